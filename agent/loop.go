@@ -1,0 +1,167 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// run is the whole life of a prompt. Whatever happens inside, it leaves no call without a result.
+func (a *Agent) run(ctx context.Context, prompt string, opts []Option, emit func(Event)) (DoneEvent, error) {
+	o := options{thread: &Thread{}}
+	for _, apply := range opts {
+		apply(&o)
+	}
+	if !o.thread.running.CompareAndSwap(false, true) {
+		return DoneEvent{Messages: o.thread.Messages()}, errors.New("the thread already has a run going")
+	}
+	defer o.thread.running.Store(false)
+
+	r := &Run{Thread: o.thread, Store: a.config.Store, agent: a, emit: emit}
+	ctx, r.abort = context.WithCancelCause(context.WithValue(context.WithValue(ctx, runKey{}, r), callKey{}, ""))
+	defer r.abort(nil)
+
+	var done DoneEvent
+	err := caught(func() (err error) {
+		if err = r.begin(ctx, Message{Text: prompt, Images: o.images}); err == nil {
+			done.Text, err = r.loop(ctx)
+		}
+		return err
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		done.Output = r.output
+	} else if errors.Is(err, ErrEnd) {
+		err = nil
+	}
+	if endErr := r.end(context.WithoutCancel(ctx)); err == nil {
+		err = endErr
+	}
+	done.Messages = r.Messages()
+	return done, err
+}
+
+func (r *Run) begin(ctx context.Context, prompt Message) error {
+	if err := r.settle(); err != nil {
+		return err
+	}
+	for _, m := range r.agent.config.Middleware {
+		if m.BeforeAgent != nil {
+			if err := m.BeforeAgent(ctx, r); err != nil {
+				return err
+			}
+		}
+	}
+	if prompt.Text != "" || len(prompt.Images) > 0 {
+		return r.Prompt(ctx, prompt)
+	}
+	if len(r.Messages()) == 0 {
+		return errors.New("the prompt is empty, and there is no history to go on from")
+	}
+	return nil
+}
+
+func (r *Run) loop(ctx context.Context) (answer string, err error) {
+	for range r.agent.config.MaxRounds {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		reply, err := r.ask(ctx)
+		if err != nil {
+			return "", err
+		}
+		r.runCalls(ctx, reply.Calls)
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		if len(reply.Calls) > 0 && !r.answered {
+			continue
+		}
+		if sentBack, err := r.stop(ctx); err != nil || !sentBack {
+			return reply.Text, errors.Join(err, ctx.Err())
+		}
+	}
+	return "", ErrMaxRounds
+}
+
+// ask gets the next reply and stores it, so that every call is on record before it runs.
+func (r *Run) ask(ctx context.Context) (Message, error) {
+	middleware := r.agent.config.Middleware
+	for _, m := range middleware {
+		if m.BeforeModel != nil {
+			if err := m.BeforeModel(ctx, r); err != nil {
+				return Message{}, err
+			}
+		}
+	}
+	r.mu.Lock()
+	r.round, r.answered, r.output = r.round+1, false, nil
+	r.mu.Unlock()
+
+	model := r.agent.config.Model
+	for _, m := range slices.Backward(middleware) {
+		if next := model; m.WrapModel != nil {
+			model = ModelFunc(func(ctx context.Context, req Request) (Message, error) { return m.WrapModel(ctx, r, req, next) })
+		}
+	}
+	reply, err := model.Generate(ctx, Request{
+		System: r.agent.system, Messages: r.Messages(), Tools: r.agent.tools.List(), Round: r.round, Emit: r.emit})
+	if err != nil {
+		return Message{}, err
+	}
+	reply.Role, reply.Calls = RoleAssistant, r.wellFormed(reply.Calls)
+	if err := r.Append(reply); err != nil {
+		return Message{}, err
+	}
+	if reply.Usage != (Usage{}) {
+		r.emit(UsageEvent{reply.Usage})
+	}
+	for _, m := range slices.Backward(middleware) {
+		if m.AfterModel != nil {
+			if err := m.AfterModel(ctx, r, reply); err != nil {
+				return Message{}, err
+			}
+		}
+	}
+	return reply, nil
+}
+
+func (r *Run) stop(ctx context.Context) (sentBack bool, err error) {
+	before := len(r.Messages())
+	for _, m := range r.agent.config.Middleware {
+		if m.OnStop != nil {
+			if err := m.OnStop(ctx, r); err != nil {
+				return false, err
+			}
+			if len(r.Messages()) > before {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
+
+func (r *Run) end(ctx context.Context) error {
+	err := r.settle()
+	for _, m := range slices.Backward(r.agent.config.Middleware) {
+		if m.AfterAgent != nil {
+			if afterErr := caught(func() error { return m.AfterAgent(ctx, r) }); !errors.Is(afterErr, ErrEnd) {
+				err = errors.Join(err, afterErr)
+			}
+		}
+	}
+	return err
+}
+
+// caught turns a panic in f into its error.
+func caught(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,72 @@
+package agent
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Role says whose turn a message is.
+type Role string
+
+// The roles of a history. The system prompt is part of a [Request], not a message.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a history. Its JSON form is what checkpointers store.
+type Message struct {
+	Role   Role    `json:"role"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+
+	// Source names the middleware that wrote a user message. It is empty when the user did.
+	Source string `json:"source,omitempty"`
+
+	// These belong to an assistant message.
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	Usage     Usage  `json:"usage,omitzero"`
+	// Native is whatever the model needs back in later requests, such as signatures.
+	Native json.RawMessage `json:"native,omitempty"`
+
+	// These belong to a tool message, whose Text is the result's output.
+	CallID   string         `json:"call_id,omitempty"`
+	Title    string         `json:"title,omitempty"`
+	Metadata map[string]any `json:"metadata,omitempty"`
+	Failed   bool           `json:"failed,omitempty"`
+	Took     time.Duration  `json:"took,omitempty"`
+}
+
+// Image is a picture in a prompt or a result.
+type Image struct {
+	MIME string `json:"mime"`
+	Data []byte `json:"data"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	// ID is unique in its thread: the loop replaces one that is empty or taken.
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+	// Fault says why the call cannot run, such as arguments that were cut off. It becomes the result.
+	Fault string `json:"fault,omitempty"`
+	// Native is whatever the model needs back on this call in later requests.
+	Native json.RawMessage `json:"native,omitempty"`
+}
+
+// Usage counts the tokens of one model call. Cached is the part of Input that a cache served.
+type Usage struct {
+	Input  int `json:"input"`
+	Cached int `json:"cached"`
+	Output int `json:"output"`
+	// Cost is in US dollars, and zero where prices are unknown.
+	Cost float64 `json:"cost,omitempty"`
+}
+
+// Add returns the sum of two usages.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output, u.Cost + v.Cost}
+}

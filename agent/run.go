@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+)
+
+// Run is one prompt being worked on, as middleware and tools see it. Per-run values of your
+// own travel in the context.
+type Run struct {
+	*Thread
+	// Store outlives the thread.
+	Store Store
+
+	agent *Agent
+	emit  func(Event)
+	abort context.CancelCauseFunc
+
+	mu       sync.Mutex
+	round    int
+	answered bool
+	output   json.RawMessage
+}
+
+type (
+	runKey  struct{}
+	callKey struct{}
+)
+
+// RunFrom returns the run that a tool was called in, or nil outside one.
+func RunFrom(ctx context.Context) *Run {
+	run, _ := ctx.Value(runKey{}).(*Run)
+	return run
+}
+
+// CallID returns the id of the call that ctx belongs to, or "" outside one.
+func CallID(ctx context.Context) string {
+	id, _ := ctx.Value(callKey{}).(string)
+	return id
+}
+
+// Emit adds an event to the run's stream.
+func (r *Run) Emit(event Event) { r.emit(event) }
+
+// Round returns how many model calls the run has begun.
+func (r *Run) Round() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.round
+}
+
+// Tell adds a user message in the name of source.
+func (r *Run) Tell(source, text string) error {
+	return r.addUser(Message{Role: RoleUser, Source: source, Text: text})
+}
+
+// Prompt adds a user message by way of every OnPrompt. Call it from BeforeModel or OnStop to steer.
+func (r *Run) Prompt(ctx context.Context, prompt Message) error {
+	prompt.Role = RoleUser
+	for _, m := range r.agent.config.Middleware {
+		if m.OnPrompt != nil {
+			if err := m.OnPrompt(ctx, r, &prompt); err != nil {
+				return err
+			}
+		}
+	}
+	return r.addUser(prompt)
+}
+
+func (r *Run) addUser(message Message) error {
+	if err := r.Append(message); err != nil {
+		return err
+	}
+	r.emit(UserEvent{Text: message.Text, Source: message.Source})
+	return nil
+}
+
+// Call runs a tool through the same middleware as a model's call. It is reported in events,
+// but stays out of the history.
+func (r *Run) Call(ctx context.Context, name string, args any) Result {
+	raw, err := json.Marshal(args)
+	if err != nil {
+		return Failf("invalid arguments for %s: %v", name, err)
+	}
+	result := r.runCall(ctx, Call{ID: newCallID(), Name: name, Args: raw})
+	r.emit(resultEvent(result))
+	return Result{result.Text, result.Title, result.Metadata, result.Images, result.Failed}
+}
+
+// answer sets the structured output, and has the model count as stopped once this round's calls end.
+func (r *Run) answer(output json.RawMessage) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.answered, r.output = true, output
+}
