@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // run is the whole life of a prompt. Whatever happens inside, it leaves no call without a result.
@@ -107,12 +108,13 @@ func (r *Run) ask(ctx context.Context) (Message, error) {
 			model = ModelFunc(func(ctx context.Context, req Request) (Message, error) { return m.WrapModel(ctx, r, req, next) })
 		}
 	}
+	begun := time.Now()
 	reply, err := model.Generate(ctx, Request{
 		System: r.agent.system, Messages: r.Messages(), Tools: r.agent.tools.List(), Round: r.round, Emit: r.emit})
 	if err != nil {
 		return Message{}, err
 	}
-	reply.Role, reply.Calls = RoleAssistant, r.wellFormed(reply.Calls)
+	reply.Role, reply.Calls, reply.Took = RoleAssistant, r.wellFormed(reply.Calls), time.Since(begun)
 	if err := r.Append(reply); err != nil {
 		return Message{}, err
 	}

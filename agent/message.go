@@ -36,7 +36,9 @@ type Message struct {
 	Title    string         `json:"title,omitempty"`
 	Metadata map[string]any `json:"metadata,omitempty"`
 	Failed   bool           `json:"failed,omitempty"`
-	Took     time.Duration  `json:"took,omitempty"`
+
+	// Took is how long the model or the call ran.
+	Took time.Duration `json:"took,omitempty"`
 }
 
 // Image is a picture in a prompt or a result.

@@ -19,8 +19,9 @@ type Run struct {
 
 	mu       sync.Mutex
 	round    int
-	answered bool
+	answered bool // the structured answer is in, so the model counts as stopped once its calls end
 	output   json.RawMessage
+	misfits  []error
 }
 
 type (
@@ -86,11 +87,4 @@ func (r *Run) Call(ctx context.Context, name string, args any) Result {
 	result := r.runCall(ctx, Call{ID: newCallID(), Name: name, Args: raw})
 	r.emit(resultEvent(result))
 	return Result{result.Text, result.Title, result.Metadata, result.Images, result.Failed}
-}
-
-// answer sets the structured output, and has the model count as stopped once this round's calls end.
-func (r *Run) answer(output json.RawMessage) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.answered, r.output = true, output
 }

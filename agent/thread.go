@@ -15,6 +15,7 @@ type Thread struct {
 	id           string
 	checkpointer Checkpointer
 	running      atomic.Bool
+	updating     sync.Mutex
 
 	mu       sync.Mutex
 	messages []Message
@@ -73,6 +74,18 @@ func (t *Thread) Load(key string, value any) bool {
 	raw := t.state[key]
 	t.mu.Unlock()
 	return raw != nil && json.Unmarshal(raw, value) == nil
+}
+
+// Update loads key into value, calls change, and saves value unless change fails.
+// Updates of one thread take turns, so change must not call Update.
+func (t *Thread) Update(key string, value any, change func() error) error {
+	t.updating.Lock()
+	defer t.updating.Unlock()
+	t.Load(key, value)
+	if err := change(); err != nil {
+		return err
+	}
+	return t.Save(key, value)
 }
 
 func (t *Thread) record(records ...Record) error {
