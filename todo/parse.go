@@ -1,0 +1,132 @@
+package todo
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxSteps   = 200
+	maxContent = 4000
+)
+
+// item is one entry of a todo_write.
+type item struct {
+	id             int
+	content, check string
+	status         Status
+}
+
+// parseItems reads todos as a list, a JSON string or a Python literal.
+func parseItems(args json.RawMessage) ([]item, error) {
+	var in struct{ Todos any }
+	_ = json.Unmarshal(args, &in) // what is no object has no list
+	if text, isText := in.Todos.(string); isText {
+		if json.Unmarshal([]byte(text), &in.Todos) != nil && json.Unmarshal(pythonToJSON(text), &in.Todos) != nil {
+			return nil, errors.New("todos must be a list or JSON array string")
+		}
+	}
+	list, isList := in.Todos.([]any)
+	if !isList {
+		return nil, errors.New("todos must be a list")
+	}
+	if len(list) > maxSteps {
+		return nil, fmt.Errorf("todos has %d steps, and the limit is %d", len(list), maxSteps)
+	}
+	items := make([]item, len(list))
+	for i, entry := range list {
+		var err error
+		if items[i], err = parseItem(entry); err != nil {
+			return nil, fmt.Errorf("todos[%d] %w", i, err)
+		}
+	}
+	return items, nil
+}
+
+func parseItem(entry any) (item, error) {
+	fields, isObject := entry.(map[string]any)
+	if !isObject {
+		return item{}, errors.New("must be an object")
+	}
+	text := func(key string) string {
+		if fields[key] == nil {
+			return ""
+		}
+		return strings.TrimSpace(fmt.Sprint(fields[key]))
+	}
+	it := item{content: text("content"), status: Status(text("status"))}
+	it.id, _ = strconv.Atoi(text("id")) // an id of the model's own invention counts as none
+	check, _ := fields["check"].(string)
+	it.check = strings.TrimSpace(check)
+	switch {
+	case it.content == "" || fields["status"] == nil:
+		return it, errors.New("missing 'content' or 'status'")
+	case !slices.Contains([]Status{Pending, InProgress, Completed, Blocked}, it.status):
+		return it, fmt.Errorf("has invalid status '%.100s'", it.status)
+	case len(it.content) > maxContent:
+		return it, fmt.Errorf("has more than %d bytes of content", maxContent)
+	}
+	return it, nil
+}
+
+var pythonWords = map[string]string{"True": "true", "False": "false", "None": "null", "u": ""}
+
+// pythonToJSON respells a Python literal. What is not one comes out as invalid JSON.
+func pythonToJSON(text string) []byte {
+	var out []byte
+	for text != "" {
+		size := 1
+		switch c := text[0]; {
+		case c == '\'' || c == '"':
+			value, rest, closed := pythonString(text[1:], c)
+			if !closed {
+				return nil
+			}
+			quoted, _ := json.Marshal(value) // a string always encodes
+			out, size = append(out, quoted...), len(text)-len(rest)
+		case c == ',' && closesNext(text[1:]):
+		case c == '(':
+			out = append(out, '[')
+		case c == ')':
+			out = append(out, ']')
+		default:
+			size = max(1, len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter)))
+			word, known := pythonWords[text[:size]]
+			if !known {
+				word = text[:size]
+			}
+			out = append(out, word...)
+		}
+		text = text[size:]
+	}
+	return out
+}
+
+func closesNext(text string) bool {
+	text = strings.TrimLeft(text, " \t\r\n")
+	return text != "" && strings.IndexByte("])}", text[0]) >= 0
+}
+
+func pythonString(text string, quote byte) (value, rest string, closed bool) {
+	var b strings.Builder
+	for text != "" && text[0] != quote {
+		if strings.HasPrefix(text, `\'`) || strings.HasPrefix(text, `\"`) {
+			b.WriteByte(text[1])
+			text = text[2:]
+			continue
+		}
+		r, _, tail, err := strconv.UnquoteChar(text, quote)
+		if err != nil { // Python keeps a backslash that starts no escape
+			r, tail = '\\', text[1:]
+		}
+		b.WriteRune(r)
+		text = tail
+	}
+	rest, closed = strings.CutPrefix(text, string(quote))
+	return b.String(), rest, closed
+}

@@ -1,0 +1,197 @@
+// Package todo is a plan that a model keeps and a user edits, whose steps are proved by checks.
+package todo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// Status is how far a step has got.
+type Status string
+
+// A blocked step has been given up.
+const (
+	Pending    Status = "pending"
+	InProgress Status = "in_progress"
+	Completed  Status = "completed"
+	Blocked    Status = "blocked"
+)
+
+// The authors of a check.
+const (
+	ByUser  = "user"
+	ByModel = "model"
+)
+
+// StateKey is where a thread keeps its [Plan].
+const StateKey = "plan"
+
+// Step is one item of a plan.
+type Step struct {
+	ID      int    `json:"id"`
+	Content string `json:"content"`
+	Status  Status `json:"status"`
+	Note    string `json:"note"`
+	// Check is a command that exits 0 once the step is done.
+	Check   string `json:"check"`
+	CheckBy string `json:"check_by"`
+	// Verified means completed, with a check that passed and that nobody has cause to doubt.
+	Verified bool `json:"verified"`
+	// Failing means that the check failed when it last ran.
+	Failing bool `json:"failing,omitempty"`
+	// Replaced is a failed check that the model swapped or removed, until the user accepts that.
+	Replaced string `json:"replaced,omitempty"`
+}
+
+// Open reports whether the step is still to be done.
+func (s Step) Open() bool { return s.Status == Pending || s.Status == InProgress }
+
+// Plan is the steps in order, and what it takes to defend them against a stale or wishful model.
+type Plan struct {
+	Steps []Step
+	marks
+}
+
+// marks is the part of a plan that neither the model nor the user sees.
+type marks struct {
+	LastID int               `json:"last_id"`
+	Goal   string            `json:"goal,omitempty"`
+	Past   map[int]*stepPast `json:"past,omitempty"`
+	// Ordered is set once the user has chosen the order.
+	Ordered bool `json:"ordered,omitempty"`
+	// News is the user's edits that the model has yet to hear of.
+	News []string `json:"news,omitempty"`
+}
+
+type stepPast struct {
+	// Kept steps cannot be dropped by the model: the user touched them, or their check failed.
+	Kept bool `json:"kept,omitempty"`
+	// Names are the wordings that the step had when the user wrote, reworded or deleted it.
+	Names   []string `json:"names,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"`
+	// Failed is the model's check if it has ever failed.
+	Failed string `json:"failed,omitempty"`
+	// Passed is the check that last passed, and PassedAt the count of file changes by then.
+	Passed   string `json:"passed,omitempty"`
+	PassedAt int    `json:"passed_at,omitempty"`
+}
+
+// stored is a plan's form in a thread.
+type stored struct {
+	Steps []Step `json:"todos"`
+	marks
+}
+
+// Event reports the whole plan whenever it changes. A stored plan decodes into one too.
+type Event struct {
+	Steps []Step `json:"todos"`
+}
+
+// Type returns "todos".
+func (Event) Type() string { return "todos" }
+
+// Load returns a thread's plan.
+func Load(thread *agent.Thread) Plan {
+	var s stored
+	thread.Load(StateKey, &s)
+	return Plan(s)
+}
+
+// Edit changes a thread's plan, during a run too, and returns it. After an error nothing has changed.
+func Edit(thread *agent.Thread, change func(*Plan) error) (Plan, error) {
+	s := stored{Steps: []Step{}}
+	err := thread.Update(StateKey, &s, func() error { return change((*Plan)(&s)) })
+	return Plan(s), err
+}
+
+// Current returns the first step in progress, or a step whose ID is 0.
+func (p Plan) Current() Step {
+	if i := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Status == InProgress }); i >= 0 {
+		return p.Steps[i]
+	}
+	return Step{}
+}
+
+// Finished reports whether every step is completed.
+func (p Plan) Finished() bool { return p.completed() == len(p.Steps) }
+
+// String lists the steps as the model sees them.
+func (p Plan) String() string {
+	lines := make([]string, len(p.Steps))
+	for i, s := range p.Steps {
+		lines[i] = fmt.Sprintf("%d. [%s] %s", s.ID, s.Status, s.Content)
+		if s.Check != "" {
+			lines[i] += " (" + s.CheckBy + "'s check: " + s.Check + ")"
+		}
+		if s.Note != "" {
+			lines[i] += " (note: " + s.Note + ")"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (p Plan) completed() (n int) {
+	for _, s := range p.Steps {
+		if s.Status == Completed {
+			n++
+		}
+	}
+	return n
+}
+
+func (p Plan) index(id int) int {
+	return slices.IndexFunc(p.Steps, func(s Step) bool { return s.ID == id })
+}
+
+func (p *Plan) step(id int) (*Step, error) {
+	if i := p.index(id); i >= 0 {
+		return &p.Steps[i], nil
+	}
+	if p.past(id).Deleted {
+		return nil, fmt.Errorf("the user deleted step %d. The plan is:\n%s", id, p)
+	}
+	if len(p.Steps) == 0 {
+		return nil, fmt.Errorf("there is no step %d, and no plan. Make one with todo_write", id)
+	}
+	return nil, fmt.Errorf("there is no step %d. The plan is:\n%s", id, p)
+}
+
+func (p *Plan) past(id int) *stepPast {
+	if p.Past == nil {
+		p.Past = map[int]*stepPast{}
+	}
+	if p.Past[id] == nil {
+		p.Past[id] = &stepPast{}
+	}
+	return p.Past[id]
+}
+
+// setStatus moves a step, and reports whether it must first pass its check: it then stays in progress.
+func (p *Plan) setStatus(s *Step, status Status) (mustProve bool) {
+	proved := s.Status == Completed && p.past(s.ID).Passed == s.Check
+	if mustProve = status == Completed && s.Check != "" && !proved; mustProve {
+		status = InProgress
+	}
+	if s.Status = status; status != Completed {
+		p.past(s.ID).Passed = ""
+	}
+	p.judge(s)
+	return mustProve
+}
+
+// judge is the one place that decides whether a step is verified.
+func (p *Plan) judge(s *Step) {
+	s.Verified = s.Status == Completed && s.Check != "" && p.past(s.ID).Passed == s.Check && s.Replaced == ""
+}
+
+// startNext puts the first pending step after index in progress, wrapping round, unless one already is.
+func (p *Plan) startNext(index int) {
+	for i := range p.Steps {
+		if s := &p.Steps[(index+1+i)%len(p.Steps)]; s.Status == Pending && p.Current().ID == 0 {
+			s.Status = InProgress
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package todo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// updatedMark is the metadata by which the reminder knows a plan update in the history.
+const updatedMark = "plan_updated"
+
+const statusSchema = `"status":{"type":"string","enum":["pending","in_progress","completed","blocked"]}`
+
+func (c Config) tools() []agent.Tool {
+	update := agent.NewTool("todo_update", "Set one step's status. Completing it runs its check and starts the next. If blocked, say why in note.", c.update)
+	update.Schema = json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},` + statusSchema +
+		`,"note":{"type":"string"}},"required":["id","status"]}`)
+	return []agent.Tool{{
+		Name: "todo_write", Description: "Replace the plan that the user sees.", Run: c.write,
+		Unchecked: true, // the parser takes more spellings than the schema offers
+		Schema: json.RawMessage(`{"type":"object","properties":{"todos":{"type":"array","items":{"type":"object","properties":{` +
+			`"content":{"type":"string"},` + statusSchema + `,"check":{"type":"string","description":"Shell command that exits 0 only once the step is done"},` +
+			`"id":{"type":"integer","description":"Of an existing step"}},"required":["content","status"]}}},"required":["todos"]}`),
+	}, update}
+}
+
+func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, error) {
+	items, err := parseItems(args)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	run := agent.RunFrom(ctx)
+	var unproved []int
+	if err := change(run, func(p *Plan) error {
+		if len(p.Steps) == 0 {
+			p.Goal = latestRequest(run.Messages())
+		}
+		unproved = p.replace(items)
+		return nil
+	}); err != nil {
+		return agent.Result{}, err
+	}
+	var failures []string
+	for _, id := range unproved {
+		if err := c.prove(ctx, run, id); err != nil {
+			failures = append(failures, "\n\n"+err.Error())
+		}
+	}
+	plan := Load(run.Thread)
+	return agent.Result{
+		Output:   fmt.Sprintf("Updated %d tasks\n%s%s", len(plan.Steps), plan, strings.Join(failures, "")),
+		Title:    fmt.Sprintf("%d of %d steps done", plan.completed(), len(plan.Steps)),
+		Metadata: map[string]any{updatedMark: true},
+	}, nil
+}
+
+type updateArgs struct {
+	ID     int    `json:"id"`
+	Status Status `json:"status"`
+	Note   string `json:"note,omitempty"`
+}
+
+func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error) {
+	run, mustProve := agent.RunFrom(ctx), false
+	if err := change(run, func(p *Plan) error {
+		s, err := p.step(in.ID)
+		if err != nil {
+			return err
+		}
+		if in.Note != "" || s.Status != in.Status {
+			s.Note = clip(in.Note, maxContent)
+		}
+		if mustProve = p.setStatus(s, in.Status); s.Status == Completed {
+			p.startNext(p.index(in.ID))
+		}
+		return nil
+	}); err != nil {
+		return agent.Result{}, err
+	}
+	result := agent.Result{Metadata: map[string]any{updatedMark: true}, Title: fmt.Sprintf("step %d is not done", in.ID)}
+	if mustProve {
+		if err := c.prove(ctx, run, in.ID); err != nil {
+			return result, err
+		}
+	}
+	plan := Load(run.Thread)
+	s, err := plan.step(in.ID)
+	if err != nil {
+		return result, err
+	}
+	state := string(s.Status)
+	if s.Verified {
+		state = "verified"
+	}
+	result.Title = fmt.Sprintf("step %d %s", s.ID, strings.ReplaceAll(state, "_", " "))
+	result.Output = fmt.Sprintf("Step %d is %s.%s", s.ID, state, plan.whatNext(*s))
+	return result, nil
+}
+
+func (p Plan) whatNext(updated Step) (text string) {
+	if updated.Status == Completed && updated.Replaced != "" {
+		text = " It is not verified, because its failed check was changed: tell the user."
+	}
+	if updated.Status == Blocked && updated.Note == "" {
+		text = " Tell the user why."
+	}
+	if next := p.Current(); next.ID != 0 && next.ID != updated.ID {
+		text += fmt.Sprintf(" Now in progress: %d. %s", next.ID, next.Content)
+	}
+	return text
+}
+
+// change edits the plan and reports it.
+func change(run *agent.Run, edit func(*Plan) error) error {
+	plan, err := Edit(run.Thread, edit)
+	if err == nil {
+		run.Emit(Event{plan.Steps})
+	}
+	return err
+}
