@@ -1,0 +1,231 @@
+// Package model turns "provider:name" into an [agent.Model] that speaks Chat Completions or
+// Responses, retries what is transient, and learns each server's habits from its refusals.
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/cairn/cairn/agent"
+)
+
+const (
+	defaultWindow = 128_000
+	defaultIdle   = 10 * time.Minute
+	// A shorter key is a placeholder, and hiding it would garble ordinary words.
+	minSecret = 6
+)
+
+// Options adjust [Open]. The zero value works.
+type Options struct {
+	// Providers adds providers. One with a built-in's name overrides only the fields that it sets.
+	Providers map[string]Provider
+	// Effort is the reasoning effort, in the provider's own words.
+	Effort string
+	// Window is the context window in tokens. Zero leaves it to be learned.
+	Window int
+	// IdleTimeout is how long the server may stay silent before a retry. The default is ten minutes.
+	IdleTimeout time.Duration
+	// Getenv defaults to [os.Getenv].
+	Getenv func(string) string
+}
+
+// Client is one model at one provider. It is safe for concurrent use.
+type Client struct {
+	model    string
+	provider Provider
+	// origin marks native data, which goes back only to where it came from.
+	origin  string
+	base    *url.URL
+	hosted  bool
+	key     string
+	secrets []string
+	extra   map[string]json.RawMessage
+	options Options
+	// firstWait is the pause before the first retry. Each later one doubles.
+	firstWait time.Duration
+
+	habits atomic.Uint32
+	// The window that the server advertises, and the one that it named in a refusal.
+	advertised, enforced atomic.Int64
+	warned               sync.Map
+	encodings            encodings
+}
+
+// Open returns the model called name, which is "provider:model" or, for the server that
+// OPENAI_BASE_URL names, just "model". It does no I/O, so its errors all mean wrong configuration.
+// "provider:" gives a client that can only list models.
+func Open(name string, o Options) (*Client, error) {
+	if o.Getenv == nil {
+		o.Getenv = os.Getenv
+	}
+	if o.Window < 0 || o.IdleTimeout < 0 {
+		return nil, errors.New("the context window and the idle timeout cannot be negative")
+	}
+	if name == "" {
+		return nil, errors.New("no model is named: give one as PROVIDER:NAME")
+	}
+	o.IdleTimeout = cmp.Or(o.IdleTimeout, defaultIdle)
+	provider, model, split := strings.Cut(name, ":")
+	own, added := o.Providers[provider]
+	if _, known := builtins()[provider]; !split || !known && !added {
+		provider, model, own = "openai", name, Provider{}
+		if o.Getenv("OPENAI_BASE_URL") == "" {
+			own = o.Providers[provider]
+		}
+	}
+	b := locate(provider, o.Getenv)
+	c := &Client{model: model, provider: own.over(b.provider()), origin: provider, hosted: b.hosted,
+		options: o, firstWait: 250 * time.Millisecond}
+	keyRequired := model != "" && (b.hosted && own.BaseURL == "" || own.APIKeyEnv != "")
+	if err := cmp.Or(c.setURL(), c.setCredentials(keyRequired), c.setBody(b.habits)); err != nil {
+		return nil, fmt.Errorf("model %q: %w", name, err)
+	}
+	if provider == "openai" {
+		c.origin = c.base.Host // the environment can point this name at any server
+	}
+	return c, nil
+}
+
+func (c *Client) setURL() (err error) {
+	if c.provider.BaseURL == "" {
+		return fmt.Errorf("set base_url under [providers.%s]", c.origin)
+	}
+	c.base, err = url.Parse(c.provider.BaseURL)
+	if err != nil || c.base.Host == "" || c.base.Scheme != "http" && c.base.Scheme != "https" {
+		// The URL may hold a password, so it is not repeated.
+		return errors.New("the base URL must look like https://host/v1 or http://localhost:8000/v1")
+	}
+	for _, endpoint := range []string{"/", "/chat/completions", "/responses"} {
+		c.base.Path = strings.TrimSuffix(c.base.Path, endpoint)
+	}
+	password, _ := c.base.User.Password()
+	c.secrets = append(c.secrets, password)
+	return nil
+}
+
+func (c *Client) setCredentials(keyRequired bool) error {
+	env := c.provider.APIKeyEnv
+	if strings.ContainsFunc(env, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		return errors.New("api_key_env must be the name of an environment variable, not the key itself")
+	}
+	if env != "" {
+		c.key = strings.TrimSpace(c.options.Getenv(env))
+	}
+	if c.key == "" && keyRequired {
+		return fmt.Errorf("no key: set %s", env)
+	}
+	if strings.ContainsFunc(c.key, notVisibleASCII) {
+		return fmt.Errorf("%s holds a space or another character that no key has: copy the key again", env)
+	}
+	c.secrets = append(c.secrets, c.key)
+	for name, value := range c.provider.Headers {
+		if name == "" || strings.ContainsFunc(name, notVisibleASCII) || strings.ContainsAny(name, `"(),/:;<=>?@[\]{}`) ||
+			strings.ContainsFunc(value, unicode.IsControl) {
+			return fmt.Errorf("the header %q cannot be sent: its name or value holds a forbidden character", name)
+		}
+		if mentions(name, "auth", "key", "token", "secret") {
+			c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	c.secrets = slices.DeleteFunc(c.secrets, func(s string) bool { return len(s) < minSecret })
+	return nil
+}
+
+func notVisibleASCII(r rune) bool { return r <= ' ' || r > '~' }
+
+func (c *Client) setBody(h habits) error {
+	switch c.provider.API {
+	case "chat":
+		h &^= useResponses
+	case "responses":
+		h |= useResponses
+	default:
+		return fmt.Errorf(`api is %q, but must be "chat" or "responses"`, c.provider.API)
+	}
+	c.habits.Store(uint32(h | habitsOf(c.model)))
+	c.extra = map[string]json.RawMessage{}
+	for name, value := range c.provider.ExtraBody {
+		if slices.Contains([]string{"model", "messages", "input", "tools"}, name) {
+			return fmt.Errorf("extra_body cannot set %q", name)
+		}
+		if _, err := json.Marshal(value); err != nil {
+			return fmt.Errorf("extra_body.%s: %w", name, err)
+		}
+		c.extra[name] = encode(value)
+	}
+	return nil
+}
+
+// SupportsSchema reports whether the server can hold an answer to [agent.Request.Schema] and still call tools.
+func (c *Client) SupportsSchema() bool { return habits(c.habits.Load()).has(takesSchema) }
+
+// Window returns the context window in tokens: [Options.Window], else what was learned, else 128,000.
+func (c *Client) Window() int { return cmp.Or(c.knownWindow(), defaultWindow) }
+
+func (c *Client) knownWindow() int {
+	return cmp.Or(c.options.Window, int(c.enforced.Load()), int(c.advertised.Load()))
+}
+
+// KeyEnv names the environment variable that the key is read from, if there is one.
+func (c *Client) KeyEnv() string { return c.provider.APIKeyEnv }
+
+// BaseURL returns where requests go, without any credentials.
+func (c *Client) BaseURL() string { return c.base.Scheme + "://" + c.base.Host + c.base.Path }
+
+func (c *Client) addHeaders(req *http.Request) {
+	req.URL.User, req.URL.RawQuery = c.base.User, c.base.RawQuery
+	req.Header.Set("User-Agent", "cairn")
+	if habits(c.habits.Load()).has(anthropicHeaders) && req.Method == http.MethodGet {
+		req.Header.Del("Authorization")
+		req.Header.Set("X-Api-Key", c.key)
+		req.Header.Set("Anthropic-Version", "2023-06-01")
+	}
+	for name, value := range c.provider.Headers {
+		req.Header.Set(name, value)
+	}
+}
+
+// redact hides the credentials in text, which servers like to quote.
+func (c *Client) redact(text string) string {
+	for _, secret := range c.secrets {
+		text = strings.ReplaceAll(text, secret, "[key]")
+	}
+	if c.base.RawQuery != "" {
+		text = strings.ReplaceAll(text, "?"+c.base.RawQuery, "")
+	}
+	return text
+}
+
+// Name is a model that is opened with the default [Options], such as Name("deepseek:deepseek-chat").
+type Name string
+
+// Resolve opens the model. [agent.New] calls it.
+func (n Name) Resolve() (agent.Model, error) {
+	c, err := Open(string(n), Options{})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Generate opens the model for this one call.
+func (n Name) Generate(ctx context.Context, req agent.Request) (agent.Message, error) {
+	m, err := n.Resolve()
+	if err != nil {
+		return agent.Message{}, err
+	}
+	return m.Generate(ctx, req)
+}

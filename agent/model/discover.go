@@ -1,0 +1,170 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	lookupTimeout = 10 * time.Second
+	// roomyWindow is the window below which it is worth telling the user that Ollama could offer more.
+	roomyWindow = 32_000
+)
+
+// listed is a model in a server's list, with its window under every name that it goes by.
+type listed struct {
+	ID               string
+	MaxModelLen      int `json:"max_model_len"`
+	ContextLength    int `json:"context_length"`
+	ContextWindow    int `json:"context_window"`
+	MaxContextLength int `json:"max_context_length"`
+	MaxInputTokens   int `json:"max_input_tokens"`
+	LoadedLength     int `json:"loaded_context_length"`
+}
+
+// fetch decodes the JSON at url into value, as far as its fields fit. A query makes it a POST.
+func (c *Client) fetch(ctx context.Context, url string, query object, value any) error {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	method, body := http.MethodGet, io.Reader(nil)
+	if query != nil {
+		method, body = http.MethodPost, bytes.NewReader(encode(query))
+	}
+	req, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return err
+	}
+	if c.key != "" {
+		req.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	resp, err := c.do(req)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxReply)).Decode(value)
+	if _, misfit := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !misfit {
+		return &failure{kind: foreign, words: "the server's answer is not JSON"}
+	}
+	return nil
+}
+
+func (c *Client) list(ctx context.Context, base string) ([]listed, error) {
+	var page struct{ Data []listed }
+	err := c.fetch(ctx, base+"/models", nil, &page)
+	for i := range page.Data {
+		page.Data[i].ID = strings.TrimPrefix(page.Data[i].ID, "models/") // Gemini's are asked for without it
+	}
+	return page.Data, err
+}
+
+// Models asks the server which models it has, and returns their names sorted.
+func (c *Client) Models(ctx context.Context) ([]string, error) {
+	models, err := c.list(ctx, c.BaseURL())
+	if err != nil {
+		f := failureOf(err)
+		f.words = excerpt(c.redact(f.words))
+		return nil, c.explain(f)
+	}
+	var names []string
+	for _, m := range models {
+		if m.ID != "" {
+			names = append(names, m.ID)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// Discover asks the server for the model's window, and returns any warnings that it has not given before.
+// Ollama and LM Studio can tell only once the model is loaded, so call it again after the first reply.
+func (c *Client) Discover(ctx context.Context) (warnings []string) {
+	return slices.DeleteFunc(c.discover(ctx), func(warning string) bool {
+		_, given := c.warned.LoadOrStore(warning, true)
+		return given
+	})
+}
+
+func (c *Client) discover(ctx context.Context) (warnings []string) {
+	var window int
+	if !c.hosted {
+		root := strings.TrimSuffix(c.BaseURL(), "/v1")
+		if window, warnings = c.ollamaWindow(ctx, root); window == 0 {
+			window = c.llamaWindow(ctx, root)
+		}
+		if window == 0 {
+			models, _ := c.list(ctx, root+"/api/v0") // LM Studio's own list
+			window = c.among(models).LoadedLength
+		}
+	}
+	if window == 0 {
+		models, _ := c.list(ctx, c.BaseURL()) // a server that will not say leaves the window unknown
+		m := c.among(models)
+		window = cmp.Or(m.MaxModelLen, m.MaxInputTokens, m.ContextLength, m.ContextWindow, m.MaxContextLength)
+	}
+	if window <= 0 {
+		return nil
+	}
+	c.advertised.Store(int64(window))
+	if c.options.Window > window {
+		warnings = append(warnings, fmt.Sprintf("The context window is set to %d tokens, but the server has only %d.", c.options.Window, window))
+	}
+	return warnings
+}
+
+func (c *Client) among(models []listed) listed {
+	if i := slices.IndexFunc(models, func(m listed) bool { return m.ID == c.model }); i >= 0 {
+		return models[i]
+	}
+	return listed{}
+}
+
+func (c *Client) llamaWindow(ctx context.Context, root string) int {
+	var props struct {
+		Settings struct {
+			Window int `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+	}
+	_ = c.fetch(ctx, root+"/props", nil, &props) // not llama-server
+	return props.Settings.Window
+}
+
+// ollamaWindow believes the running model, not its description: Ollama drops what exceeds it without an error.
+func (c *Client) ollamaWindow(ctx context.Context, root string) (window int, warnings []string) {
+	var running struct {
+		Models []struct {
+			Name, Model string
+			Window      int `json:"context_length"`
+		}
+	}
+	_ = c.fetch(ctx, root+"/api/ps", nil, &running) // not Ollama
+	for _, m := range running.Models {
+		if name := cmp.Or(m.Name, m.Model); name == c.model || name == c.model+":latest" {
+			window = m.Window
+		}
+	}
+	if window == 0 || window >= roomyWindow {
+		return window, nil
+	}
+	var shown struct {
+		Info object `json:"model_info"`
+	}
+	_ = c.fetch(ctx, root+"/api/show", object{"model": c.model}, &shown) // it only adds to the warning
+	warning := fmt.Sprintf("Ollama runs %s with a window of only %d tokens", c.model, window)
+	for key, value := range shown.Info {
+		if most, _ := value.(float64); strings.HasSuffix(key, ".context_length") && int(most) > window {
+			warning += fmt.Sprintf(", though the model takes %d", int(most))
+			break
+		}
+	}
+	return window, []string{warning + ". Restart Ollama with a larger OLLAMA_CONTEXT_LENGTH."}
+}

@@ -1,0 +1,169 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"unicode"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// The limits of one reply.
+const (
+	maxReply = 16 << 20
+	maxCalls = 512
+)
+
+const thinkOpen, thinkClose = "<think>", "</think>"
+
+// draft is a reply as it arrives, on either wire.
+type draft struct {
+	round int
+	emit  func(agent.Event)
+
+	text, reasoning strings.Builder
+	calls           []*draftCall
+	usage           agent.Usage
+	size            int
+	// finish is the reason that the server gave for stopping, and closed says that nothing follows it.
+	finish string
+	closed bool
+
+	// What goes back to the provider: see native.
+	field, phase string
+	details      []*detail
+	items        []json.RawMessage
+
+	// held is text that may turn out to be part of a think tag.
+	held     string
+	thinking bool
+	// streamed is set once the current Responses item has come as deltas.
+	streamed bool
+}
+
+// usage has the token counts under every name that they go by.
+type usage struct {
+	Prompt        int     `json:"prompt_tokens"`
+	Input         int     `json:"input_tokens"`
+	Completion    int     `json:"completion_tokens"`
+	Output        int     `json:"output_tokens"`
+	PromptDetails cached  `json:"prompt_tokens_details"`
+	InputDetails  cached  `json:"input_tokens_details"`
+	CacheHits     int     `json:"prompt_cache_hit_tokens"`
+	Cached        int     `json:"cached_tokens"`
+	Cost          float64 `json:"cost"`
+}
+
+type cached struct {
+	Tokens int `json:"cached_tokens"`
+}
+
+func (d *draft) count(u *usage) {
+	if u == nil || *u == (usage{}) {
+		return
+	}
+	input := max(u.Prompt, u.Input, 0)
+	d.usage = agent.Usage{Input: input, Output: max(u.Completion, u.Output, 0), Cost: max(u.Cost, 0),
+		Cached: min(input, max(u.PromptDetails.Tokens, u.InputDetails.Tokens, u.CacheHits, u.Cached, 0))}
+}
+
+func (d *draft) think(field, text string) {
+	if text == "" {
+		return
+	}
+	d.field, d.size = cmp.Or(d.field, field), d.size+len(text)
+	d.reasoning.WriteString(text)
+	d.emit(agent.ReasoningEvent{Text: text, Round: d.round})
+}
+
+func (d *draft) say(text string) {
+	if text == "" {
+		return
+	}
+	d.size += len(text)
+	d.text.WriteString(text)
+	d.emit(agent.TextEvent{Text: text, Round: d.round})
+}
+
+// write adds content. A think block counts as reasoning only before the answer has begun,
+// so that an answer can speak of the tag.
+func (d *draft) write(text string) {
+	text, d.held = d.held+text, ""
+	for d.text.Len() == 0 && text != "" {
+		if d.thinking {
+			thought, rest, closed := strings.Cut(text, thinkClose)
+			if at := strings.LastIndexByte(thought, '<'); !closed && at >= 0 && strings.HasPrefix(thinkClose, thought[at:]) {
+				thought, d.held = thought[:at], thought[at:]
+			}
+			d.think("think", thought)
+			text, d.thinking = rest, !closed
+			continue
+		}
+		text = strings.TrimLeft(text, "\r\n")
+		bare := strings.TrimLeftFunc(text, unicode.IsSpace)
+		if rest, opens := strings.CutPrefix(bare, thinkOpen); opens {
+			text, d.thinking = rest, true
+		} else if len(text) < 64 && strings.HasPrefix(thinkOpen, bare) {
+			text, d.held = "", text
+		} else {
+			break
+		}
+	}
+	d.say(text)
+}
+
+// conclude judges a reply that has ended.
+func (d *draft) conclude() *failure {
+	if d.thinking {
+		d.think("think", d.held)
+	} else if strings.TrimSpace(d.held) != "" {
+		d.say(d.held)
+	}
+	empty := len(d.calls) == 0 && strings.TrimSpace(d.text.String()) == ""
+	switch d.finish {
+	case "error", "network_error", "insufficient_system_resource", "abort":
+		return &failure{kind: dropped, words: "the server broke off the reply: " + d.finish}
+	case "model_context_window_exceeded":
+		return &failure{words: d.finish}
+	case "content_filter", "sensitive":
+		if empty {
+			return &failure{kind: fatal, words: "the provider's content filter withheld the reply"}
+		}
+		d.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
+	case "length":
+		if empty {
+			return &failure{kind: unanswered, words: "the model reached its output limit before it gave an answer"}
+		} else if len(d.calls) == 0 {
+			d.emit(agent.NoticeEvent{Text: "This reply was cut off at the model's output limit."})
+		}
+	}
+	if empty {
+		return &failure{kind: unanswered, words: "the model stopped without an answer"}
+	}
+	return nil
+}
+
+func (d *draft) message(origin string, used agent.Usage) agent.Message {
+	m := agent.Message{Role: agent.RoleAssistant, Text: d.text.String(), Reasoning: d.reasoning.String(), Usage: used}
+	if n := (native{From: origin, Field: d.field, Details: d.joinedDetails(), Items: d.items, Phase: d.phase}); n.Field+n.Phase != "" || n.Details != nil || n.Items != nil {
+		m.Native = encode(n)
+	}
+	for i, c := range d.calls {
+		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args}
+		if c.extra != nil {
+			call.Native = encode(native{From: origin, Extra: c.extra})
+		}
+		blank := strings.TrimSpace(string(c.args)) == ""
+		switch {
+		case json.Valid(c.args):
+		case d.finish == "length" && (!blank || i == len(d.calls)-1):
+			call.Args = json.RawMessage("{}")
+			call.Fault = "the call was cut off at the output limit, so it did not run. Send it again in smaller pieces."
+		case blank:
+			call.Args = json.RawMessage("{}")
+		}
+		m.Calls = append(m.Calls, call)
+	}
+	return m
+}
