@@ -1,0 +1,93 @@
+package markdown
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+// stream renders source as it would be after arriving in deltas of size bytes.
+func stream(source string, size, width int) (lines []string, longest int) {
+	add := func(p Part) {
+		if len(lines) > 0 && !p.Joined {
+			lines = append(lines, "")
+		}
+		lines, longest = append(lines, p.Render(width)...), max(longest, len(p.Source))
+	}
+	var open Part
+	for delta := range slices.Chunk([]byte(source), size) {
+		open.Source += string(delta)
+		for head, tail, ok := open.Cut(); ok; head, tail, ok = open.Cut() {
+			add(head)
+			open = tail
+		}
+	}
+	add(open)
+	return lines, longest
+}
+
+const sample = "## 步骤\n\nThe **parser** reads `a_b` &amp; [docs](http://x), List<T> &#27;[2J.\n\n" +
+	"```go\nfunc a() {\n\n\treturn\n}\n```\n\n1. one\n\n   more\n2. 第二点很长很长很长很长很长\n\n> quoted\n\n| 名字 | n |\n|--|--|\n| 鹭 | 12 |\n"
+
+func TestRenderingIsTheSameHoweverItStreams(t *testing.T) {
+	want := `步骤
+
+The parser reads a_b & 
+docs (http://x), List<T>
+␛[2J.
+
+│ func a() {
+│ 
+│     return
+│ }
+
+1. one
+   
+   more
+2. 第二点很长很长很长很
+   长很长
+
+▎ quoted
+
+名字  n
+────────
+鹭    12`
+	for _, size := range []int{1, 4, len(sample)} {
+		if got, _ := stream(sample, size, 24); strings.Join(got, "\n") != want {
+			t.Errorf("in deltas of %d:\n%s", size, strings.Join(got, "\n"))
+		}
+	}
+}
+
+func TestHugeBlocksComeInSmallPartsAndLoseNothing(t *testing.T) {
+	for _, source := range []string{"```go\n" + strings.Repeat("鹭 := 1\n\n", 5000) + "```", strings.Repeat("鹭", 5000), strings.Repeat("- 鹭\n", 5000)} {
+		lines, longest := stream(source, 999, 80)
+		if got := strings.Count(strings.Join(lines, ""), "鹭"); got != 5000 || longest > maxPart {
+			t.Errorf("%.12q: %d of 5000 drawn, in parts of up to %d bytes", source, got, longest)
+		}
+	}
+}
+
+func FuzzRenderingIsSafe(f *testing.F) {
+	f.Add(sample, 20)
+	f.Add("> > - [a](\x1b]0;x\a) &#x9b;\n\n|a|b|\n|-|-|\n|c|", 0)
+	f.Fuzz(func(t *testing.T, source string, width int) {
+		lines, _ := stream(source, 7, width%200)
+		if all := strings.Join(lines, ""); strings.ContainsFunc(all, unicode.IsControl) {
+			t.Errorf("%q", all)
+		}
+	})
+}
+
+func BenchmarkCodeBlock(b *testing.B) {
+	for _, size := range []int{100_000, 1_000_000} {
+		source := "```go\n" + strings.Repeat("\treturn load(path)\n", size/19)
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				stream(source, 64, 100)
+			}
+		})
+	}
+}
