@@ -104,7 +104,7 @@ func TestRefusalsTeachHabits(t *testing.T) {
 		{`image_url`, "unknown variant `image_url`, expected `text`", 1},
 		{`image_url`, "no reason", 1},
 		{userAfterTool, "Unexpected role 'user' after role 'tool'", 0},
-		{userAfterTool + `|call_one`, "no reason", 0},
+		{userAfterTool + `|"call_one"`, "no reason", 0},
 		{`"list":{"type":"array"}`, "array schema missing items", 0},
 	} {
 		t.Run(c.words, func(t *testing.T) {

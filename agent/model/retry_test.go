@@ -52,7 +52,7 @@ func TestTransientFailuresAreRetried(t *testing.T) {
 }
 
 func TestALivelyOrFinishedStreamIsNotRetried(t *testing.T) {
-	pinging := fine
+	pinging := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, half+data("[DONE]")) })
 	for range 12 {
 		next := pinging
 		pinging = then(": ping\n\n", func(w http.ResponseWriter, r *http.Request) {
