@@ -1,0 +1,64 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
+)
+
+// maxDiff bounds the diff that is stored with a result.
+const maxDiff = 64 << 10
+
+// Preview is for package permit, which shows what a call of write or edit would change.
+func (k *Kit) Preview(ctx context.Context, call agent.Call) (*files.Change, error) {
+	var args editArgs
+	var whole writeArgs
+	if err := json.Unmarshal(call.Args, &whole); err != nil {
+		return nil, err
+	}
+	if call.Name == "write" {
+		return k.planWrite(ctx, whole)
+	}
+	if err := json.Unmarshal(call.Args, &args); err != nil {
+		return nil, err
+	}
+	return k.planEdit(ctx, args)
+}
+
+// change makes the change that the user approved or, if nobody was asked, the one that plan
+// works out. report words the result.
+func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Change, error), report func(name string, c *files.Change) string) (agent.Result, error) {
+	k.changing.Lock()
+	defer k.changing.Unlock()
+	c := grant.From(ctx).Change
+	if c == nil {
+		var err error
+		if c, err = plan(); err != nil {
+			return agent.Result{Title: path}, err
+		}
+	}
+	name := k.project.Name(c.Path)
+	known := !c.Exists || seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
+	if err := c.Apply(); err != nil {
+		return agent.Result{Title: name}, err
+	}
+	if known {
+		markSeen(ctx, c.Path, stampOf(c.Path, c.After, int64(len(c.After))))
+	}
+	diff := c.Diff(name)
+	_, hunks, _ := strings.Cut(diff, "\n@@")
+	if len(diff) > maxDiff {
+		diff = clip.Head(diff, maxDiff) + "\n… the rest of the diff is left out\n"
+	}
+	return agent.Result{
+		Output:   report(name, c),
+		Title:    fmt.Sprintf("%s +%d -%d", name, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")),
+		Metadata: map[string]any{"path": name, "diff": clip.Valid(diff)},
+	}, nil
+}

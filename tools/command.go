@@ -1,0 +1,128 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/grant"
+	"github.com/cairn/cairn/tools/internal/proc"
+	"github.com/cairn/cairn/tools/internal/sandbox"
+)
+
+const (
+	progressEvery = 100 * time.Millisecond
+	// maxCommand is under what Linux takes as one argument.
+	maxCommand = 128_000
+)
+
+// command is a shell command that has been started.
+type command struct {
+	*proc.Process
+	text      string
+	out       *output
+	sandboxed bool
+	// done is closed once the command has ended and its output is all in.
+	done chan struct{}
+}
+
+func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
+	if len(args.Command) > maxCommand {
+		return nil, fmt.Errorf("the command is over the limit of %d bytes. Write it to a file and run that", maxCommand)
+	}
+	dir, err := k.resolve(ctx, args.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	if !isDir(dir) {
+		return nil, fmt.Errorf("cwd %s is not a folder", k.project.Name(dir))
+	}
+	c := &command{text: args.Command, sandboxed: grant.From(ctx).Sandbox, done: make(chan struct{}),
+		out: &output{keep: k.limit() - noteRoom, create: k.createSpill}}
+	if args.Background {
+		if c.out.openLog(); c.out.logErr != nil {
+			return nil, c.out.logErr
+		}
+	}
+	pipe, err := proc.NewPipe(c.out)
+	if err != nil {
+		c.out.close()
+		return nil, err
+	}
+	finish := func() {
+		pipe.Finish()
+		c.out.close()
+		close(c.done)
+	}
+	cmd := exec.Command("bash", "-c", "--", args.Command)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(k.environ(), "PWD="+dir), pipe.File, pipe.File
+	launch := (*exec.Cmd).Start
+	if c.sandboxed {
+		launch = sandbox.Policy{Writable: append([]string{k.project.Root}, k.project.Dirs...), Hidden: k.config.Hidden, NoNetwork: k.config.NoNetwork}.Start
+	}
+	if c.Process, err = k.keeper.Start(cmd, launch); err != nil {
+		finish()
+		return nil, err
+	}
+	go func() {
+		<-c.Exited()
+		finish()
+	}()
+	return c, nil
+}
+
+// environ is the user's environment, set so that nothing waits for a person.
+func (k *Kit) environ() []string {
+	hide := []string{"CDPATH"} // cd must go where it was judged to go
+	if k.config.HideEnv != nil {
+		hide = slices.Concat(hide, k.config.HideEnv())
+	}
+	return append(proc.Environ(hide), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true",
+		"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "PYTHONUNBUFFERED=1")
+}
+
+var errTimeout = errors.New("timed out")
+
+// await waits for the command to end, for timeout at most, and reports its output as it comes.
+func (c *command) await(ctx context.Context, timeout time.Duration) error {
+	deadline, tick := time.NewTimer(timeout), time.NewTicker(progressEvery)
+	defer deadline.Stop()
+	defer tick.Stop()
+	for shown := ""; ; {
+		select {
+		case <-c.done:
+			return nil
+		case <-deadline.C:
+			return errTimeout
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-tick.C:
+			if run, latest := agent.RunFrom(ctx), c.out.latest(); run != nil && latest != shown {
+				shown = latest
+				run.Emit(agent.ProgressEvent{ID: agent.CallID(ctx), Text: latest})
+			}
+		}
+	}
+}
+
+// stop ends the command and all that it started.
+func (c *command) stop() {
+	c.Kill()
+	select {
+	case <-c.done:
+	case <-time.After(time.Second): // stuck in the kernel, or running as another user
+	}
+}
+
+func (c *command) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}

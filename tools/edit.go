@@ -1,0 +1,107 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/files"
+)
+
+type editArgs struct {
+	Path       string `json:"path"`
+	OldString  string `json:"oldString"`
+	NewString  string `json:"newString"`
+	ReplaceAll bool   `json:"replaceAll,omitempty"`
+	Encoding   string `json:"encoding,omitempty" jsonschema:"If not UTF-8"`
+}
+
+func (k *Kit) editTool() agent.Tool {
+	return agent.NewTool("edit", "Replace exact text in a file. oldString must match once, whitespace included, unless replaceAll. Leave out line numbers.", k.edit)
+}
+
+func (k *Kit) edit(ctx context.Context, args editArgs) (agent.Result, error) {
+	return k.change(ctx, args.Path, func() (*files.Change, error) { return k.planEdit(ctx, args) },
+		func(name string, c *files.Change) string {
+			if args.ReplaceAll {
+				return fmt.Sprintf("Edited %s in %s.", name, count(strings.Count(files.Plain(c.Old), files.Plain(args.OldString)), "place", "places"))
+			}
+			return "Edited " + name + "."
+		})
+}
+
+func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error) {
+	path, err := k.resolve(ctx, args.Path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := files.BeginChange(path, args.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	from, to := c.Encoding.TrimMark(args.OldString), c.Encoding.TrimMark(args.NewString)
+	switch {
+	case from == "":
+		return nil, errors.New("oldString is empty. Give the text to replace, or use write for a whole file")
+	case from == to:
+		return nil, errors.New("oldString and newString are the same, so there is nothing to change")
+	case !c.Exists:
+		return nil, k.explain(path, fs.ErrNotExist)
+	}
+	if err := errors.Join(c.Decode(), c.CheckAddition(from+to)); err != nil {
+		return nil, err
+	}
+	// Line endings are the file's affair, unless oldString spells them out.
+	lines := files.Literal(c.Old)
+	if !strings.Contains(from, "\r") || !strings.Contains(c.Old, from) {
+		lines, from, to = files.NewLines(c.Old), files.Plain(from), files.Plain(to)
+	}
+	offsets, err := matches(lines.Plain, from, args.ReplaceAll)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Old)+len(offsets)*(len(to)-len(from)) > files.MaxSize {
+		return nil, fmt.Errorf("the file would grow past the limit of %d MB", files.MaxSize>>20)
+	}
+	text := lines.Replace(offsets, from, to)
+	if text == c.Old {
+		return nil, errors.New("oldString and newString differ only in line endings, which edit keeps as the file has them")
+	}
+	return c, c.Set(text)
+}
+
+// matches returns where from is in text: everywhere if all is set, and else its one place.
+func matches(text, from string, all bool) ([]int, error) {
+	const maxListed = 20
+	step := 1 // matches that overlap are as ambiguous as any
+	if all {
+		step = len(from)
+	}
+	var offsets []int
+	for at := 0; all || len(offsets) <= maxListed; at += step {
+		i := strings.Index(text[at:], from)
+		if i < 0 {
+			break
+		}
+		at += i
+		offsets = append(offsets, at)
+	}
+	if len(offsets) == 0 {
+		return nil, errors.New("oldString was not found, so nothing changed. " + nearest(text, from))
+	}
+	if all || len(offsets) == 1 {
+		return offsets, nil
+	}
+	var numbers []string
+	for _, offset := range offsets {
+		numbers = append(numbers, strconv.Itoa(1+strings.Count(text[:offset], "\n")))
+	}
+	if len(numbers) > maxListed {
+		numbers[maxListed] = "and more"
+	}
+	return nil, fmt.Errorf("oldString matches at lines %s, so nothing changed. Add nearby text to pick one, or set replaceAll", strings.Join(numbers, ", "))
+}

@@ -1,0 +1,178 @@
+package files
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/sys/unix"
+)
+
+// Change is a new text for one file, worked out but not yet made.
+type Change struct {
+	Path     string
+	Exists   bool
+	Encoding Encoding
+	// Before and After are the file's bytes; Old and New are its text.
+	Before, After []byte
+	Old, New      string
+}
+
+// BeginChange reads the file at a resolved path, which need not exist.
+func BeginChange(path, encoding string) (*Change, error) {
+	c := &Change{Path: path}
+	var err error
+	if c.Before, err = ReadAll(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	c.Exists = err == nil
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 {
+		return nil, fmt.Errorf("%s is read-only. Use chmod first if it is meant to change", path)
+	}
+	c.Encoding, err = EncodingOf(c.Before, encoding)
+	return c, err
+}
+
+// Decode sets Old.
+func (c *Change) Decode() (err error) {
+	c.Old, err = c.Encoding.Decode(c.Before)
+	return err
+}
+
+// Convert has the new text stored in the named encoding, if there is one, whatever the old was in.
+func (c *Change) Convert(name string) error {
+	named, err := EncodingOf(nil, name)
+	if name == "" || err != nil {
+		return err
+	}
+	// Plain "utf-16" leaves the byte order to the mark that a file has.
+	if named.Name != c.Encoding.Name && (!strings.EqualFold(name, "utf-16") || c.Encoding.Name != "utf-16be") {
+		c.Encoding = named
+	}
+	if !c.Exists && strings.HasPrefix(named.Name, "utf-16") {
+		mark, err := named.Encode(utf8Mark)
+		c.Encoding.Mark = string(mark)
+		return err
+	}
+	return nil
+}
+
+// Set makes text the file's new text.
+func (c *Change) Set(text string) (err error) {
+	c.New = text
+	c.After, err = c.Encoding.Encode(text)
+	return err
+}
+
+// CheckAddition refuses to put UTF-8 beyond ASCII into a file in some other, unnamed encoding.
+func (c *Change) CheckAddition(text string) error {
+	if c.Encoding.Name == "" && utf8.RuneCountInString(text) < len(text) && !utf8.ValidString(c.Old) {
+		return errors.New("the file is not UTF-8, and the text is not plain ASCII. Name the file's encoding, such as gbk")
+	}
+	return nil
+}
+
+// Diff returns the change as a unified diff of a file called name.
+func (c *Change) Diff(name string) string {
+	from := "a/" + strings.TrimPrefix(name, "/")
+	to := "b" + from[1:]
+	if !c.Exists {
+		from = "/dev/null"
+	}
+	return udiff.Unified(from, to, c.Old, c.New)
+}
+
+// Current reports whether the file is still where and what it was when the change began.
+func (c *Change) Current() bool {
+	if resolved, err := Resolve(c.Path); err != nil || resolved != c.Path {
+		return false
+	}
+	now, err := ReadAll(c.Path)
+	if !c.Exists {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return err == nil && bytes.Equal(now, c.Before)
+}
+
+// Apply writes the file, so that a failure leaves the old one.
+func (c *Change) Apply() error {
+	if !c.Current() {
+		return fmt.Errorf("%s changed just now, so it was left alone. Read it and try again", c.Path)
+	}
+	if !c.Exists {
+		if err := os.MkdirAll(filepath.Dir(c.Path), 0o777); err != nil {
+			return err
+		}
+		return replace(c.Path, c.After, nil)
+	}
+	// A rename would get round the file's own permissions.
+	if err := unix.Access(c.Path, unix.W_OK); err != nil {
+		return &fs.PathError{Op: "write", Path: c.Path, Err: err}
+	}
+	info, err := os.Stat(c.Path)
+	if err != nil {
+		return err
+	}
+	if info.Sys().(*syscall.Stat_t).Nlink == 1 {
+		// A rename is out of reach for another's file, in a closed folder and on a mount point.
+		if err := replace(c.Path, c.After, info); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
+			return err
+		}
+	}
+	return overwrite(c.Path, c.Before, c.After)
+}
+
+// replace renames a finished copy into place, with the owner and mode of old if there is one.
+func replace(path string, data []byte, old fs.FileInfo) error {
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode()
+	}
+	// The copy's name is short, since the file's own may leave no room for a suffix.
+	pending, err := os.OpenFile(filepath.Dir(path)+"/.cairn-"+rand.Text()[:12], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	if err != nil {
+		return err
+	}
+	defer os.Remove(pending.Name()) //nolint:errcheck // gone already if all went well
+	defer pending.Close()           //nolint:errcheck // Sync reports what Close would
+	if old != nil {
+		owner := old.Sys().(*syscall.Stat_t)
+		if err := errors.Join(pending.Chown(int(owner.Uid), int(owner.Gid)), pending.Chmod(mode)); err != nil {
+			return err
+		}
+	}
+	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	if err := pending.Sync(); err != nil {
+		return err
+	}
+	return os.Rename(pending.Name(), path)
+}
+
+// overwrite changes the file itself, which keeps its hard links. It grows the file first, so
+// that a full disk is found before an old byte is touched.
+func overwrite(path string, before, after []byte) (err error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	shared := min(len(before), len(after))
+	if _, err := f.WriteAt(after[shared:], int64(shared)); err != nil {
+		return errors.Join(err, f.Truncate(int64(len(before))))
+	}
+	if _, err := f.WriteAt(after[:shared], 0); err != nil {
+		_, undoErr := f.WriteAt(before, 0)
+		return errors.Join(err, undoErr, f.Truncate(int64(len(before))))
+	}
+	return errors.Join(f.Truncate(int64(len(after))), f.Sync())
+}

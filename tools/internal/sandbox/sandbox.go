@@ -1,0 +1,118 @@
+// Package sandbox confines a command: with Landlock on Linux, and sandbox-exec on macOS.
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/tools/internal/files"
+)
+
+// Policy is what a command may do, besides using the temp folder and the build caches.
+type Policy struct {
+	Writable []string
+	// Hidden folders cannot be read. The usual homes of keys are hidden too.
+	Hidden    []string
+	NoNetwork bool
+}
+
+// limits is a policy in full, with every path resolved and known to exist.
+type limits struct {
+	writable, temp, hidden []string
+	noNetwork              bool
+}
+
+// Start starts cmd within the policy, or not at all.
+func (p Policy) Start(cmd *exec.Cmd) error {
+	if err := Check(); err != nil {
+		return err
+	}
+	return start(cmd, limits{
+		writable:  existing(slices.Concat(p.Writable, caches())),
+		temp:      existing([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
+		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
+		noNetwork: p.NoNetwork,
+	})
+}
+
+func existing(paths []string) []string {
+	var found []string
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(files.Abs(".", path)); path != "" && err == nil && filepath.IsAbs(resolved) {
+			found = append(found, resolved)
+		}
+	}
+	return found
+}
+
+// caches lists the build caches. A rule needs its folder to exist, so those of installed tools are made.
+func caches() []string {
+	env := func(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }
+	general, _ := os.UserCacheDir()
+	gopath, cargo, gradle := filepath.SplitList(env("GOPATH", "~/go"))[0], env("CARGO_HOME", "~/.cargo"), env("GRADLE_USER_HOME", "~/.gradle")
+	paths := []string{cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache", "~/.cache"}
+	for tool, dirs := range map[string][]string{
+		"sh":     {general},
+		"go":     {gopath + "/pkg", os.Getenv("GOCACHE"), os.Getenv("GOMODCACHE")},
+		"npm":    {env("npm_config_cache", "~/.npm")},
+		"pnpm":   {"~/.local/share/pnpm/store"},
+		"yarn":   {"~/.yarn/berry"},
+		"bun":    {"~/.bun/install/cache"},
+		"pip":    {os.Getenv("PIP_CACHE_DIR")},
+		"uv":     {os.Getenv("UV_CACHE_DIR")},
+		"cargo":  {cargo + "/registry", cargo + "/git"},
+		"java":   {"~/.m2/repository", "~/.m2/wrapper", gradle + "/caches", gradle + "/wrapper", gradle + "/daemon", gradle + "/native", gradle + "/.tmp"},
+		"dotnet": {"~/.nuget/packages"},
+	} {
+		paths = append(paths, dirs...)
+		if _, err := exec.LookPath(tool); err != nil {
+			continue
+		}
+		for _, dir := range dirs {
+			if dir = files.Abs(".", dir); filepath.IsAbs(dir) {
+				_ = os.MkdirAll(dir, 0o755) // if this fails, so will the tool, in its own words
+			}
+		}
+	}
+	return paths
+}
+
+var checked = sync.OnceValue(func() error {
+	if err := selfTest(); err != nil {
+		return fmt.Errorf("the sandbox cannot be enforced here: %w", err)
+	}
+	return nil
+})
+
+// Check reports whether the sandbox works, by trying it the first time.
+func Check() error { return checked() }
+
+func selfTest() error {
+	dir, err := os.MkdirTemp("", "cairn-sandbox-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // a leftover in the temp folder does no harm
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return err
+	}
+	if err := errors.Join(os.Mkdir(dir+"/open", 0o700), os.Mkdir(dir+"/hidden", 0o700),
+		os.WriteFile(dir+"/hidden/key", []byte("key\n"), 0o600)); err != nil {
+		return err
+	}
+	cmd := exec.Command("/bin/sh", "-c", `echo > open/file && ! (echo > file) && ! (read key < hidden/key)`)
+	cmd.Dir = dir
+	if err := start(cmd, limits{writable: []string{dir + "/open"}, hidden: []string{dir + "/hidden"}}); err != nil {
+		return err
+	}
+	if err := cmd.Wait(); err != nil {
+		return fmt.Errorf("a trial command was not confined as it should be (%w)", err)
+	}
+	return nil
+}

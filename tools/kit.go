@@ -1,0 +1,138 @@
+// Package tools gives an agent a project to work in: files to read, search and change, commands
+// to run, and web pages to fetch. The tools ask nobody; package permit does that.
+package tools
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
+	"github.com/cairn/cairn/tools/internal/proc"
+	"github.com/cairn/cairn/tools/internal/sandbox"
+)
+
+const (
+	defaultLimit = 30000
+	minLimit     = 1000
+)
+
+// Config describes a project. Every field is optional.
+type Config struct {
+	// Root is the project's folder. The default is the working directory.
+	Root string
+	// Dirs are more folders that count as part of the project.
+	Dirs []string
+	// Spill is a folder for long output and the logs of jobs. It is made when first needed, for
+	// its owner alone, and old files in it are removed. The default is in the temp folder.
+	Spill string
+	// Limit returns the most bytes that a result may have. The default is 30,000, and the least 1,000.
+	Limit func() int
+	// HideEnv returns the names of variables that commands must not inherit.
+	HideEnv func() []string
+	// Hidden are folders that the sandbox hides, besides ~/.ssh, ~/.aws and ~/.gnupg.
+	Hidden []string
+	// NoNetwork keeps commands in the sandbox to loopback addresses.
+	NoNetwork bool
+}
+
+// Kit is the tools for one project, and the processes that they started. It is safe for concurrent use.
+type Kit struct {
+	config  Config
+	project files.Project
+	keeper  proc.Keeper
+	// changing keeps the edits of agents that work side by side from undoing each other.
+	changing sync.Mutex
+
+	mu   sync.Mutex
+	jobs []*command
+}
+
+// New returns the kit for a project. Close it when done.
+func New(config Config) (*Kit, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	var dirs []string
+	for _, dir := range append([]string{config.Root}, config.Dirs...) {
+		resolved, err := filepath.EvalSymlinks(files.Abs(cwd, dir))
+		if err != nil {
+			return nil, err
+		}
+		if !isDir(resolved) {
+			return nil, fmt.Errorf("%s is not a folder", dir)
+		}
+		dirs = append(dirs, resolved)
+	}
+	spill, err := files.Resolve(files.Abs(cwd, cmp.Or(config.Spill, os.TempDir()+"/cairn-"+rand.Text()[:12])))
+	if err != nil {
+		return nil, err
+	}
+	return &Kit{config: config, project: files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}}, nil
+}
+
+// Tools returns read, write, edit, grep, glob, bash, job and fetch.
+func (k *Kit) Tools() []agent.Tool {
+	return []agent.Tool{k.readTool(), k.writeTool(), k.editTool(), k.grepTool(), k.globTool(), k.bashTool(), k.jobTool(), fetchTool()}
+}
+
+// Close ends every process that the kit started, and those that they left behind.
+func (k *Kit) Close() { k.keeper.Close() }
+
+// CheckSandbox reports whether the sandbox can be enforced, by trying it.
+func CheckSandbox() error { return sandbox.Check() }
+
+// Target returns the resolved file that a call of write or edit would change.
+func (k *Kit) Target(call agent.Call) (abs string, ok bool) {
+	var args struct{ Path string }
+	if call.Name != "write" && call.Name != "edit" || json.Unmarshal(call.Args, &args) != nil || args.Path == "" {
+		return "", false
+	}
+	abs, err := files.Resolve(files.Abs(k.project.Root, args.Path))
+	return abs, err == nil
+}
+
+// Project is for package permit, which judges paths as the tools resolve them.
+func (k *Kit) Project() files.Project { return k.project }
+
+// resolve returns the file that path leads to, which must be the one that was judged.
+func (k *Kit) resolve(ctx context.Context, path string) (string, error) {
+	resolved, err := files.Resolve(files.Abs(k.project.Root, path))
+	if judged := grant.From(ctx).Path; err == nil && judged != "" && judged != resolved {
+		return "", fmt.Errorf("%s no longer leads to %s, which is what was permitted. Send the call again", path, judged)
+	}
+	return resolved, err
+}
+
+func (k *Kit) limit() int {
+	if k.config.Limit == nil {
+		return defaultLimit
+	}
+	return max(cmp.Or(k.config.Limit(), defaultLimit), minLimit)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func parallel(tool agent.Tool) agent.Tool {
+	tool.Parallel = true
+	return tool
+}
+
+// count spells a number of things, as in "1 file" and "2 matches".
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

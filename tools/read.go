@@ -1,0 +1,198 @@
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
+)
+
+const defaultLines = 2000
+
+type readArgs struct {
+	Path     string `json:"path"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"Most lines"`
+	Column   int    `json:"column,omitempty" jsonschema:"Bytes to skip of a huge first line"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"If not UTF-8, e.g. gbk"`
+}
+
+func (k *Kit) readTool() agent.Tool {
+	return parallel(agent.NewTool("read", "Read a file as `number|line`, view an image, or list a folder.", k.read))
+}
+
+func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
+	result := agent.Result{Title: args.Path}
+	if min(args.Offset, args.Limit, args.Column) < 0 {
+		return result, errors.New("offset, limit and column cannot be negative")
+	}
+	args.Offset, args.Limit = max(args.Offset, 1), cmp.Or(args.Limit, defaultLines)
+	path, err := k.resolve(ctx, args.Path)
+	if err != nil {
+		return result, err
+	}
+	result.Title = k.project.Name(path)
+	result.Metadata = map[string]any{"path": result.Title}
+	if isDir(path) {
+		result.Output, err = k.list(ctx, path, args)
+		return result, err
+	}
+	f, info, err := files.Open(path)
+	if err != nil {
+		return result, k.explain(path, err)
+	}
+	defer f.Close() //nolint:errcheck // only read
+
+	// A small file is read once, so that what is shown is what is stamped.
+	start := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxHashed)+bytes.MinRead))
+	if _, err := start.ReadFrom(io.LimitReader(f, maxHashed)); err != nil {
+		return result, err
+	}
+	stamp := stampOf(path, start.Bytes(), info.Size())
+	if mime := imageType(start.Bytes()); mime != "" {
+		err = readImage(&result, io.MultiReader(start, f), mime)
+	} else {
+		err = k.readText(ctx, &result, start.Bytes(), f, args)
+	}
+	if err == nil {
+		markSeen(ctx, path, stamp)
+	}
+	return result, err
+}
+
+func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, rest io.Reader, args readArgs) error {
+	encoding, err := files.EncodingOf(start, args.Encoding)
+	if err != nil {
+		return err
+	}
+	source := bufio.NewReaderSize(encoding.Reader(io.MultiReader(bytes.NewReader(start[len(encoding.Mark):]), rest)), min(len(start), 64<<10))
+	switch peeked, _ := source.Peek(source.Size()); {
+	case len(peeked) == 0:
+		result.Output = "(the file is empty)"
+		return nil
+	case files.IsBinary(peeked):
+		return fmt.Errorf("%s is binary. If it is text after all, name its encoding, such as utf-16le", result.Title)
+	}
+	page, last, more, err := readPage(ctx, source, args, k.limit()-noteRoom)
+	if err != nil {
+		return err
+	}
+	if result.Output = strings.TrimSuffix(page, "\n"); more != "" {
+		result.Output += "\n[There is more: read with " + more + "]"
+	}
+	if !utf8.ValidString(page) {
+		// One byte for each keeps the page within the limit.
+		result.Output = strings.ToValidUTF8(result.Output, "?") +
+			"\n[The file is not UTF-8, so some bytes show as ?. Read it again with its encoding, such as gbk]"
+	}
+	if more != "" || args.Offset > 1 {
+		result.Title += fmt.Sprintf(":%d-%d", args.Offset, last)
+	}
+	return nil
+}
+
+// readPage returns numbered lines in about room bytes, the last one's number, and the arguments
+// that go on from there, if anything follows. Only a line too long for a page of its own is cut.
+func readPage(ctx context.Context, source *bufio.Reader, args readArgs, room int) (page string, last int, more string, err error) {
+	var out, line []byte
+	for last+1 < args.Offset && err == nil {
+		if _, err = readLine(ctx, source, nil, 0, 0); err == nil {
+			last++
+		}
+	}
+	for skip := args.Column; err == nil; skip = 0 {
+		if line, err = readLine(ctx, source, line[:0], skip, room+utf8.UTFMax); err != nil {
+			break
+		}
+		if len(out) > 0 && (last+1-args.Offset >= args.Limit || len(out)+len(line) > room) {
+			return string(out), last, fmt.Sprint("offset=", last+1), nil
+		}
+		last++
+		out = append(strconv.AppendInt(out, int64(last), 10), '|')
+		for skip > 0 && skip < args.Column+utf8.UTFMax-1 && len(line) > 0 && !utf8.RuneStart(line[0]) {
+			line, skip = line[1:], skip+1
+		}
+		if len(line) > room {
+			part := clip.Head(string(line), room)
+			return string(out) + part, last, fmt.Sprintf("offset=%d column=%d", last, skip+len(part)), nil
+		}
+		out = append(append(out, line...), '\n')
+	}
+	if !errors.Is(err, io.EOF) {
+		return "", 0, "", err
+	}
+	if len(out) == 0 {
+		return "", 0, "", fmt.Errorf("offset %d is past the end: the file has %s", args.Offset, count(last, "line", "lines"))
+	}
+	return string(out), last, "", nil
+}
+
+// readLine appends the next line to line, without its ending and its first skip bytes. With a
+// limit it stops once it has more than that; with none it keeps nothing.
+func readLine(ctx context.Context, source *bufio.Reader, line []byte, skip, limit int) ([]byte, error) {
+	for begun := false; ; begun = true {
+		part, err := source.ReadSlice('\n')
+		if limit > 0 {
+			line = append(line, part[min(skip, len(part)):]...)
+			skip = max(skip-len(part), 0)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil:
+			return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'}), nil
+		case len(line) > limit, errors.Is(err, io.EOF) && (begun || len(part) > 0):
+			return line, nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return nil, err
+		}
+	}
+}
+
+func (k *Kit) list(ctx context.Context, dir string, args readArgs) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	permitted, room, number := grant.From(ctx), k.limit()-noteRoom, 0
+	for _, entry := range entries {
+		if permitted.Hides(filepath.Join(dir, entry.Name())) {
+			continue
+		}
+		if number++; number < args.Offset {
+			continue
+		}
+		if number-args.Offset >= args.Limit || out.Len()+len(entry.Name()) > room {
+			return out.String() + fmt.Sprintf("[There is more: read with offset=%d]", number), nil
+		}
+		out.WriteString(entry.Name())
+		if entry.IsDir() {
+			out.WriteByte('/')
+		}
+		out.WriteByte('\n')
+	}
+	return cmp.Or(strings.TrimSuffix(out.String(), "\n"), "(the folder has "+count(number, "entry", "entries")+")"), nil
+}
+
+// explain adds the way to recover to the error for a missing file.
+func (k *Kit) explain(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist. Find the right path with glob", k.project.Name(path))
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// maxHashed is the largest file that is known by its content. A larger one is known by its size
+// and time, so that its first page comes at once.
+const maxHashed = 1 << 20
+
+// stampOf identifies the present state of the file at path. data is its content, if it is small.
+func stampOf(path string, data []byte, size int64) string {
+	if size <= maxHashed {
+		sum := sha256.Sum256(data)
+		return fmt.Sprintf("%x", sum[:12])
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return "unknown"
+	}
+	return fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano())
+}
+
+// seenStamp returns the stamp that a file had when the model last saw it, or "".
+func seenStamp(ctx context.Context, path string) (stamp string) {
+	if run := agent.RunFrom(ctx); run != nil {
+		run.Load("seen:"+path, &stamp)
+	}
+	return stamp
+}
+
+// markSeen records in the thread that the model knows the file as it is now.
+func markSeen(ctx context.Context, path, stamp string) {
+	if run := agent.RunFrom(ctx); run != nil && seenStamp(ctx, path) != stamp {
+		// The result is checkpointed next, and reports a store that has failed.
+		_ = run.Save("seen:"+path, stamp)
+	}
+}
