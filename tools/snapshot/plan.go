@@ -1,0 +1,209 @@
+package snapshot
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Plan is what a restore does.
+type Plan struct {
+	// Files have the lines that the restore itself adds and removes.
+	Files []File
+	// Conflicts are the paths where it would overwrite or remove work that is not cairn's.
+	Conflicts []string
+	// Skipped are left as they are, even with force, because a copy is lacking.
+	Skipped []string
+}
+
+// trail is the net effect of some entries on one path.
+type trail struct {
+	first, last state
+	// broken is set if something else changed the path between them.
+	broken bool
+}
+
+// planner works out a restore. Looking at a path saves it, so whatever is overwritten has its copy.
+type planner struct {
+	*survey
+	trails map[name]*trail
+	// targets is what each path that must change is to become.
+	targets            map[name]state
+	conflicts, skipped []name
+}
+
+func (j *Journal) plan(position int) (*planner, error) {
+	l, err := j.current()
+	if err != nil {
+		return nil, err
+	}
+	records, err := l.from(position)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{survey: &survey{}, trails: map[name]*trail{}, targets: map[name]state{}}
+	p.follow(records, position)
+	if len(p.trails) == 0 {
+		return p, nil
+	}
+	if p.survey, err = j.newSurvey(); err != nil {
+		return nil, err
+	}
+	// Sorted, a folder comes before what is in it.
+	for _, path := range slices.Sorted(maps.Keys(p.trails)) {
+		if err := p.consider(path); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// follow reads the trails, newest first. A restore and the entries that it took back cancel out.
+func (p *planner) follow(records []record, position int) {
+	for i := len(records) - 1; i >= 0; i-- {
+		r := records[i]
+		if r.Back != nil && *r.Back >= position {
+			i = *r.Back - position
+			continue
+		}
+		p.skipped = append(p.skipped, r.Skipped...)
+		for _, c := range r.Changes {
+			t := p.trails[c.Path]
+			if t == nil {
+				t = &trail{first: c.After, last: c.After}
+				p.trails[c.Path] = t
+			}
+			t.first, t.broken = c.Before, t.broken || r.Unsure || !t.first.same(c.After)
+		}
+	}
+}
+
+func (p *planner) consider(path name) error {
+	t := p.trails[path]
+	now, err := p.look(path)
+	if _, settled := p.targets[path]; err != nil || settled || now.same(t.first) {
+		return err
+	}
+	asLeft := now.same(t.last)
+	switch {
+	case now.isDir() && t.first.isDir():
+		if asLeft { // else the mode is the user's choice
+			p.targets[path] = t.first
+		}
+		return nil
+	case now.isDir() && t.last.isDir(): // what matters in a folder is what it holds
+	case now.opaque():
+		if !slices.Contains(p.skipped, path) {
+			p.conflicts = append(p.conflicts, path)
+		}
+		p.skipped = append(p.skipped, path)
+		return nil
+	case !asLeft || t.broken:
+		p.conflicts = append(p.conflicts, path)
+	}
+	return p.aim(path, t.first)
+}
+
+// aim sets a path's target, and clears the way to it.
+func (p *planner) aim(path name, target state) error {
+	open := true
+	if target.exists() {
+		var err error
+		if open, err = p.makeFolder(path.parent()); err == nil && open && !target.isDir() {
+			open, err = p.empty(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if open {
+		p.targets[path] = target
+	} else {
+		p.skipped = append(p.skipped, path)
+	}
+	return nil
+}
+
+// makeFolder sees to it that path will be a real folder, and reports whether it can be.
+func (p *planner) makeFolder(path name) (bool, error) {
+	now, err := p.look(path)
+	target, planned := p.targets[path]
+	if !planned {
+		target = now
+	}
+	switch {
+	case err != nil || target.isDir():
+		return true, err
+	case now.opaque(), target.exists() && (planned || p.restored(path)):
+		return false, nil // it cannot be saved, or is itself put back as a file
+	}
+	if open, err := p.makeFolder(path.parent()); !open || err != nil {
+		return false, err
+	}
+	if now.exists() && !planned {
+		p.conflicts = append(p.conflicts, path)
+	}
+	if p.targets[path] = now; !now.isDir() {
+		p.targets[path] = state{Mode: unix.S_IFDIR | 0o755}
+	}
+	return true, nil
+}
+
+// restored reports whether path is already back at what it first was.
+func (p *planner) restored(path name) bool {
+	t := p.trails[path]
+	return t != nil && t.first.same(p.seen[path].State)
+}
+
+// empty plans the removal of all inside path, where a file must go, and reports whether it can all be saved.
+func (p *planner) empty(path name) (bool, error) {
+	var inside []name
+	for queue := []name{path}; len(queue) > 0; queue = queue[1:] {
+		now, err := p.look(queue[0])
+		if err != nil {
+			return false, err
+		}
+		if queue[0] != path {
+			inside = append(inside, queue[0])
+		}
+		if now.opaque() || len(inside) > maxFiles || queue[0] != path && strings.HasSuffix(string(queue[0]), "/.git") {
+			return false, nil
+		} else if !now.isDir() {
+			continue
+		}
+		entries, err := os.ReadDir(queue[0].under(p.project))
+		if err != nil {
+			return false, err
+		}
+		for _, entry := range entries {
+			queue = append(queue, name(filepath.Join(string(queue[0]), entry.Name())))
+		}
+	}
+	for _, path := range inside {
+		t, now := p.trails[path], p.seen[path].State
+		if t == nil || t.first.exists() || !(now.isDir() && t.last.isDir()) && (t.broken || !now.same(t.last)) {
+			p.conflicts = append(p.conflicts, path)
+		}
+		p.targets[path] = state{}
+	}
+	return true, nil
+}
+
+// changes returns the steps of the restore, folders before what is in them.
+func (p *planner) changes() (changes []change) {
+	for _, path := range slices.Sorted(maps.Keys(p.targets)) {
+		if now := p.seen[path].State; !now.same(p.targets[path]) {
+			changes = append(changes, change{path, now, p.targets[path]})
+		}
+	}
+	return changes
+}
+
+func (j *Journal) describe(p *planner) (Plan, error) {
+	files, err := j.store.count(p.changes())
+	return Plan{Files: files, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped)}, err
+}

@@ -1,0 +1,274 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The most that a project may hold, apart from what is ignored.
+const (
+	maxFiles = 200_000
+	maxBytes = 2 << 30
+)
+
+var errTooMuch = fmt.Errorf("the project has over %d files or %d GB that are not in a .gitignore", maxFiles, maxBytes>>30)
+
+// node is a file or folder as a scan saw it. A scan shares the nodes that did not change, and alters none.
+type node struct {
+	Name  string
+	Stamp stamp
+	State state
+	// Ignored nodes are noticed, but not read or entered.
+	Ignored bool
+	// Racy ones were seen so soon after a change that another might leave the same stamp.
+	Racy bool
+	// Children are sorted by name.
+	Children []*node
+}
+
+func (n *node) child(name string) *node {
+	if n != nil {
+		if i, found := slices.BinarySearchFunc(n.Children, name, func(c *node, name string) int { return strings.Compare(c.Name, name) }); found {
+			return n.Children[i]
+		}
+	}
+	return nil
+}
+
+// scanner walks the project once. It lists a folder, asks git about a name, or reads a file only if that has changed.
+type scanner struct {
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	store   *store
+	project string
+	// own is cairn's state folder, in case that lies inside the project.
+	own   string
+	begun int64
+	// rejudge asks again which names are ignored, after the rules have changed.
+	rejudge bool
+
+	helpers      chan struct{}
+	files, bytes atomic.Int64
+
+	mu     sync.Mutex
+	judge  *dialogue
+	unread map[string]*node
+}
+
+// scan returns the project as it is now, with every file's content saved.
+func (j *Journal) scan(ctx context.Context, old *node, rejudge bool) (*node, error) {
+	project, err := j.project()
+	if err = cmp.Or(err, j.store.ready()); err != nil {
+		return nil, err
+	}
+	if home, err := resolve(os.Getenv("HOME")); err == nil && os.Getenv("HOME") != "" && strings.HasPrefix(home+"/", strings.TrimSuffix(project, "/")+"/") {
+		return nil, errors.New("cairn was started in the home folder or above it, which is too much to snapshot")
+	}
+	s := &scanner{store: j.store, project: project, begun: time.Now().UnixNano(), rejudge: rejudge,
+		helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), unread: map[string]*node{}}
+	s.own, _ = resolve(filepath.Dir(j.dir))
+	s.ctx, s.fail = context.WithCancelCause(ctx)
+	defer s.fail(nil)
+	at, err := stampAt(unix.AT_FDCWD, project)
+	if err != nil || !at.unread().isDir() {
+		return nil, fmt.Errorf("%s is not a folder that can be read", project)
+	}
+	root := s.folder(project, old, s.fresh("", at, false))
+	if err = context.Cause(s.ctx); s.judge != nil {
+		err = s.judge.end(err)
+	}
+	if err == nil {
+		s.saveAll() // only now, so that a project over the limits stores nothing
+		err = context.Cause(s.ctx)
+	}
+	return root, err
+}
+
+func (s *scanner) fresh(name string, at stamp, ignored bool) *node {
+	tick := 20 * time.Millisecond
+	if at.Changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second // the file system keeps no fractions
+	}
+	return &node{Name: name, Stamp: at, State: at.unread(), Ignored: ignored, Racy: !ignored && at.Changed > s.begun-int64(tick)}
+}
+
+// spread runs f on another core if one is free, and otherwise here.
+func (s *scanner) spread(group *sync.WaitGroup, f func()) {
+	select {
+	case s.helpers <- struct{}{}:
+		group.Go(func() { f(); <-s.helpers })
+	default:
+		f()
+	}
+}
+
+// folder fills in now, or returns old if nothing in it has changed.
+func (s *scanner) folder(path string, old, now *node) *node {
+	if s.ctx.Err() != nil {
+		return now
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		now.Ignored = true
+		return now
+	}
+	unchanged := old != nil && old.Stamp == now.Stamp && !old.Racy && !old.Ignored && !s.rejudge
+	if unchanged {
+		now.Children = slices.Clone(old.Children)
+	} else {
+		now.Children = s.list(path, old)
+	}
+	if s.files.Add(int64(len(now.Children))) > maxFiles {
+		s.fail(errTooMuch)
+		now.Children = nil
+	}
+	folders := s.update(fd, path, now.Children)
+	_ = unix.Close(fd)
+	var group sync.WaitGroup
+	for _, i := range folders {
+		child := now.Children[i]
+		s.spread(&group, func() { now.Children[i] = s.folder(path+"/"+child.Name, old.child(child.Name), child) })
+	}
+	group.Wait()
+	now.Children = slices.DeleteFunc(now.Children, func(child *node) bool { return !child.State.exists() })
+	if unchanged && slices.Equal(now.Children, old.Children) {
+		return old
+	}
+	return now
+}
+
+// list returns a folder's entries: the old node for a known name, and a blank one for a new.
+func (s *scanner) list(path string, old *node) []*node {
+	dir, err := os.Open(path)
+	if err != nil {
+		s.fail(err)
+		return nil
+	}
+	defer func() { _ = dir.Close() }()
+	names, err := dir.Readdirnames(maxFiles + 1)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, os.ErrNotExist) {
+		s.fail(err)
+	}
+	slices.Sort(names)
+	children := make([]*node, len(names))
+	for i, name := range names {
+		if children[i] = old.child(name); children[i] == nil {
+			children[i] = &node{Name: name}
+		}
+	}
+	return children
+}
+
+// update replaces the children that have changed, and returns the indexes of the folders to enter.
+func (s *scanner) update(fd int, path string, children []*node) (folders []int) {
+	var unjudged []*node
+	var changed []int
+	var size int64
+	for i, old := range children {
+		at, err := stampAt(fd, old.Name)
+		if err != nil {
+			at = old.Stamp // the folder cannot be searched, so nothing is known to have changed
+		}
+		enter := at.unread().isDir() && !old.Ignored
+		if at != old.Stamp || old.Racy || s.rejudge || enter {
+			children[i], changed = s.fresh(old.Name, at, old.Ignored), append(changed, i)
+			if at == old.Stamp && !old.Racy && !old.Ignored {
+				children[i].State = old.State
+			}
+			// A name keeps its verdict within a call, so that a new rule makes nothing seem created or deleted.
+			if s.rejudge || !old.State.exists() || at.unread().isDir() != old.State.isDir() || old.Ignored && at.Mode != old.Stamp.Mode {
+				unjudged = append(unjudged, children[i])
+			}
+		} else if old.State.Blob != "" {
+			size += at.Size
+		}
+	}
+	s.ignore(path, unjudged)
+	for _, i := range changed {
+		switch child := children[i]; {
+		case child.Ignored:
+			child.State = child.Stamp.unread()
+		case child.State.isDir():
+			folders = append(folders, i)
+		case child.State.Blob != "":
+			size += child.Stamp.Size
+		case child.Stamp.savable():
+			size += child.Stamp.Size
+			s.mu.Lock()
+			s.unread[path+"/"+child.Name] = child
+			s.mu.Unlock()
+		}
+	}
+	if s.bytes.Add(size) > maxBytes {
+		s.fail(errTooMuch)
+	}
+	return folders
+}
+
+// ignore has git judge nodes by the .gitignore files, nested repositories' included.
+func (s *scanner) ignore(path string, nodes []*node) {
+	if len(nodes) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.judge == nil {
+		cmd := s.store.git(s.ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
+		cmd.Dir, cmd.Env = s.project, append(cmd.Env, "GIT_WORK_TREE="+s.project)
+		var err error
+		if s.judge, err = start(cmd); err != nil {
+			s.fail(err)
+			return
+		}
+	}
+	var question strings.Builder
+	for _, n := range nodes {
+		question.WriteString("." + strings.TrimPrefix(path, s.project) + "/" + n.Name + "\x00")
+	}
+	go fmt.Fprint(s.judge.in, question.String()) // git answers as it reads, and would block on a full pipe
+	for _, n := range nodes {
+		var fields [4]string // the file, the line, the pattern, the path
+		for i := range fields {
+			var err error
+			if fields[i], err = s.judge.out.ReadString(0); err != nil {
+				s.fail(fmt.Errorf("reading the ignore rules: %w", err))
+				return
+			}
+		}
+		matched := fields[2] != "\x00" && fields[2][0] != '!'
+		n.Ignored = matched && n.Name != rulesFile || n.Name == ".git" || path+"/"+n.Name == s.own
+	}
+}
+
+const rulesFile = ".gitignore"
+
+func (s *scanner) saveAll() {
+	var group sync.WaitGroup
+	for path, n := range s.unread {
+		if s.ctx.Err() != nil {
+			break
+		}
+		s.helpers <- struct{}{}
+		group.Go(func() {
+			var err error
+			if n.State, err = s.store.save(path, n.Stamp); err != nil {
+				s.fail(err)
+			}
+			<-s.helpers
+		})
+	}
+	group.Wait()
+}

@@ -1,0 +1,171 @@
+package snapshot
+
+import (
+	"bufio"
+	"bytes"
+	"compress/zlib"
+	"context"
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const idSize = sha1.Size
+
+// alwaysIgnored are left out even where no .gitignore in the project says so.
+const alwaysIgnored = "node_modules/\n__pycache__/\n.venv/\n.DS_Store\n"
+
+// store is the private git directory. It has objects but no index and no refs, so processes share it without a lock.
+type store struct {
+	dir   string
+	ready func() error
+}
+
+func newStore(dir string) *store {
+	s := &store{dir: dir}
+	s.ready = sync.OnceValue(func() error {
+		if _, err := exec.LookPath("git"); err != nil {
+			return errors.New("git is not on the PATH")
+		}
+		for _, folder := range []string{"objects", "refs", "info"} {
+			if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
+				return err
+			}
+		}
+		for file, content := range map[string]string{"HEAD": "ref: refs/heads/none\n", "info/exclude": alwaysIgnored} {
+			if old, _ := os.ReadFile(filepath.Join(dir, file)); string(old) != content {
+				if err := place(filepath.Join(dir, file), []byte(content)); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	return s
+}
+
+// place makes a file appear whole, without waiting for the disk.
+func place(path string, content []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "tmp_")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// git prepares a command that sees no configuration, variable or attribute of the user's.
+func (s *store) git(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	dir, _ := filepath.Abs(s.dir) // ready has made it, so it has a path
+	cmd.Dir, cmd.Stderr = dir, &strings.Builder{}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=1", "LC_ALL=C"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // an interrupted command must still be recorded
+	return cmd
+}
+
+// dialogue is a git command that answers as it is asked.
+type dialogue struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+func start(cmd *exec.Cmd) (*dialogue, error) {
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &dialogue{cmd, in, bufio.NewReader(out)}, nil
+}
+
+// end stops the command, and adds its last words to err.
+func (d *dialogue) end(err error) error {
+	_ = d.cmd.Process.Kill() // its answers are all in, or no longer wanted
+	_ = d.cmd.Wait()
+	if words := strings.TrimSpace(fmt.Sprint(d.cmd.Stderr)); err != nil && words != "" {
+		return fmt.Errorf("%w (git: %.300s)", err, words)
+	}
+	return err
+}
+
+func (s *store) path(id string) string { return filepath.Join(s.dir, "objects", id[:2], id[2:]) }
+
+// has takes an empty file, which a power cut can leave, for a missing one.
+func (s *store) has(id string) bool {
+	info, err := os.Stat(s.path(id))
+	return err == nil && info.Size() > 0
+}
+
+var compressors = sync.Pool{New: func() any {
+	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	return w
+}}
+
+func objectID(kind string, content []byte) string {
+	sum := sha1.New()
+	fmt.Fprintf(sum, "%s %d\x00", kind, len(content))
+	sum.Write(content)
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// put writes a loose object itself, as starting git would cost more than the edit that it records.
+func (s *store) put(kind string, content []byte) (id string, err error) {
+	id = objectID(kind, content)
+	// A fresh time keeps an object that is wanted again from being pruned.
+	if s.has(id) && os.Chtimes(s.path(id), time.Time{}, time.Now()) == nil {
+		return id, nil
+	}
+	var packed bytes.Buffer
+	w := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	fmt.Fprintf(w, "%s %d\x00", kind, len(content))
+	_, err = w.Write(content)
+	if err = errors.Join(err, w.Close()); err != nil {
+		return "", err
+	}
+	if err = place(s.path(id), packed.Bytes()); errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(s.path(id)), 0o700); err == nil {
+			err = place(s.path(id), packed.Bytes())
+		}
+	}
+	return id, err
+}
+
+// blob asks git cat-file for a blob, and checks that it is the one.
+func (d *dialogue) blob(id string) ([]byte, error) {
+	fmt.Fprintln(d.in, id)
+	var size int
+	line, _ := d.out.ReadString('\n')
+	if _, err := fmt.Sscanf(line, id+" blob %d\n", &size); err == nil && size <= maxFileSize {
+		content := make([]byte, size+1)
+		if _, err := io.ReadFull(d.out, content); err == nil && objectID("blob", content[:size]) == id {
+			return content[:size], nil
+		}
+	}
+	return nil, errors.New("its saved copy is missing or damaged")
+}
