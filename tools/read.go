@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/grant"
+	"github.com/cairn/cairn/tools/internal/picture"
 )
 
 const defaultLines = 2000
@@ -63,8 +64,8 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		return result, err
 	}
 	stamp := stampOf(path, start.Bytes(), info.Size())
-	if mime := imageType(start.Bytes()); mime != "" {
-		err = readImage(&result, io.MultiReader(start, f), mime)
+	if picture.Type(start.Bytes()) != "" {
+		err = readImage(&result, io.MultiReader(start, f))
 	} else {
 		err = k.readText(ctx, &result, start.Bytes(), f, args)
 	}
@@ -72,6 +73,14 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		markSeen(ctx, path, stamp)
 	}
 	return result, err
+}
+
+func readImage(result *agent.Result, source io.Reader) error {
+	image, err := picture.Read(source)
+	if err == nil {
+		result.Output, result.Images = fmt.Sprintf("An image (%s, %d bytes).", image.MIME, len(image.Data)), []agent.Image{image}
+	}
+	return err
 }
 
 func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, rest io.Reader, args readArgs) error {
