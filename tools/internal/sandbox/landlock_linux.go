@@ -46,7 +46,7 @@ func start(cmd *exec.Cmd, l limits) error {
 		return err
 	}
 	return onSpareThread(func() error {
-		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		if err := dropPrivileges(); err != nil {
 			return err
 		}
 		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd), 0, 0); errno != 0 {
@@ -59,6 +59,20 @@ func start(cmd *exec.Cmd, l limits) error {
 		}
 		return cmd.Start()
 	})
+}
+
+// dropPrivileges leaves root, on this thread and for good, only the powers that a build has use
+// for. With the others it could get round Landlock, and read this process's environment.
+func dropPrivileges() error {
+	const kept = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+		1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return err
+	}
+	sets = [2]unix.CapUserData{{Effective: sets[0].Effective & kept, Permitted: sets[0].Permitted & kept}}
+	return errors.Join(unix.Capset(&header, &sets[0]), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 }
 
 // onSpareThread calls f on a thread that is never used again. That cannot be the main thread,

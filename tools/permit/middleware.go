@@ -1,0 +1,105 @@
+package permit
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
+)
+
+// Middleware returns the gate as middleware. A call that it keeps from running has "refused" set
+// in its result's metadata.
+func (g *Gate) Middleware() agent.Middleware {
+	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
+		v := g.judge(ctx, call)
+		if v.outcome == asks && g.config.Ask == nil {
+			run.Emit(Refusal{Tool: call.Name, Why: v.Why, Flag: v.flag})
+			v = v.refuse("this needs approval (%s), and nobody can be asked. Do what you can without it, and say what is left", v.Why)
+		}
+		if v.outcome == asks {
+			call, v = g.consult(ctx, call)
+		}
+		if v.outcome != runs {
+			result := agent.Failf("%s.", strings.TrimSuffix(v.Why, "."))
+			result.Title, result.Metadata = clip.Line(v.title(), 200), map[string]any{"refused": true}
+			return result
+		}
+		result := next(grant.With(ctx, v.grant), call)
+		if v.note != "" {
+			result.Output = strings.TrimSpace(result.Output + "\n" + v.note)
+			result.Metadata = maps.Collect(maps.All(result.Metadata))
+			result.Metadata["edited"] = true
+		}
+		return result
+	}}
+}
+
+// consult asks the user, and returns the call as it is to run.
+func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdict) {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return call, verdict{}.refuse("interrupted before it was approved")
+	}
+	// The answer to the question before may have settled this one.
+	v := g.judge(ctx, call)
+	for v.outcome == asks {
+		if change := v.grant.Change; change != nil {
+			v.Diff, v.Content = change.Diff(v.Path), change.New
+		}
+		answer := g.config.Ask(ctx, v.Question)
+		switch {
+		case ctx.Err() != nil:
+			return call, v.refuse("interrupted before it was approved")
+		case !answer.Allow && answer.Reason != "":
+			return call, v.refuse("the user refused this call, and said: %s", answer.Reason)
+		case !answer.Allow:
+			return call, v.refuse("the user refused this call. Do not try to get round that; ask what they want if it is unclear")
+		}
+		// The mode and the files have had time to change.
+		now := g.judge(ctx, call)
+		if now.outcome == refused {
+			return call, now
+		}
+		if now.grant.Path == v.grant.Path && (v.grant.Change == nil || v.grant.Change.Current()) {
+			return g.accept(ctx, call, v, answer.Edited)
+		}
+		v = policy{Gate: g, mode: Ask}.judge(ctx, call) // with no rule, so that it is shown again
+		v.Why = "it changed while you were deciding"
+	}
+	return call, v
+}
+
+// accept turns a question that the user approved, perhaps after editing it, into a call that runs.
+func (g *Gate) accept(ctx context.Context, call agent.Call, v verdict, edited *string) (agent.Call, verdict) {
+	v.outcome = runs
+	switch change := v.grant.Change; {
+	case v.host != "":
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.hosts = append(g.hosts, v.host)
+	case edited == nil:
+	case change != nil && *edited != change.New:
+		proposal := files.Change{Exists: true, Old: change.New, New: change.Encoding.TrimMark(*edited)}
+		if err := change.Set(proposal.New); err != nil {
+			return call, v.refuse("the user edited your change, but %v", err)
+		}
+		v.note = "The user edited your version before it was saved:\n" + proposal.Diff(v.Path)
+	case call.Name == "bash" && *edited != v.Command:
+		var args map[string]any
+		_ = json.Unmarshal(call.Args, &args) // it has been judged, so it is an object
+		args["command"] = *edited
+		call.Args, _ = json.Marshal(args)
+		if now := g.judge(Approved(ctx), call); now.outcome == refused {
+			return call, now.refuse("the user changed the command to `%s`, but %s", *edited, now.Why)
+		}
+		v.note = "[The user changed the command. What ran was: " + *edited + "]"
+	}
+	return call, v
+}

@@ -1,0 +1,205 @@
+package permit
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/shell"
+)
+
+// wordBreak separates a command's words, so that a space within one is not taken for a break.
+const wordBreak = "\x00"
+
+// rule is a parsed rule.
+type rule struct {
+	text string
+	kind string // bash, edit, read or fetch; empty for the name of another tool
+	// pattern has * for any text. For a path it is what the glob spells out, made absolute.
+	pattern string
+	// covers reports whether a rule for paths takes in a clean, absolute one.
+	covers func(path string) bool
+}
+
+type rules []*rule
+
+// CheckRule reports what is wrong with a rule, if anything. A rule is one of bash(COMMAND),
+// edit(GLOB), read(GLOB), fetch(HOST), or the name of another tool. Outside a glob, * is any text.
+func CheckRule(rule string) error {
+	_, err := parseRules([]string{rule}, files.Project{Root: "/"}, false)
+	return err
+}
+
+func parseRules(texts []string, project files.Project, deny bool) (rules, error) {
+	var parsed rules
+	for _, text := range texts {
+		r := &rule{text: strings.TrimSpace(text)}
+		if err := r.parse(project, deny); err != nil {
+			return nil, fmt.Errorf("bad rule %q: %w", text, err)
+		}
+		parsed = append(parsed, r)
+	}
+	return parsed, nil
+}
+
+func (r *rule) parse(project files.Project, deny bool) error {
+	kind, body, opened := strings.Cut(r.text, "(")
+	body, closed := strings.CutSuffix(body, ")")
+	switch lower := strings.ToLower(kind); {
+	case opened && (!closed || strings.TrimSpace(body) == ""):
+		return errors.New("it needs a pattern and then a closing bracket, as in bash(go test *)")
+	case lower == "write":
+		return errors.New("use edit(GLOB), which covers write")
+	case lower == "grep", lower == "glob":
+		return errors.New("use read(GLOB), which covers grep and glob")
+	case slices.Contains([]string{"bash", "edit", "read", "fetch"}, lower):
+		r.kind = lower
+	case opened || kind == "" || kind == "*" || strings.ContainsAny(kind, " \t\r\n)"):
+		return errors.New("a rule is bash(COMMAND), edit(GLOB), read(GLOB), fetch(HOST) or a tool's name, such as mcp__SERVER__*")
+	default:
+		r.pattern = kind
+		return nil
+	}
+	if !opened {
+		body = "**"
+	}
+	switch r.kind {
+	case "bash":
+		words, err := shell.Fields(body)
+		if err != nil || len(words) == 0 {
+			return errors.New("it must be one plain command, with no pipe, redirect, variable or open quote")
+		}
+		r.pattern = strings.Join(words, wordBreak)
+	case "fetch":
+		if r.pattern = strings.ToLower(body); strings.ContainsAny(body, "/ ") {
+			return errors.New("it takes a host alone, as in fetch(go.dev) or fetch(*.python.org)")
+		}
+	default:
+		if err := files.CheckGlob(body); err != nil {
+			return err
+		}
+		r.parseGlob(body, project, deny)
+	}
+	return nil
+}
+
+// parseGlob makes a deny rule reach as far as it could be meant to, and an allow rule no further than it says.
+func (r *rule) parseGlob(glob string, project files.Project, deny bool) {
+	anyDepth := deny && glob != "." && glob != "~" && !strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+	if strings.HasPrefix(glob, "~/") || glob == "~" {
+		glob = escapeGlob(files.Abs("", "~")) + glob[1:]
+	}
+	glob = filepath.Clean(glob)
+	relative := !filepath.IsAbs(glob) && !strings.HasPrefix(glob+"/", "../") && glob != "."
+	absolute := glob
+	if !filepath.IsAbs(glob) {
+		absolute = filepath.Join(escapeGlob(project.Root), glob)
+	}
+	r.pattern = filepath.Clean(strings.NewReplacer(`\\`, `\`, `\*`, "*", `\`, "", "*", "").Replace(absolute))
+	exact := escapeGlob(r.pattern) == absolute
+
+	globs := []string{absolute}
+	// A link that came with the project must not widen a rule that allows.
+	if base, rest := doublestar.SplitPattern(absolute); deny || !relative {
+		if exact {
+			base, rest = r.pattern, ""
+		}
+		if resolved, err := files.Resolve(base); err == nil {
+			globs = append(globs, filepath.Join(escapeGlob(resolved), rest))
+		}
+	}
+	if anyDepth {
+		glob = "**/" + glob
+	}
+	roots := append([]string{project.Root}, project.Dirs...)
+	for _, root := range roots {
+		if deny && relative {
+			globs = append(globs, filepath.Join(escapeGlob(root), glob))
+		}
+	}
+	match := func(glob, path string) bool {
+		if deny {
+			glob, path = fold(glob), fold(path)
+		}
+		return doublestar.MatchUnvalidated(glob, path) || (deny || exact) && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/**", path)
+	}
+	globs = slices.Compact(globs)
+	r.covers = func(path string) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { return match(glob, path) }) ||
+			deny && strings.HasPrefix(glob, "**/") && !project.Contains(path) && match("/"+glob, path)
+	}
+}
+
+func (rs rules) find(fits func(*rule) bool) *rule {
+	if i := slices.IndexFunc(rs, fits); i >= 0 {
+		return rs[i]
+	}
+	return nil
+}
+
+func (rs rules) has(kind string) bool {
+	return rs.find(func(r *rule) bool { return r.kind == kind }) != nil
+}
+
+// covering returns a rule of the kind that takes in one of paths.
+func (rs rules) covering(kind string, paths ...string) *rule {
+	return rs.find(func(r *rule) bool { return r.kind == kind && slices.ContainsFunc(paths, r.covers) })
+}
+
+// names reports whether a rule takes in a sensitive path on purpose, by spelling out what makes it so.
+func (rs rules) names(kind, path string, sensitive func(string) bool) bool {
+	return rs.find(func(r *rule) bool { return r.kind == kind && r.covers(path) && sensitive(r.pattern) }) != nil
+}
+
+// runs reports whether a rule for commands matches words. A last * also matches no word at all.
+func (r *rule) runs(words []string) bool {
+	line := strings.Join(words, wordBreak)
+	return r.kind == "bash" && (wildcard(r.pattern, line) || strings.HasSuffix(r.pattern, wordBreak+"*") && wildcard(r.pattern, line+wordBreak))
+}
+
+// mayRun reports whether words could come to match once those that are unknown have their values.
+func (r *rule) mayRun(words []string) bool {
+	known, _, open := strings.Cut(strings.Join(words, wordBreak), shell.Unknown)
+	fixed, _, wild := strings.Cut(r.pattern+wordBreak, "*")
+	return r.kind == "bash" && open && (strings.HasPrefix(fixed, known) || wild && strings.HasPrefix(known, fixed))
+}
+
+// wildcard reports whether text fits a pattern in which * stands for any text.
+func wildcard(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	text, ok := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 {
+		return ok && text == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, part)
+		}
+	}
+	return ok && strings.HasSuffix(text, parts[len(parts)-1])
+}
+
+func escapeGlob(path string) string {
+	var glob strings.Builder
+	for _, b := range []byte(path) {
+		if strings.IndexByte(`\*?[]{}`, b) >= 0 {
+			glob.WriteByte('\\')
+		}
+		glob.WriteByte(b)
+	}
+	return glob.String()
+}
+
+// fold gives the names of one file one spelling, where file systems ignore case.
+func fold(path string) string {
+	if runtime.GOOS == "darwin" {
+		return strings.ToLower(path)
+	}
+	return path
+}

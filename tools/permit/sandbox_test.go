@@ -1,0 +1,95 @@
+package permit
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/internal/tooltest"
+)
+
+// sandboxed returns a project in auto mode, and a folder beside it that is not in the temp folder.
+func sandboxed(t *testing.T, project tools.Config, config Config) (g gated, outside string) {
+	if err := tools.CheckSandbox(); err != nil {
+		if _, err := New(Config{Kit: newGated(t, t.TempDir(), Config{}).gate.config.Kit, Mode: Auto}); err == nil || !strings.Contains(err.Error(), "--no-sandbox") {
+			t.Errorf("auto did not fail closed: %v", err)
+		}
+		t.Skip(err)
+	}
+	home, _ := os.UserHomeDir()
+	outside, err := os.MkdirTemp(home, "cairn-test-")
+	if err != nil || strings.HasPrefix(outside, os.TempDir()) || strings.HasPrefix(outside, "/tmp/") {
+		_ = os.Remove(outside)
+		t.Skip("there is no folder outside the temp folder to try writing to")
+	}
+	t.Cleanup(func() { tooltest.Must(t, os.RemoveAll(outside)) })
+	for name, content := range (tree{".ssh/id": "hunter2", "config/cairn/keys": "hunter2", "config/other": "open", "project/f": "1"}) {
+		tooltest.Put(t, outside+"/"+name, content)
+	}
+	t.Setenv("HOME", outside)
+	t.Setenv("XDG_CACHE_HOME", "")
+	project.Root, project.Hidden, config.Mode = outside+"/project", []string{outside + "/config/cairn"}, Auto
+	return newGatedKit(t, project, config), outside
+}
+
+func TestTheSandboxConfinesWritesAndHidesKeys(t *testing.T) {
+	g, home := sandboxed(t, tools.Config{}, Config{Free: []string{"check"}})
+	g.OK("bash", sh(`mkdir d && mv f d/ && echo x > /dev/null && t=$(mktemp) && cp d/f $t && cat $t ~/config/other && rm $t`), "1open")
+	g.OK("bash", sh("git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm x"))
+	for _, command := range []string{"touch ~/x", "rm ~/config/other", ": > ~/config/other", "ln -s ~ l && touch l/x",
+		"cat ~/.ssh/id", "cat ~/config/cairn/keys", "ln ~/.ssh/id id", "mv ~/.ssh ."} {
+		g.Fails("bash", sh(command), "sandbox")
+	}
+	g.Fails("check", args{"Command": "touch ~/x"}, "sandbox")
+	if runtime.GOOS == "linux" {
+		g.Fails("bash", sh("cat /proc/$PPID/environ > /dev/null"), "sandbox")
+	}
+	tooltest.Equal(t, tooltest.Get(home+"/x")+tooltest.Get(home+"/config/other"), tooltest.Missing+"open")
+	tooltest.Put(t, home+"/x", "this process is still free")
+}
+
+func TestKeysStayHiddenInsideAWritableFolder(t *testing.T) {
+	_, home := sandboxed(t, tools.Config{}, Config{})
+	newGated(t, home, Config{Mode: Auto}).Fails("bash", sh("echo x >> .ssh/id"), "sandbox")
+	home = tooltest.Home(t)
+	tooltest.Put(t, home+"/.ssh/id", "hunter2")
+	g := newGated(t, t.TempDir(), Config{Mode: Auto})
+	g.Fails("bash", sh("cat ~/.ssh/id"), "sandbox")
+	g.OK("bash", sh(`t=$(mktemp) && echo fine > $t && cat $t && rm $t`), "fine")
+}
+
+func TestLeavingTheSandboxAsks(t *testing.T) {
+	u := answering(yes)
+	g, home := sandboxed(t, tools.Config{}, Config{Ask: u.ask})
+	g.OK("bash", args{"command": "touch ~/x", "unsandboxed": true})
+	g.OK("bash", args{"command": "ls", "unsandboxed": true})
+	tooltest.Equal(t, tooltest.Get(home+"/x"), "")
+	tooltest.Equal(t, len(u.asked), 2)
+	tooltest.Equal(t, u.asked[0].Why, "it would run outside the sandbox")
+}
+
+func TestNoNetworkLeavesLoopbackAlone(t *testing.T) {
+	g, _ := sandboxed(t, tools.Config{NoNetwork: true}, Config{})
+	open := newGated(t, g.root, Config{Mode: Auto})
+	addresses, err := net.InterfaceAddrs()
+	tooltest.Must(t, err)
+	for _, address := range addresses {
+		ip := address.(*net.IPNet).IP
+		server, err := net.Listen("tcp", net.JoinHostPort(ip.String(), "0"))
+		if err != nil {
+			continue
+		}
+		t.Log("listening on", server.Addr())
+		connect := sh(fmt.Sprintf("exec 3<>/dev/tcp/%s/%d", ip, server.Addr().(*net.TCPAddr).Port))
+		if open.OK("bash", connect); ip.IsLoopback() {
+			g.OK("bash", connect)
+		} else if runtime.GOOS == "linux" { // to macOS, all of the machine's own addresses are local
+			g.Fails("bash", connect, "sandbox", "network")
+		}
+		tooltest.Must(t, server.Close())
+	}
+}
