@@ -4,6 +4,7 @@
 package term
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,8 +17,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	xterm "github.com/charmbracelet/x/term"
 
-	_ "github.com/cairn/cairn/ui/internal/term/noquery" // must initialise before Bubble Tea
+	"github.com/cairn/cairn/ui/internal/term/noquery"
 )
+
+func init() { noquery.Restore() }
 
 const (
 	// The other screen, bracketed paste, focus reports and the wheel; and no wrapping, so that a
@@ -93,10 +96,24 @@ func (t *Terminal) Go(work func()) {
 	}()
 }
 
-// Exec hands the terminal to cmd until it ends.
-func (t *Terminal) Exec(cmd *exec.Cmd) error {
+// Edit hands the terminal to the user's editor, on a file that holds text, and returns what they saved.
+func (t *Terminal) Edit(text, extension string) (string, error) {
+	file, err := os.CreateTemp("", "cairn-*"+extension)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if _, err := file.WriteString(text); errors.Join(err, file.Close()) != nil {
+		return "", fmt.Errorf("could not write %s", file.Name())
+	}
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()) // the variable may hold flags
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.in, t.out, t.out
-	return t.lend(cmd.Run)
+	if err := t.lend(cmd.Run); err != nil {
+		return "", fmt.Errorf("%s: %w", editor, err)
+	}
+	saved, err := os.ReadFile(file.Name())
+	return string(saved), err
 }
 
 // Suspend stops the process until the shell resumes it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -27,20 +28,36 @@ func Output(s string) string { return Prose(ansi.Strip(strings.ToValidUTF8(s, "\
 // Line is Clean for text that must stay on one line.
 func Line(s string) string { return strings.Join(strings.Fields(Prose(s)), " ") }
 
+// JSON escapes the hidden characters that encoded JSON may still hold. Its value stays the same.
+func JSON(encoded string) string {
+	return replaceHidden(encoded, func(r rune) (escaped string) {
+		for _, unit := range utf16.Encode([]rune{r}) {
+			escaped += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return escaped
+	})
+}
+
 func spell(s string) string {
+	return replaceHidden(s, func(r rune) string {
+		if r < ' ' {
+			return string('␀' + r)
+		}
+		return fmt.Sprintf("<U+%04X>", r)
+	})
+}
+
+func replaceHidden(s string, show func(rune) string) string {
 	s = strings.ToValidUTF8(s, "\uFFFD")
 	if !strings.ContainsFunc(s, hidden) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range s {
-		switch {
-		case !hidden(r):
+		if hidden(r) {
+			b.WriteString(show(r))
+		} else {
 			b.WriteRune(r)
-		case r < ' ':
-			b.WriteRune('␀' + r)
-		default:
-			fmt.Fprintf(&b, "<U+%04X>", r)
 		}
 	}
 	return b.String()

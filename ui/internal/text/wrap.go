@@ -27,6 +27,14 @@ func Fit(s string, width int) string {
 	return ansi.Truncate(s, width, "…")
 }
 
+// Tail is Fit for clean text whose end matters.
+func Tail(clean string, width int) string {
+	if excess := Width(clean) - width; excess > 0 {
+		return Fit(ansi.TruncateLeft(clean, excess+2, "…"), width)
+	}
+	return clean
+}
+
 // Spread puts left and right at the two ends of a row. Left gives way first.
 func Spread(left, right string, width int) string {
 	if right = Fit(right, width); right == "" {

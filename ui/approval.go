@@ -1,0 +1,87 @@
+package ui
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/markdown"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+// approval asks whether a call may run.
+type approval struct {
+	*request
+	permit.Question
+	answer func(permit.Answer)
+}
+
+func newApproval(q permit.Question, answer func(permit.Answer)) *request {
+	a := approval{&request{title: "Allow " + strings.TrimSpace(q.Tool+" "+q.Path) + "?"}, q, answer}
+	a.body.draw = a.draw
+	a.choices = []binding{bind("y Y", "yes", func(m *model) { a.reply(m, permit.Answer{Allow: true}) })}
+	if len(q.Rules) > 0 {
+		a.choices = append(a.choices, bind("a A", "always", a.always))
+	}
+	a.choices = append(a.choices, bind("n N", "no", a.refuse))
+	if q.Command != "" || q.Diff != "" {
+		a.choices = append(a.choices, bind("e E", "edit first", a.edit))
+	}
+	return a.request
+}
+
+func (a approval) draw(width int) []string {
+	lines := text.Faint.Wrap(width, text.Line(a.Why))
+	switch {
+	case a.Command != "":
+		command := text.Wrap(width-2, markdown.Highlight(text.Squeeze(text.Clean(a.Command)), "bash")...)
+		lines = append(lines, text.Hang(text.Faint.On("$ "), "  ", command)...)
+	case a.Diff != "":
+		lines = append(lines, text.Diff(width, hunks(a.Diff))...)
+	}
+	if a.Path != "" && (a.Diff == "" || text.Width(a.title) > width/2) {
+		lines = append(text.Bold.Wrap(width, text.Squeeze(text.Clean(a.Path))), lines...)
+	}
+	if a.Detail != "" {
+		lines = append(lines, text.Plain.Wrap(width, text.Squeeze(text.Clean(a.Detail)))...)
+	}
+	return lines
+}
+
+func (a approval) reply(m *model, answer permit.Answer) {
+	m.answered(a.request)
+	a.answer(answer)
+}
+
+func (a approval) always(m *model) { a.offerRules(m, strings.Join(a.Rules, "\n")) }
+
+func (a approval) offerRules(m *model, rules string) {
+	m.ask(a.request, newField("Always allow in this project, one rule a line", rules, func(edited string) {
+		if m.ok(m.app.ChangeRules(strings.FieldsFunc(edited, func(r rune) bool { return r == '\n' }), nil)) {
+			a.reply(m, permit.Answer{Allow: true})
+		} else {
+			a.offerRules(m, edited)
+		}
+	}))
+}
+
+func (a approval) refuse(m *model) {
+	m.ask(a.request, newField("Why not? The model will be told. enter alone refuses", "", func(reason string) {
+		a.reply(m, permit.Answer{Reason: strings.TrimSpace(reason)})
+	}))
+}
+
+func (a approval) edit(m *model) {
+	allow := func(edited string) { a.reply(m, permit.Answer{Allow: true, Edited: &edited}) }
+	if a.Command != "" {
+		m.ask(a.request, newField("Run this instead", a.Command, allow))
+		return
+	}
+	switch edited, err := m.device.Edit(a.Content, filepath.Ext(a.Path)); {
+	case !m.ok(err):
+	case edited == a.Content:
+		m.flashf("You changed nothing, so the question stands.")
+	default:
+		allow(edited)
+	}
+}

@@ -1,0 +1,91 @@
+// Package cli is cairn's commands, flags and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/term"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+const (
+	exitError       = 1
+	exitUsage       = 2
+	exitWorkLeft    = 3
+	exitInterrupted = 130
+)
+
+// version is set when a release is linked.
+var version string
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+// exit is an error with its exit code. With no error inside, all has been said already.
+type exit struct {
+	code int
+	err  error
+}
+
+func (e exit) Error() string { return fmt.Sprint(e.err) }
+
+func usage(err error) error { return exit{exitUsage, err} }
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// Main runs cairn with the process's arguments and streams, and returns its exit code.
+func Main() int {
+	var f flags
+	root := &cobra.Command{
+		Use:   "cairn [PROMPT]",
+		Short: "A coding agent that plans, proves each step, asks before it acts, and can rewind",
+		Example: `  cairn                          the full screen
+  cairn tour                     a scripted run that needs no model
+  cairn --mode edits -p "Fix the failing test" --check "go test ./..."`,
+		Version: currentVersion(), Args: cobra.ArbitraryArgs, SilenceErrors: true, SilenceUsage: true,
+		RunE: f.run,
+	}
+	f.register(root)
+	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
+	// Whatever fails before a command starts is cobra's verdict on the command line.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	err := root.Execute()
+	if err != nil && !started {
+		err = usagef("%w. See cairn --help", err)
+	}
+	return report(err)
+}
+
+func report(err error) int {
+	e, hasCode := errors.AsType[exit](err)
+	switch {
+	case err == nil:
+		return 0
+	case hasCode:
+	case errors.Is(err, term.ErrSignalled), errors.Is(err, context.Canceled):
+		e = exit{code: exitInterrupted}
+	case errors.Is(err, conversation.ErrNone), errors.Is(err, conversation.ErrNoPoint):
+		e = exit{exitUsage, err}
+	case errors.Is(err, history.ErrLocked):
+		e = exit{exitError, fmt.Errorf("%w. Close that one, or go on with a copy: --fork", err)}
+	default:
+		e = exit{exitError, err}
+	}
+	if e.err != nil {
+		fmt.Fprintln(os.Stderr, "cairn:", text.Stream(e.err.Error()))
+	}
+	return e.code
+}

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/term"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+// inProject makes a command's RunE of one that needs the places and at most one argument.
+func inProject(run func(places config.Places, argument string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		places, err := config.Locate()
+		if err != nil {
+			return usage(err)
+		}
+		return run(places, strings.Join(args, ""))
+	}
+}
+
+func listCommand() *cobra.Command {
+	return &cobra.Command{Use: "list", Short: "List this folder's conversations, newest first", Args: cobra.NoArgs,
+		RunE: inProject(func(places config.Places, _ string) error {
+			all, err := conversation.List(places)
+			var lines strings.Builder
+			for _, c := range all {
+				fmt.Fprintf(&lines, "%s  %s  %s\n", text.Line(c.ID), c.Modified.Format("2006-01-02 15:04"), text.Fit(text.Line(c.Title), 72))
+			}
+			return cmp.Or(err, output(lines.String()))
+		})}
+}
+
+func output(s string) error {
+	_, err := os.Stdout.WriteString(s)
+	return err
+}
+
+func read(places config.Places, id string) (*conversation.Conversation, error) {
+	c, err := conversation.Read(places, cmp.Or(id, conversation.Latest))
+	if err == nil {
+		warn(c)
+	}
+	return c, err
+}
+
+func warn(c *conversation.Conversation) {
+	for _, warning := range c.Warnings {
+		fmt.Fprintln(os.Stderr, text.Stream(warning))
+	}
+}
+
+func showCommand() *cobra.Command {
+	return &cobra.Command{Use: "show [ID]", Short: "Print a conversation as Markdown (default: the latest)",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeID,
+		RunE: inProject(func(places config.Places, id string) error {
+			c, err := read(places, id)
+			if err != nil {
+				return err
+			}
+			return errors.Join(output(c.Markdown()), c.Close())
+		})}
+}
+
+func deleteCommand() *cobra.Command {
+	return &cobra.Command{Use: "delete ID", Short: "Delete a conversation and its snapshots",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completeID, RunE: inProject(conversation.Delete)}
+}
+
+func resumeFlag(cmd *cobra.Command, id *string) {
+	cmd.Flags().StringVar(id, "resume", conversation.Latest, "the conversation's `ID`")
+	_ = cmd.RegisterFlagCompletionFunc("resume", completeID) // the flag exists
+}
+
+func diffCommand() *cobra.Command {
+	var id string
+	cmd := &cobra.Command{Use: "diff [POINT]", Short: "Print what a step (3), a prompt (p2) or the whole conversation changed",
+		Args: cobra.MaximumNArgs(1),
+		RunE: inProject(func(places config.Places, argument string) error {
+			point, err := conversation.ParsePoint(argument)
+			if err != nil {
+				return usage(err)
+			}
+			c, err := read(places, id)
+			if err != nil {
+				return err
+			}
+			diff, _, err := c.Diff(point)
+			if term.IsTerminal(os.Stdout) { // in a pipe it stays exact, so that it applies
+				diff = text.Stream(diff)
+			}
+			return errors.Join(err, output(diff), c.Close())
+		})}
+	resumeFlag(cmd, &id)
+	return cmd
+}
+
+type rewindFlags struct {
+	conversation.Rewind
+	id           string
+	dryRun, undo bool
+}
+
+func rewindCommand() *cobra.Command {
+	var f rewindFlags
+	cmd := &cobra.Command{Use: "rewind POINT", Short: "Take files, chat and plan back to just before a step (3) or a prompt (p2)",
+		Args: cobra.MaximumNArgs(1), RunE: inProject(f.run)}
+	cmd.Flags().BoolVar(&f.Files, "files", false, "only the files")
+	cmd.Flags().BoolVar(&f.Chat, "chat", false, "only the chat and the plan")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would happen, and change nothing")
+	cmd.Flags().BoolVar(&f.Force, "force", false, "overwrite files that you have changed since; --undo brings them back")
+	cmd.Flags().BoolVar(&f.undo, "undo", false, "take the last rewind back")
+	resumeFlag(cmd, &f.id)
+	return cmd
+}
+
+func (f *rewindFlags) run(places config.Places, argument string) (err error) {
+	point, err := conversation.ParsePoint(argument)
+	switch {
+	case err != nil:
+		return usage(err)
+	case f.undo && (argument != "" || f.Files || f.Chat || f.dryRun):
+		return usagef("--undo takes no point, --files, --chat or --dry-run")
+	case !f.undo && argument == "":
+		return usagef("name a step's id, such as 3, or a prompt's number, such as p2: cairn show has both")
+	case !f.Files && !f.Chat:
+		f.Files, f.Chat = true, true
+	}
+	c, err := conversation.Open(places, cmp.Or(f.id, conversation.Latest), false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	warn(c)
+	plan, verdict, err := f.apply(c, point)
+	lines := strings.Join(conversation.Describe(plan, 1<<20, false), "\n") + "\n"
+	switch {
+	case errors.Is(err, snapshot.ErrConflict):
+		return fmt.Errorf("nothing was changed, because you have changed these since (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
+	case errors.Is(err, conversation.ErrMovedOn):
+		return fmt.Errorf("%w. Add --force to do that", err)
+	case err != nil:
+		return err
+	}
+	return output(lines + verdict + "\n")
+}
+
+func (f *rewindFlags) apply(c *conversation.Conversation, point conversation.Point) (plan snapshot.Plan, verdict string, err error) {
+	switch {
+	case f.undo:
+		plan, err = c.Undo(f.Force)
+		return plan, "The rewind is undone.", err
+	case f.dryRun:
+		if plan, err = c.Preview(point); !f.Files {
+			plan = snapshot.Plan{}
+		}
+		return plan, "This was a dry run: nothing was changed.", err
+	}
+	plan, err = c.Rewind(point, f.Rewind)
+	return plan, fmt.Sprintf("Rewound to before %s. To take that back: cairn rewind --undo", point), err
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/ui"
+	"github.com/cairn/cairn/ui/internal/app"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/headless"
+	"github.com/cairn/cairn/ui/internal/term"
+	"github.com/cairn/cairn/ui/internal/textfile"
+	"github.com/cairn/cairn/ui/internal/tour"
+)
+
+const noModel = `no model is set. Name one with --model PROVIDER:NAME (such as deepseek:deepseek-chat, with DEEPSEEK_API_KEY set,
+or ollama:qwen3:8b), or run cairn alone to choose one. cairn tour needs none`
+
+func (f *flags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(cmd, args); err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("print") {
+		return f.runHeadless()
+	}
+	for {
+		cfg, err := f.load()
+		if err != nil {
+			return err
+		}
+		next, id, err := f.runScreen(cfg, strings.Join(args, " "))
+		if id != "" && next != app.Restart {
+			fmt.Fprintln(os.Stderr, "To go on with this conversation: cairn --resume", id)
+		}
+		if err == nil && next == app.Tour {
+			err = runTour()
+		}
+		if err != nil || next == app.Quit {
+			return err
+		}
+	}
+}
+
+func (f *flags) open(cfg config.Config, interactive bool) (*app.App, error) {
+	options := app.Options{Interactive: interactive}
+	if f.schema != "" {
+		schema, err := textfile.Read(f.schema)
+		if err != nil {
+			return nil, usagef("--schema: %w", err)
+		}
+		options.Schema = append([]byte{}, schema...)
+	}
+	a, err := app.New(cfg, options)
+	if err != nil {
+		return nil, usage(err)
+	}
+	if err := a.Open(f.conversation(), f.fork); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// runScreen returns the conversation's id if anything was stored under it.
+func (f *flags) runScreen(cfg config.Config, prompt string) (next app.Next, id string, err error) {
+	if !term.IsTerminal(os.Stdin) || !term.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
+		return next, "", usagef("the full screen needs a terminal. In a script or a pipe, use: cairn -p PROMPT")
+	}
+	a, err := f.open(cfg, true)
+	if err != nil {
+		return next, "", err
+	}
+	next, err = ui.Run(a, app.Opening{Prompt: prompt})
+	if len(a.Conversation().Thread.Messages()) > 0 {
+		id = a.Conversation().ID()
+	}
+	return next, id, errors.Join(err, a.Close())
+}
+
+func interruptible() (context.Context, context.CancelFunc) {
+	// A closed stdout must be an error that ends the run tidily, not a signal that leaves commands behind.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+func (f *flags) runHeadless() (err error) {
+	cfg, err := f.load()
+	if err != nil {
+		return err
+	}
+	if cfg.Model == "" {
+		return usage(errors.New(noModel))
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	a, err := f.open(cfg, false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	prompt := f.prompt
+	if !term.IsTerminal(os.Stdin) {
+		if prompt, err = headless.JoinStdin(ctx, prompt, os.Stdin, os.Stderr); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return usage(err)
+		}
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return usagef("the prompt is empty")
+	}
+	printer := headless.Printer{Stdout: os.Stdout, Stderr: os.Stderr, JSON: f.json, Version: currentVersion()}
+	done, err := printer.Run(ctx, a, prompt)
+	switch {
+	case err != nil || done.Reason == app.Finished:
+		return err
+	case done.Reason == app.Failed:
+		return exit{code: exitError}
+	case done.Reason == app.Interrupted:
+		return exit{code: exitInterrupted}
+	}
+	return exit{code: exitWorkLeft}
+}
+
+func tourCommand() *cobra.Command {
+	return &cobra.Command{Use: "tour", Short: "Watch a scripted run on a copy of a sample project; no model is needed", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return runTour() }}
+}
+
+func runTour() error {
+	t, err := tour.Start()
+	if err != nil {
+		return err
+	}
+	_, _, err = new(flags).runScreen(t.Config, tour.Prompt)
+	return errors.Join(err, t.Close())
+}

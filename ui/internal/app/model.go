@@ -1,0 +1,128 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/ui/internal/config"
+)
+
+const (
+	// A request waits this long for the server to tell its window, and no longer.
+	discoveryWait = 300 * time.Millisecond
+	// serverWait, counted from the start, is how long a first request waits for MCP servers' tools.
+	serverWait = 4 * time.Second
+)
+
+// connection is a model, and how far cairn has got with asking about it.
+type connection struct {
+	client *model.Client
+	asked  int
+}
+
+func (c *connection) close() {}
+
+func openModel(cfg config.Config, name string) (*model.Client, error) {
+	return model.Open(name, model.Options{Providers: cfg.Providers, Effort: cfg.Effort, Window: cfg.Context,
+		IdleTimeout: seconds(cfg.IdleTimeout), Getenv: cfg.Getenv})
+}
+
+// UseModel takes the model, the effort and the keys from cfg. The conversation goes on as it is.
+func (a *App) UseModel(cfg config.Config) error {
+	var next *connection
+	if cfg.Model != "" {
+		client, err := openModel(cfg, cfg.Model)
+		if err != nil {
+			return err
+		}
+		next = &connection{client: client}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	cfg.Check = a.cfg.Check
+	a.cfg, a.model = cfg, next
+	return nil
+}
+
+// Model returns the model's name, or "" if none has been chosen.
+func (a *App) Model() string { return a.Config().Model }
+
+// keyVariables names every variable that holds the model's key.
+func (a *App) keyVariables() (names []string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.model == nil || a.model.client.KeyEnv() == "" {
+		return nil
+	}
+	const shortestKey = 8 // a placeholder such as "none" may be any variable's value
+	names = []string{a.model.client.KeyEnv()}
+	key := a.cfg.Getenv(names[0])
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == key && len(key) >= shortestKey {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// readiness brings in what arrives in the background: the model's window, MCP tools, and notices.
+func (a *App) readiness(o *outcome) agent.Middleware {
+	report := func(_ context.Context, run *agent.Run) error {
+		for _, notice := range a.TakeNotices() {
+			run.Emit(agent.NoticeEvent{Text: notice})
+		}
+		return nil
+	}
+	return agent.Middleware{
+		BeforeAgent: func(ctx context.Context, run *agent.Run) error {
+			a.discover(ctx, 1)
+			wait, cancel := context.WithDeadline(ctx, a.started.Add(serverWait))
+			defer cancel()
+			a.servers.Wait(wait)
+			return report(ctx, run)
+		},
+		BeforeModel: func(ctx context.Context, run *agent.Run) error {
+			for _, tool := range a.servers.Tools() {
+				_ = o.agent.Tools().Register(tool) // it fails only for one that is there already
+			}
+			for _, server := range a.servers.Status() {
+				if server.Error != "" {
+					a.notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
+				} else if server.State == mcp.Starting {
+					a.notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
+				}
+			}
+			return report(ctx, run)
+		},
+		// Some servers can tell the window only once the model is loaded.
+		AfterModel: func(ctx context.Context, _ *agent.Run, _ agent.Message) error { a.discover(ctx, 2); return nil },
+		AfterAgent: report,
+	}
+}
+
+// discover asks about the model for the nth time, unless that has been done.
+func (a *App) discover(ctx context.Context, nth int) {
+	c := a.model
+	if c.asked >= nth {
+		return
+	}
+	c.asked = nth
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		for _, warning := range c.client.Discover(context.WithoutCancel(ctx)) {
+			a.notice(warning)
+		}
+	}()
+	select {
+	case <-answered:
+	case <-ctx.Done():
+	case <-time.After(discoveryWait):
+	}
+}

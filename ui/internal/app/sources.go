@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+// Source is somewhere that a model could come from.
+type Source struct {
+	Provider, KeyEnv string
+	// Ready sources have their key, or have answered. Remark says which.
+	Ready  bool
+	Remark string
+	// Local sources need no key, and are ready if Probe finds them.
+	Local bool
+}
+
+// Sources lists the providers, built in and configured, without contacting any.
+func Sources(cfg config.Config) (sources []Source) {
+	providers := model.Providers()
+	maps.Copy(providers, cfg.Providers)
+	for _, name := range slices.Sorted(maps.Keys(providers)) {
+		builtin, isBuiltin := model.Providers()[name]
+		s := Source{Provider: name, KeyEnv: providers[name].APIKeyEnv}
+		if s.KeyEnv == "" {
+			s.KeyEnv = builtin.APIKeyEnv
+		}
+		switch {
+		case name == "openai" && cfg.Getenv("OPENAI_BASE_URL") != "":
+			s.Ready, s.Remark = true, "the server that OPENAI_BASE_URL names"
+		case s.KeyEnv != "":
+			s.Ready, s.Remark = cfg.Getenv(s.KeyEnv) != "", "found "+s.KeyEnv
+		case isBuiltin:
+			s.Local = true
+		default:
+			s.Ready, s.Remark = true, "from your config"
+		}
+		sources = append(sources, s)
+	}
+	return sources
+}
+
+// Name returns what --model takes for one of the source's models.
+func (s Source) Name(model string) string { return s.Provider + ":" + model }
+
+// Models asks the server which models it has.
+func (s Source) Models(ctx context.Context, cfg config.Config) ([]string, error) {
+	client, err := openModel(cfg, s.Name(""))
+	if err != nil {
+		return nil, err
+	}
+	return client.Models(ctx)
+}
+
+// Probe returns a local source as ready if it answers within a moment.
+func (s Source) Probe(ctx context.Context, cfg config.Config) Source {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	names, err := s.Models(ctx, cfg)
+	s.Ready, s.Remark = err == nil, "running here, with "+text.Plural(len(names), "model")
+	return s
+}
+
+// TryModel makes one real tool call with the model called name, and says what it found.
+func TryModel(ctx context.Context, cfg config.Config, name string) []model.Finding {
+	client, err := openModel(cfg, name)
+	if err != nil {
+		return []model.Finding{{Topic: "model", Text: err.Error()}}
+	}
+	return client.Diagnose(ctx)
+}

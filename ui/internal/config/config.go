@@ -1,0 +1,122 @@
+// Package config merges files, the environment and flags into plain data, and keeps what the user
+// chose on screen: trust, saved rules, keys and the model.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/cairn/cairn/ui/internal/textfile"
+)
+
+// Places is where cairn works and keeps things. Project is a real path, with no links in it.
+type Places struct{ Project, Home, ConfigDir, StateDir string }
+
+// Config is everything that a run is set up with.
+type Config struct {
+	Settings
+	Places
+	NoSandbox bool
+	// Untrusted is the project's config while only its deny rules count.
+	Untrusted *ProjectFile
+
+	keys map[string]string
+}
+
+// ProjectFile is a project's own config, as it was read.
+type ProjectFile struct{ Path, Text string }
+
+// Locate finds the places for the working directory.
+func Locate() (Places, error) {
+	project, err := os.Getwd()
+	if err == nil {
+		project, err = filepath.EvalSymlinks(project)
+	}
+	if err != nil {
+		return Places{}, fmt.Errorf("finding the current folder: %w", err)
+	}
+	home, _ := os.UserHomeDir() // the XDG variables can stand in for it
+	xdg := func(variable, fallback string) string {
+		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "cairn")
+		}
+		return filepath.Join(home, fallback, "cairn")
+	}
+	p := Places{project, home, xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_STATE_HOME", ".local/state")}
+	if !filepath.IsAbs(p.ConfigDir) || !filepath.IsAbs(p.StateDir) {
+		return p, errors.New("set HOME, or XDG_CONFIG_HOME and XDG_STATE_HOME, so that cairn has somewhere to keep conversations")
+	}
+	return p, nil
+}
+
+// ShortProject returns the project's path, with ~ for the home folder.
+func (p Places) ShortProject() string {
+	if relative, err := filepath.Rel(p.Home, p.Project); err == nil && filepath.IsLocal(relative) {
+		return filepath.Join("~", relative)
+	}
+	return p.Project
+}
+
+// UserFile returns the path of the user's own config.
+func (p Places) UserFile() string { return filepath.Join(p.ConfigDir, "config.toml") }
+
+// Load merges, lowest first: the model last chosen on screen, the user's file, the project's file,
+// the environment, and flags.
+func Load(places Places, flags Settings) (Config, error) {
+	c := Config{Settings: defaults(), Places: places}
+	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys)); err != nil {
+		return c, err
+	}
+	user, _, err := readLayer(places.UserFile())
+	if err != nil {
+		return c, err
+	}
+	project, file, err := readLayer(places.projectFile())
+	if err != nil {
+		return c, err
+	}
+	if file != nil && !places.trusts(*file) {
+		project, c.Untrusted = Settings{Deny: project.Deny}, file
+	}
+	env := Settings{Model: os.Getenv("CAIRN_MODEL"), Effort: os.Getenv("CAIRN_EFFORT"), Mode: os.Getenv("CAIRN_MODE")}
+	if err := errors.Join(env.check(), flags.check()); err != nil {
+		return c, err
+	}
+	for _, layer := range []Settings{user, project, env, flags} {
+		c.overlay(layer)
+	}
+	for i, dir := range c.AddDirs {
+		if rest, inHome := strings.CutPrefix(dir, "~/"); inHome {
+			c.AddDirs[i] = filepath.Join(places.Home, rest)
+		}
+	}
+	return c, nil
+}
+
+// Getenv reads the environment, and then the keys that were pasted on screen.
+func (c Config) Getenv(name string) string { return cmp.Or(os.Getenv(name), c.keys[name]) }
+
+// ProjectFile reads the project's config, and returns nil if it has none.
+func (p Places) ProjectFile() (*ProjectFile, error) {
+	_, file, err := readLayer(p.projectFile())
+	return file, err
+}
+
+func (p Places) projectFile() string { return filepath.Join(p.Project, ".cairn", "config.toml") }
+
+func readLayer(path string) (Settings, *ProjectFile, error) {
+	text, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return Settings{}, nil, nil
+	} else if err != nil {
+		return Settings{}, nil, err
+	}
+	settings, err := parse(path, text)
+	return settings, &ProjectFile{path, text}, err
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/tools/permit"
+)
+
+// Settings is one layer: a file, the environment or the flags. What is zero is not set.
+type Settings struct {
+	Model          string   `toml:"model"`
+	Effort         string   `toml:"effort"`
+	Mode           string   `toml:"mode"`
+	Allow          []string `toml:"allow"`
+	Deny           []string `toml:"deny"`
+	AddDirs        []string `toml:"add_dirs"`
+	Check          string   `toml:"check"`
+	Context        int      `toml:"context"`
+	MaxRounds      int      `toml:"max_rounds"`
+	MaxCost        float64  `toml:"max_cost"`
+	IdleTimeout    float64  `toml:"idle_timeout"`
+	ReminderRounds *int     `toml:"reminder_rounds"`
+	Notify         *bool    `toml:"notify"`
+	Sandbox        struct {
+		Network *bool `toml:"network"`
+	} `toml:"sandbox"`
+	Providers map[string]model.Provider `toml:"providers"`
+	MCP       map[string]mcp.Server     `toml:"mcp"`
+	Hooks     []Hook                    `toml:"hooks"`
+}
+
+// Hook is a command that runs at an event.
+type Hook struct {
+	Event   string  `toml:"event"`
+	Match   string  `toml:"match"`
+	Command string  `toml:"command"`
+	Timeout float64 `toml:"timeout"`
+}
+
+func defaults() Settings {
+	s := Settings{Mode: string(permit.Ask), MaxRounds: 500, ReminderRounds: new(3), Notify: new(true),
+		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}}
+	s.Sandbox.Network = new(true)
+	return s
+}
+
+// overlay lets top win where it is set. Lists add up.
+func (s *Settings) overlay(top Settings) {
+	s.Model, s.Effort, s.Mode = cmp.Or(top.Model, s.Model), cmp.Or(top.Effort, s.Effort), cmp.Or(top.Mode, s.Mode)
+	s.Check, s.Context = cmp.Or(top.Check, s.Check), cmp.Or(top.Context, s.Context)
+	s.MaxRounds, s.MaxCost = cmp.Or(top.MaxRounds, s.MaxRounds), cmp.Or(top.MaxCost, s.MaxCost)
+	s.IdleTimeout, s.ReminderRounds = cmp.Or(top.IdleTimeout, s.IdleTimeout), cmp.Or(top.ReminderRounds, s.ReminderRounds)
+	s.Notify, s.Sandbox.Network = cmp.Or(top.Notify, s.Notify), cmp.Or(top.Sandbox.Network, s.Sandbox.Network)
+	s.Allow, s.Deny = append(s.Allow, top.Allow...), append(s.Deny, top.Deny...)
+	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
+	maps.Copy(s.Providers, top.Providers)
+	maps.Copy(s.MCP, top.MCP)
+}
+
+func parse(path, text string) (Settings, error) {
+	var s Settings
+	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&s)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return s, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		lines := strings.Split(text, "\n")
+		return s, fmt.Errorf("%s:%d: %s: %s", path, line, keyOn(lines[min(line, len(lines))-1]), strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	if err == nil {
+		err = s.check()
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// keyOn leaves the value out, since it may be a secret.
+func keyOn(line string) string {
+	key, _, _ := strings.Cut(line, "=")
+	return fmt.Sprintf("%.40s", strings.TrimSpace(key))
+}
+
+func (s Settings) check() error {
+	if s.Mode != "" {
+		if _, err := permit.ParseMode(s.Mode); err != nil {
+			return err
+		}
+	}
+	for _, rule := range slices.Concat(s.Allow, s.Deny) {
+		if err := permit.CheckRule(rule); err != nil {
+			return err
+		}
+	}
+	const largest = 1e9
+	numbers := map[string]float64{"context": float64(s.Context), "max_rounds": float64(s.MaxRounds), "max_cost": s.MaxCost,
+		"idle_timeout": s.IdleTimeout, "reminder_rounds": float64(*cmp.Or(s.ReminderRounds, new(0)))}
+	for _, hook := range s.Hooks {
+		if hook.Command == "" {
+			return fmt.Errorf("the %s hook has no command", hook.Event)
+		}
+		numbers["the timeout of "+hook.Command] = hook.Timeout
+	}
+	for _, name := range slices.Sorted(maps.Keys(numbers)) {
+		if n := numbers[name]; !(n >= 0 && n <= largest) {
+			return fmt.Errorf("%s is %v, but must be from 0 to %.0f", name, n, largest)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools/snapshot"
+)
+
+// Changed reports the files that a call changed.
+type Changed struct {
+	Paths []string `json:"paths"`
+	Step  int      `json:"step"`
+}
+
+// Type returns "files".
+func (Changed) Type() string { return "files" }
+
+// changesKey holds the journal entries that a point owns.
+func changesKey(p Point) string { return "changes:" + strings.TrimPrefix(p.key(), pointPrefix) }
+
+// Snapshots records what each call changes. reach says which files a call may change: the paths
+// that it names, any if there are none, or none at all.
+func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes bool)) agent.Middleware {
+	told := map[string]bool{}
+	warn := func(run *agent.Run, warning string) {
+		c.mu.Lock()
+		c.untracked++
+		fresh := !told[warning]
+		told[warning] = true
+		c.mu.Unlock()
+		if fresh {
+			run.Emit(agent.NoticeEvent{Text: warning})
+		}
+	}
+	return agent.Middleware{
+		BeforeAgent: func(context.Context, *agent.Run) error { c.journal.Warm(); return nil },
+		WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) (result agent.Result) {
+			step, err := c.markStep()
+			if err != nil {
+				return agent.Failf("%v", err)
+			}
+			paths, changes := reach(call)
+			if !changes {
+				return next(ctx, call)
+			}
+			entry, err := c.journal.Track(ctx, paths, func() { result = next(ctx, call) })
+			if len(entry.Files) > 0 {
+				err = errors.Join(err, c.own(run, entry, step))
+			}
+			if err != nil && ctx.Err() == nil {
+				warn(run, err.Error())
+			}
+			if len(entry.Skipped) > 0 {
+				warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
+			}
+			return result
+		},
+	}
+}
+
+func (c *Conversation) own(run *agent.Run, entry snapshot.Entry, step int) (err error) {
+	for _, owner := range []Point{{Prompt: c.Prompts()}, {Step: step}} {
+		if owner != (Point{}) {
+			var owned spans
+			err = errors.Join(err, c.Thread.Update(changesKey(owner), &owned, func() error { owned.add(entry.Index); return nil }))
+		}
+	}
+	changed := Changed{Step: step}
+	for _, file := range entry.Files {
+		changed.Paths = append(changed.Paths, file.Path)
+	}
+	run.Emit(changed)
+	return err
+}
+
+// spans are runs of indexes, first and last, so that a long step's record stays short.
+type spans [][2]int
+
+func (s *spans) add(index int) {
+	if last := len(*s) - 1; last >= 0 && (*s)[last][1] == index-1 {
+		(*s)[last][1] = index
+	} else {
+		*s = append(*s, [2]int{index, index})
+	}
+}
+
+// Version changes whenever files may have.
+func (c *Conversation) Version() int {
+	entries := c.journal.Len()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return entries + c.untracked<<20
+}
+
+// Changes reports whether a point changed any file.
+func (c *Conversation) Changes(p Point) bool { return c.thread().Load(changesKey(p), &spans{}) }
+
+// Diff returns the net change of some points together.
+func (c *Conversation) Diff(points ...Point) (string, []snapshot.File, error) {
+	var indexes []int
+	thread := c.thread()
+	for _, p := range points {
+		var owned spans
+		switch {
+		case p == Point{}:
+			owned = spans{{0, c.journal.Len() - 1}}
+		case thread.Load(changesKey(p), &owned), thread.Load(p.key(), &Mark{}):
+		case !slices.ContainsFunc(todo.Load(thread).Steps, func(s todo.Step) bool { return s.ID == p.Step }):
+			return "", nil, fmt.Errorf("%w %s", ErrNoPoint, p)
+		}
+		for _, span := range owned {
+			for i := span[0]; i <= span[1]; i++ {
+				indexes = append(indexes, i)
+			}
+		}
+	}
+	if len(indexes) == 0 {
+		return "", nil, nil
+	}
+	slices.Sort(indexes)
+	return c.journal.Diff(indexes)
+}

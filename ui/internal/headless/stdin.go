@@ -1,0 +1,61 @@
+package headless
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/ui/internal/textfile"
+)
+
+const (
+	maxStdin    = 8 << 20
+	silenceWait = 3 * time.Second
+)
+
+// JoinStdin adds piped text to prompt. A pipe that has sent nothing after three seconds is taken
+// for one that a script left open, unless it is the only prompt there is.
+func JoinStdin(ctx context.Context, prompt string, stdin io.Reader, stderr io.Writer) (string, error) {
+	var piped string
+	var err error
+	begun, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		limited := &io.LimitedReader{R: stdin, N: maxStdin + 1}
+		buffered := bufio.NewReader(limited)
+		if _, empty := buffered.Peek(1); empty != nil {
+			return
+		}
+		close(begun)
+		if piped, err = textfile.Decode(buffered); limited.N == 0 {
+			err = fmt.Errorf("it is over %d MB: save it to a file and name that in the prompt", maxStdin>>20)
+		}
+	}()
+	for patience := time.After(silenceWait); ; {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-ended:
+			if err != nil {
+				return "", fmt.Errorf("stdin: %w", err)
+			}
+			if prompt == "" || strings.TrimSpace(piped) == "" {
+				return prompt + strings.TrimLeft(piped, " \r\n"), nil
+			}
+			return prompt + "\n\n" + piped, nil
+		case <-patience:
+		}
+		select {
+		case <-begun:
+		default:
+			if prompt != "" {
+				fmt.Fprintln(stderr, "Nothing came on stdin in three seconds, so cairn goes on without it. Add </dev/null to skip the wait.")
+				return prompt, nil
+			}
+		}
+		fmt.Fprintln(stderr, "Waiting for stdin to end.")
+	}
+}

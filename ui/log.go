@@ -1,0 +1,172 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/bubbles/spinner"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+const liveLines = 3
+
+// logPane has a line for each call. Selecting a step of the plan narrows it to that step's calls.
+type logPane struct {
+	all, filtered list
+	step          int
+	byStep        map[int][]*entry
+	running       map[string]*call
+}
+
+type call struct {
+	conversation.Call
+	entry  *entry
+	depth  int
+	begun  time.Time
+	live   string
+	result *agent.ResultEvent
+}
+
+func (l *logPane) list() *list {
+	if l.step != 0 {
+		l.filtered.entries = l.byStep[l.step]
+		return &l.filtered
+	}
+	return &l.all
+}
+
+func (l *logPane) filter(step int) {
+	if step != l.step {
+		l.step, l.filtered = step, list{}
+	}
+}
+
+func (l *logPane) add(e conversation.Call) {
+	if l.running == nil {
+		l.running, l.byStep = map[string]*call{}, map[int][]*entry{}
+	}
+	c := &call{Call: e, begun: time.Now()}
+	if parent := l.running[e.Parent]; parent != nil {
+		c.depth = parent.depth + 1
+	}
+	c.entry = &entry{draw: c.draw, source: c.source, whole: c.drawWhole}
+	l.running[e.ID], l.byStep[e.Step] = c, append(l.byStep[e.Step], c.entry)
+	l.all.add(c.entry)
+}
+
+func (l *logPane) progress(e agent.ProgressEvent) {
+	if c := l.running[e.ID]; c != nil {
+		c.live = e.Text
+		c.entry.invalidate()
+	}
+}
+
+func (l *logPane) finish(e agent.ResultEvent) *call {
+	c := l.running[e.ID]
+	if c != nil {
+		delete(l.running, e.ID)
+		c.result, c.live = &e, ""
+		c.entry.invalidate()
+	}
+	return c
+}
+
+// endAll closes the calls that a crash left without a result.
+func (l *logPane) endAll() {
+	for id := range l.running {
+		l.finish(agent.ResultEvent{ID: id, Failed: true, Output: "Interrupted before a result was recorded."})
+	}
+}
+
+func (l *logPane) tick() {
+	for _, c := range l.running {
+		c.entry.invalidate()
+	}
+}
+
+func spinnerFrame(since time.Time) string {
+	frames := spinner.MiniDot.Frames
+	return frames[int(time.Since(since)/tickGap)%len(frames)]
+}
+
+func (c *call) subject() string {
+	if c.result != nil && c.result.Title != c.Name && c.result.Title != "" {
+		return text.Line(c.result.Title)
+	}
+	return text.Line(head(c.Subject()))
+}
+
+func (c *call) draw(width int) []string {
+	mark, took := text.Cyan.On(spinnerFrame(c.begun)), time.Since(c.begun)
+	if c.result != nil {
+		mark, took = text.Green.On("✓"), c.result.Took
+		if c.result.Metadata["refused"] == true {
+			mark = text.Yellow.On("⊘")
+		} else if c.result.Failed {
+			mark = text.Red.On("✗")
+		}
+	}
+	indent := strings.Repeat("  ", min(c.depth, 3))
+	name := text.Line(strings.NewReplacer("mcp__", "", "__", ":", "todo_write", "plan", "todo_update", "plan").Replace(head(c.Name)))
+	lines := []string{text.Spread(indent+mark+" "+text.Bold.On(name)+" "+c.subject(), text.Faint.On(text.Duration(took)), width)}
+	if live := strings.TrimRight(c.live, "\r\n"); live != "" {
+		tail := strings.FieldsFunc(live, func(r rune) bool { return r == '\n' || r == '\r' })
+		for _, line := range tail[max(0, len(tail)-liveLines):] {
+			lines = append(lines, text.Faint.On(text.Fit(indent+"  "+text.Output(head(line)), width)))
+		}
+	}
+	return lines
+}
+
+func (c *call) output() string {
+	if c.result == nil {
+		return c.live
+	}
+	return c.result.Output
+}
+
+func (c *call) source() string { return fmt.Sprintf("%s %s\n\n%s", c.Name, c.Args, c.output()) }
+
+func (c *call) drawWhole(width int) []string {
+	lines := text.Bold.Wrap(width, text.Line(c.Name))
+	decoder := json.NewDecoder(bytes.NewReader(c.Args))
+	for token, _ := decoder.Token(); token != nil && decoder.More(); {
+		name, _ := decoder.Token()
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			break
+		}
+		var plain string
+		_ = json.Unmarshal(value, &plain) // what is no string is shown as JSON
+		lines = append(lines, text.Wrap(width, text.Span{Text: text.Line(fmt.Sprint(name)) + ": ", Style: text.Cyan},
+			text.Span{Text: text.Clean(cmp.Or(plain, string(value)))})...)
+	}
+	lines = append(append(lines, ""), text.Plain.Wrap(width, text.Output(c.output()))...)
+	if c.result != nil {
+		if diff, _ := c.result.Metadata["diff"].(string); diff != "" {
+			lines = append(append(lines, ""), text.Diff(width, diff)...)
+		}
+	}
+	return lines
+}
+
+func (m *model) logTitle() string {
+	if m.log.step != 0 {
+		return fmt.Sprintf("Tools · step %d", m.log.step)
+	}
+	return "Tools"
+}
+
+func (m *model) logView(width, height int) []string {
+	if l := m.log.list(); len(l.entries) > 0 {
+		return l.view(width, height, m.focus == focusLog)
+	}
+	return []string{text.Faint.On(text.Fit(" No calls yet.", width))}
+}

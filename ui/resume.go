@@ -1,0 +1,55 @@
+package ui
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/text"
+)
+
+func (m *model) pickConversation() {
+	places := m.app.Config().Places
+	stored, err := conversation.List(places)
+	if !m.ok(err) || !m.idle() {
+		return
+	}
+	var all []option
+	for _, c := range stored {
+		if c.ID != m.app.Conversation().ID() {
+			all = append(all, option{c.Title, c.ID + " " + c.Modified.Format("2006-01-02 15:04"), func() { m.openConversation(c.ID, false) }})
+		}
+	}
+	if len(all) == 0 {
+		m.flashf("This folder has no other conversation.")
+		return
+	}
+	p, doomed := newPicker("Conversations", all), ""
+	p.remove = func(o option) bool {
+		if id, _, _ := strings.Cut(o.remark, " "); id != doomed {
+			doomed = id
+			m.flashf("Press ctrl+d again to delete it for good.")
+			return false
+		}
+		return m.ok(conversation.Delete(places, doomed))
+	}
+	m.open(p)
+}
+
+// openConversation switches to a stored conversation, a copy of it, or with no id a new one.
+func (m *model) openConversation(id string, fork bool) {
+	if !m.idle() {
+		return
+	}
+	switch err := m.app.Open(id, fork); {
+	case errors.Is(err, history.ErrLocked):
+		draw := func(width int) []string { return text.Plain.Wrap(width, "Another cairn is using that conversation.") }
+		m.open(newViewer("In use", draw, bind("enter", "go on with a copy", func(m *model) {
+			m.close(m.top())
+			m.openConversation(id, true)
+		})))
+	case m.ok(err):
+		m.reload()
+	}
+}

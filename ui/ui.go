@@ -1,0 +1,169 @@
+// Package ui is cairn's full screen: one Bubble Tea model, with a file for each pane and dialog.
+package ui
+
+import (
+	"context"
+	"os"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/ui/internal/app"
+	"github.com/cairn/cairn/ui/internal/term"
+)
+
+// Run shows the screen until the user leaves it, and returns what they asked for next.
+// It is for package cli: its arguments cannot be made outside this module.
+func Run(a *app.App, opening app.Opening) (app.Next, error) {
+	terminal := term.New(os.Stdin, os.Stdout)
+	m := newModel(a, terminal, opening)
+	a.SetFront(app.Front{Approve: m.inbox.approve, Choose: m.inbox.choose})
+	err := terminal.Run(m)
+	m.abandon()
+	return m.next, err
+}
+
+// device is what the model needs of the terminal.
+type device interface {
+	Send(tea.Msg)
+	Go(func())
+	Edit(text, extension string) (string, error)
+	Suspend() error
+	Copy(string)
+	Notify(string)
+	SetMouse(bool)
+}
+
+type focus int
+
+// The order of tab. The request is skipped while there is none.
+const (
+	focusInput focus = iota
+	focusRequest
+	focusPlan
+	focusLog
+	focusChat
+	focusCount
+)
+
+// apply is a message that changes the model: how background work hands in its result.
+type apply func()
+
+type model struct {
+	app     *app.App
+	device  device
+	inbox   *inbox
+	opening app.Opening
+	next    app.Next
+
+	width, height int
+	caret         struct{ x, y int }
+	panes         paneAreas
+
+	focus  focus
+	zoomed bool
+	away   bool // the terminal has reported losing the focus
+	quit   bool
+
+	chat     chatPane
+	plan     planPane
+	log      logPane
+	input    inputPane
+	status   status
+	requests []*request
+	layers   []layer
+	work     *work
+
+	lastTyped, lastAnswered, lastCtrlC time.Time
+	// typingGap is how long the keys had been still before the last one.
+	typingGap time.Duration
+}
+
+func newModel(a *app.App, d device, opening app.Opening) *model {
+	return &model{app: a, device: d, inbox: newInbox(), opening: opening}
+}
+
+func (m *model) Init() tea.Cmd {
+	m.device.Go(func() { m.inbox.deliver(m.device.Send) })
+	m.input.history, _ = m.app.Config().Prompts() // a damaged history is reported when it is next saved
+	m.reload()
+	m.askTrust(m.begin)
+	return nil
+}
+
+// begin does what the command line asked for, once there is a model to do it.
+func (m *model) begin() {
+	prompt := m.opening.Prompt
+	if m.app.Model() == "" {
+		m.input.Set(prompt)
+		m.chooseModel()
+	} else if prompt != "" {
+		m.send(prompt)
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyMsg:
+		m.press(msg)
+	case term.Paste:
+		m.paste(string(msg))
+	case term.PasteTooLong:
+		m.flashf("That paste is over %d MB. Save it to a file and name it with @.", term.MaxPaste>>20)
+	case tea.MouseMsg:
+		m.mouse(msg)
+	case tea.FocusMsg:
+		m.away = false
+	case tea.BlurMsg:
+		m.away = true
+	case batch:
+		m.receive(msg)
+	case apply:
+		msg()
+	}
+	if m.armRequest(); m.quit {
+		return m, tea.Quit
+	}
+	return m, nil
+}
+
+func (m *model) Caret() (x, y int) { return m.caret.x, m.caret.y }
+
+// reload draws the open conversation from its records.
+func (m *model) reload() {
+	m.chat, m.plan, m.log = chatPane{}, planPane{}, logPane{}
+	m.status.fill = 0
+	m.app.Conversation().Replay(m.show)
+	m.chat.endReply()
+	m.log.endAll()
+	m.refreshPlan()
+	for _, step := range m.plan.steps {
+		m.countFiles(step.ID)
+	}
+	for _, notice := range m.app.TakeNotices() {
+		m.show(agent.NoticeEvent{Text: notice})
+	}
+}
+
+// background runs work off the screen's goroutine, and then what it returns on it.
+func (m *model) background(work func(context.Context) apply) {
+	m.device.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+		defer cancel()
+		m.inbox.push(work(ctx))
+	})
+}
+
+// after redraws once d has passed.
+func (m *model) after(d time.Duration, then apply) {
+	time.AfterFunc(d, func() { m.device.Send(then) })
+}
+
+func (m *model) notify(what string) {
+	if *m.app.Config().Notify {
+		m.device.Notify(what)
+	}
+}
