@@ -80,7 +80,9 @@ func Open(name string, o Options) (*Client, error) {
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, defaultIdle)
 	provider, model, split := strings.Cut(name, ":")
 	own, added := o.Providers[provider]
-	if _, known := builtins()[provider]; !split || !known && !added {
+	_, known := builtins()[provider]
+	bare := !split || !known && !added
+	if bare {
 		provider, model, own = "openai", name, Provider{}
 		if o.Getenv("OPENAI_BASE_URL") == "" {
 			own = o.Providers[provider]
@@ -91,6 +93,9 @@ func Open(name string, o Options) (*Client, error) {
 		options: o, firstWait: 250 * time.Millisecond}
 	keyRequired := model != "" && (b.hosted && own.BaseURL == "" || own.APIKeyEnv != "")
 	if err := cmp.Or(c.setURL(), c.setCredentials(keyRequired), c.setBody(b.habits)); err != nil {
+		if bare && b.hosted && c.key == "" {
+			err = fmt.Errorf("%w, or name another provider, as in deepseek:NAME or ollama:NAME", err)
+		}
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
 	if provider == "openai" {

@@ -43,6 +43,7 @@ func (c *Client) fetch(ctx context.Context, url string, query object, value any)
 	if err != nil {
 		return err
 	}
+	req.Header.Set("Content-Type", "application/json")
 	if c.key != "" {
 		req.Header.Set("Authorization", "Bearer "+c.key)
 	}

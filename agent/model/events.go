@@ -70,7 +70,7 @@ func (f *eventFilter) document(first []byte) ([]byte, error) {
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, whole); err != nil {
-		if whole[0] == '{' || bytes.HasPrefix([]byte("data"), whole) {
+		if whole[0] == '{' || len(whole) < len("data:") && whole[0] == 'd' {
 			return nil, io.EOF // cut short
 		}
 		notAPI := refusal(0, nil, whole[:min(len(whole), maxErrorBody)])

@@ -58,6 +58,9 @@ func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int
 			if window > 0 {
 				c.enforced.Store(int64(window))
 			}
+			if d.size > 0 { // a shorter request may follow in this round
+				req.Emit(agent.RetryEvent{Round: req.Round, Error: f.Error()})
+			}
 			return agent.Message{}, &agent.OverflowError{Window: window, Message: f.Error()}
 		}
 		if r, found := c.remedyFor(f, req, h); found && d.size == 0 {
@@ -119,7 +122,8 @@ func (c *Client) attempt(ctx context.Context, req agent.Request, h habits, d *dr
 			}
 			return x.failure(err)
 		}
-		if f := read(event); f != nil {
+		// What is cut after the finish reason is only the token counts.
+		if f := read(event); f != nil && (f.kind != dropped || d.finish == "") {
 			return f
 		}
 		if d.size > maxReply || len(d.calls) > maxCalls {

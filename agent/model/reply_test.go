@@ -21,6 +21,7 @@ func TestAnswerAndReasoningAreKeptApart(t *testing.T) {
 		text, thought string
 	}{
 		"finish reason alone":  {raw(200, data(delta(`"content":"好"`), finish("stop"))), "好", ""},
+		"cut in the usage":     {raw(200, data(delta(`"content":"a"`), finish("stop"))+`data: {"usa`), "a", ""},
 		"DONE alone, unended":  {raw(200, data(delta(`"content":"a"`))+"data:[DONE]"), "a", ""},
 		"keep-alives":          {raw(200, strings.Repeat(": ping\r\n\r\nevent: ping\r\n", 900)+data(delta(`"content":"a"`), "[DONE]")), "a", ""},
 		"no choices at first":  {raw(200, data(`{"choices":[],"error":null}`, `{}`, delta(`"content":"a"`), "[DONE]")), "a", ""},

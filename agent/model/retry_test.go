@@ -130,6 +130,13 @@ func TestOverflowTeachesTheWindow(t *testing.T) {
 	}
 }
 
+func TestAnOverflowInMidReplyVoidsItsText(t *testing.T) {
+	o := ask(t, serve(t, raw(200, half+data(finish("model_context_window_exceeded")))).open(t, "test:m"))
+	if _, ok := errors.AsType[*agent.OverflowError](o.err); !ok || o.shown != "" {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestARedirectToAnotherHostIsNotFollowed(t *testing.T) {
 	other := serve(t, fine)
 	o := ask(t, serve(t, raw(307, "", "Location", other.URL+"/v1/chat/completions")).open(t, "test:m"))

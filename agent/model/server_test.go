@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 )
+
+// Property tests repeat themselves unless -rapid.seed says otherwise.
+var _ = flag.Set("rapid.seed", "1")
 
 const testKey = "sk-test-0123456789"
 
