@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,6 +16,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 )
+
+// Property tests repeat themselves unless -rapid.seed says otherwise.
+var _ = flag.Set("rapid.seed", "1")
 
 const (
 	request = "永远不要碰那只苍鹭。"
@@ -133,11 +137,12 @@ func (w *world) verify(t rapid.TB, want ...string) {
 	for i, req := range w.sent {
 		var open []agent.Call
 		for _, m := range req.Messages {
-			if m.Role == agent.RoleTool && len(open) > 0 && open[0].ID == m.CallID {
+			switch {
+			case m.Role == agent.RoleTool && len(open) > 0 && open[0].ID == m.CallID:
 				open = open[1:]
-			} else if m.Role == agent.RoleTool || len(open) > 0 {
+			case m.Role == agent.RoleTool || len(open) > 0:
 				t.Fatalf("request %d parts a call from its result", i)
-			} else {
+			default:
 				open = m.Calls
 			}
 		}

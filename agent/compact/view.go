@@ -3,6 +3,7 @@ package compact
 import (
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
 )
@@ -37,7 +38,11 @@ func (l *layout) sent(history []agent.Message, i int) (agent.Message, bool) {
 		return m, false
 	case i >= l.Clipped, m.Role == agent.RoleUser && (i == l.Request || m.Source == rulesSource):
 		return m, true
-	case i < l.Stubbed:
+	}
+	if !utf8.ValidString(m.Text) {
+		m.Text = string([]rune(m.Text)) // as storage will mend it, so that it is cut alike after a resume
+	}
+	if i < l.Stubbed {
 		return stub(m), true
 	}
 	return shorten(m, l.Limit), true

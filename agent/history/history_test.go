@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,6 +22,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 )
+
+// Property tests repeat themselves unless -rapid.seed says otherwise.
+var _ = flag.Set("rapid.seed", "1")
 
 func must[T any](value T, err error) T {
 	check(err)
