@@ -63,11 +63,3 @@ func compare(before, after *node, begun time.Time) (r record) {
 	})
 	return r
 }
-
-// rulesDiffer reports whether any .gitignore differs between two trees.
-func rulesDiffer(before, after *node) (differ bool) {
-	walk(".", before, after, func(at name, old, now *node) {
-		differ = differ || path.Base(string(at)) == rulesFile && !old.State.same(now.State)
-	})
-	return differ
-}

@@ -16,7 +16,7 @@ import (
 
 // Entry is what one call changed.
 type Entry struct {
-	// Index is its place in the journal, or -1 if nothing changed.
+	// Index is its place in the journal, or -1 if nothing changed. A change to folders alone has no Files.
 	Index int
 	Files []File
 	// Skipped names what changed but cannot be rewound, being ignored or too large.

@@ -108,7 +108,7 @@ func BenchmarkGoTree(b *testing.B) {
 	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
 	p := newProject(b, fmt.Sprintf("cp -RL '%s/src/.' .; chmod -R u+w .; sleep 1; git init -q; git add .; "+
 		"git -c gc.auto=0 -c user.name=x -c user.email=x@example.invalid commit -qm x; git status", root))
-	n, path := 0, p.root+"/net/http/server.go"
+	n, path := 0, p.root+"/net/http/cookie.go"
 	original := must(os.ReadFile(path))
 	change := func() { n++; check(os.WriteFile(path, fmt.Append(original, n), 0o644)) }
 	for _, c := range []struct {

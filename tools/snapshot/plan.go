@@ -27,6 +27,11 @@ type trail struct {
 	broken bool
 }
 
+// owns reports whether what is at the path now is all cairn's doing. In a folder, only what it holds can be the user's.
+func (t *trail) owns(now state) bool {
+	return now.isDir() && t.last.isDir() || now.same(t.last) && !t.broken
+}
+
 // planner works out a restore. Looking at a path saves it, so whatever is overwritten has its copy.
 type planner struct {
 	*survey
@@ -88,21 +93,19 @@ func (p *planner) consider(path name) error {
 	if _, settled := p.targets[path]; err != nil || settled || now.same(t.first) {
 		return err
 	}
-	asLeft := now.same(t.last)
 	switch {
 	case now.isDir() && t.first.isDir():
-		if asLeft { // else the mode is the user's choice
+		if now.same(t.last) { // else the mode is the user's choice
 			p.targets[path] = t.first
 		}
 		return nil
-	case now.isDir() && t.last.isDir(): // what matters in a folder is what it holds
 	case now.opaque():
 		if !slices.Contains(p.skipped, path) {
 			p.conflicts = append(p.conflicts, path)
 		}
 		p.skipped = append(p.skipped, path)
 		return nil
-	case !asLeft || t.broken:
+	case !t.owns(now):
 		p.conflicts = append(p.conflicts, path)
 	}
 	return p.aim(path, t.first)
@@ -184,8 +187,7 @@ func (p *planner) empty(path name) (bool, error) {
 		}
 	}
 	for _, path := range inside {
-		t, now := p.trails[path], p.seen[path].State
-		if t == nil || t.first.exists() || !(now.isDir() && t.last.isDir()) && (t.broken || !now.same(t.last)) {
+		if t := p.trails[path]; t == nil || t.first.exists() || !t.owns(p.seen[path].State) {
 			p.conflicts = append(p.conflicts, path)
 		}
 		p.targets[path] = state{}

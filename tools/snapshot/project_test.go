@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,6 +14,9 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// Property tests repeat themselves unless -rapid.seed says otherwise.
+var _ = flag.Set("rapid.seed", "1")
 
 func must[T any](value T, err error) T {
 	check(err)

@@ -122,7 +122,10 @@ func (s *scanner) folder(path string, old, now *node) *node {
 	}
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		now.Ignored = true
+		now.Racy, now.Ignored = true, errors.Is(err, os.ErrPermission) && path != s.project
+		if gone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP); !gone && !now.Ignored {
+			s.fail(&os.PathError{Op: "open", Path: path, Err: err})
+		}
 		return now
 	}
 	unchanged := old != nil && old.Stamp == now.Stamp && !old.Racy && !old.Ignored && !s.rejudge
@@ -153,12 +156,11 @@ func (s *scanner) folder(path string, old, now *node) *node {
 // list returns a folder's entries: the old node for a known name, and a blank one for a new.
 func (s *scanner) list(path string, old *node) []*node {
 	dir, err := os.Open(path)
-	if err != nil {
-		s.fail(err)
-		return nil
+	var names []string
+	if err == nil {
+		names, err = dir.Readdirnames(maxFiles + 1)
+		_ = dir.Close()
 	}
-	defer func() { _ = dir.Close() }()
-	names, err := dir.Readdirnames(maxFiles + 1)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, os.ErrNotExist) {
 		s.fail(err)
 	}
@@ -217,43 +219,6 @@ func (s *scanner) update(fd int, path string, children []*node) (folders []int) 
 	}
 	return folders
 }
-
-// ignore has git judge nodes by the .gitignore files, nested repositories' included.
-func (s *scanner) ignore(path string, nodes []*node) {
-	if len(nodes) == 0 {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.judge == nil {
-		cmd := s.store.git(s.ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
-		cmd.Dir, cmd.Env = s.project, append(cmd.Env, "GIT_WORK_TREE="+s.project)
-		var err error
-		if s.judge, err = start(cmd); err != nil {
-			s.fail(err)
-			return
-		}
-	}
-	var question strings.Builder
-	for _, n := range nodes {
-		question.WriteString("." + strings.TrimPrefix(path, s.project) + "/" + n.Name + "\x00")
-	}
-	go fmt.Fprint(s.judge.in, question.String()) // git answers as it reads, and would block on a full pipe
-	for _, n := range nodes {
-		var fields [4]string // the file, the line, the pattern, the path
-		for i := range fields {
-			var err error
-			if fields[i], err = s.judge.out.ReadString(0); err != nil {
-				s.fail(fmt.Errorf("reading the ignore rules: %w", err))
-				return
-			}
-		}
-		matched := fields[2] != "\x00" && fields[2][0] != '!'
-		n.Ignored = matched && n.Name != rulesFile || n.Name == ".git" || path+"/"+n.Name == s.own
-	}
-}
-
-const rulesFile = ".gitignore"
 
 func (s *scanner) saveAll() {
 	var group sync.WaitGroup

@@ -22,9 +22,6 @@ import (
 
 const idSize = sha1.Size
 
-// alwaysIgnored are left out even where no .gitignore in the project says so.
-const alwaysIgnored = "node_modules/\n__pycache__/\n.venv/\n.DS_Store\n"
-
 // store is the private git directory. It has objects but no index and no refs, so processes share it without a lock.
 type store struct {
 	dir   string
