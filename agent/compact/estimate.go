@@ -13,8 +13,8 @@ const (
 	imageTokens = 1500
 )
 
-// weights are hundredths of a token for each byte. They lean high, since tokenizers differ:
-// a Chinese character is one token, a digit half, and English has about four letters to the token.
+// weights are hundredths of a token for each byte. Tokenizers differ: some take a Chinese character
+// or a digit as one token, and some join them, so these lean high. English has about four letters to the token.
 var weights = func() (w [256]uint8) {
 	for b := range w {
 		switch {
@@ -29,6 +29,8 @@ var weights = func() (w [256]uint8) {
 			w[b] = 10
 		case 'a' <= b && b <= 'z':
 			w[b] = 23
+		case '0' <= b && b <= '9':
+			w[b] = 75
 		case 'A' <= b && b <= 'Z':
 			w[b] = 40
 		default:
