@@ -12,15 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/markdown"
 )
 
 const (
@@ -39,6 +36,8 @@ func fetchTool() agent.Tool {
 
 func fetch(ctx context.Context, args fetchArgs) (agent.Result, error) {
 	result := agent.Result{Title: clip.Line(args.URL, titleWidth)}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, args.URL, nil)
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return result, errors.New("url must be a whole address that starts with http:// or https://")
@@ -46,7 +45,7 @@ func fetch(ctx context.Context, args fetchArgs) (agent.Result, error) {
 	request.Header.Set("User-Agent", "cairn")
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
 	request.Close = true
-	response, err := (&http.Client{Timeout: fetchTimeout, CheckRedirect: stayOnHost}).Do(request)
+	response, err := (&http.Client{CheckRedirect: stayOnHost}).Do(request)
 	if err != nil {
 		return result, err
 	}
@@ -60,7 +59,7 @@ func fetch(ctx context.Context, args fetchArgs) (agent.Result, error) {
 	if err != nil {
 		return result, err
 	}
-	result.Output, err = pageText(body[:min(len(body), maxPage)], response.Header.Get("Content-Type"), response.Request.URL)
+	result.Output, err = pageText(ctx, body[:min(len(body), maxPage)], response.Header.Get("Content-Type"), response.Request.URL)
 	if response.StatusCode >= http.StatusBadRequest {
 		return result, fmt.Errorf("the server answered %s\n%s", response.Status, clip.Head(result.Output, 1000))
 	}
@@ -81,7 +80,7 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func pageText(body []byte, contentType string, address *url.URL) (string, error) {
+func pageText(ctx context.Context, body []byte, contentType string, address *url.URL) (string, error) {
 	if contentType == "" {
 		contentType, _, _ = strings.Cut(http.DetectContentType(body), ";")
 	}
@@ -104,9 +103,5 @@ func pageText(body []byte, contentType string, address *url.URL) (string, error)
 	if kind != "text/html" && kind != "application/xhtml+xml" {
 		return string(body), nil
 	}
-	toMarkdown := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()))
-	for _, clutter := range []string{"nav", "svg", "img"} {
-		toMarkdown.Register.TagType(clutter, converter.TagTypeRemove, converter.PriorityEarly)
-	}
-	return toMarkdown.ConvertString(string(body), converter.WithDomain(address.String()))
+	return markdown.FromHTML(ctx, body, address.String())
 }
