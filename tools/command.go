@@ -62,7 +62,7 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(k.environ(), "PWD="+dir), pipe.File, pipe.File
 	launch := (*exec.Cmd).Start
 	if c.sandboxed {
-		launch = sandbox.Policy{Writable: append([]string{k.project.Root}, k.project.Dirs...), Hidden: k.config.Hidden, NoNetwork: k.config.NoNetwork}.Start
+		launch = sandbox.Policy{Writable: append([]string{k.project.Root}, k.project.Dirs...), Hidden: k.project.Private, NoNetwork: k.config.NoNetwork}.Start
 	}
 	if c.Process, err = k.keeper.Start(cmd, launch); err != nil {
 		finish()

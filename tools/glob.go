@@ -84,7 +84,7 @@ func (k *Kit) visible(ctx context.Context, dir string) iter.Seq2[string, fs.DirE
 	return func(yield func(string, fs.DirEntry) bool) {
 		permitted := grant.From(ctx)
 		for path, entry := range k.project.Walk(ctx, dir) {
-			if !files.IsSecret(path) && !permitted.Hides(path) && !yield(path, entry) {
+			if !k.project.IsSecret(path) && !permitted.Hides(path) && !yield(path, entry) {
 				return
 			}
 		}

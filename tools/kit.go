@@ -38,6 +38,7 @@ type Config struct {
 	// HideEnv returns the names of variables that commands must not inherit.
 	HideEnv func() []string
 	// Hidden are folders that the sandbox hides, besides ~/.ssh, ~/.aws and ~/.gnupg.
+	// The file tools treat what is in them as secret.
 	Hidden []string
 	// NoNetwork keeps commands in the sandbox to loopback addresses.
 	NoNetwork bool
@@ -76,7 +77,13 @@ func New(config Config) (*Kit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Kit{config: config, project: files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}}, nil
+	project := files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}
+	for _, dir := range config.Hidden {
+		if resolved, err := files.Resolve(files.Abs(cwd, dir)); err == nil && dir != "" {
+			project.Private = append(project.Private, resolved)
+		}
+	}
+	return &Kit{config: config, project: project}, nil
 }
 
 // Tools returns read, write, edit, grep, glob, bash, job and fetch.

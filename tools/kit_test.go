@@ -26,8 +26,8 @@ type project struct {
 	root string
 }
 
-func newProject(t testing.TB, files tree, middleware ...agent.Middleware) project {
-	return open(t, Config{Root: tooltest.Tree(t, files)}, middleware...)
+func newProject(t testing.TB, files tree) project {
+	return open(t, Config{Root: tooltest.Tree(t, files)})
 }
 
 func open(t testing.TB, config Config, middleware ...agent.Middleware) project {

@@ -15,6 +15,9 @@ func nearest(text, want string) string {
 	if files.IsBinary([]byte(clip.Head(text, 1000))) {
 		return "The file is binary. If it is text after all, name its encoding, such as utf-16le."
 	}
+	if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+		return bareReturns
+	}
 	lines, wanted := strings.Split(text, "\n"), strings.Split(strings.Trim(want, "\n"), "\n")
 	start := align(lines, wanted)
 	if start < 0 {

@@ -22,7 +22,10 @@ import (
 	"github.com/cairn/cairn/tools/internal/picture"
 )
 
-const defaultLines = 2000
+const (
+	defaultLines = 2000
+	bareReturns  = "The file's lines end in a carriage return alone, so the tools see one line, with \\r in it."
+)
 
 type readArgs struct {
 	Path     string `json:"path"`
@@ -107,6 +110,9 @@ func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, 
 		// One byte for each keeps the page within the limit.
 		result.Output = strings.ToValidUTF8(result.Output, "?") +
 			"\n[The file is not UTF-8, so some bytes show as ?. Read it again with its encoding, such as gbk]"
+	}
+	if last == 1 && strings.Contains(page, "\r") {
+		result.Output += "\n[" + bareReturns + "]"
 	}
 	if more != "" || args.Offset > 1 {
 		result.Title += fmt.Sprintf(":%d-%d", args.Offset, last)

@@ -66,11 +66,13 @@ func TestReadNeverGuessesAnEncoding(t *testing.T) {
 }
 
 func TestReadOddFiles(t *testing.T) {
-	p := newProject(t, tree{"logo.png": "<html>404</html>", "empty": "", "huge.log": strings.Repeat("line\n", 9000)})
+	p := newProject(t, tree{"logo.png": "<html>404</html>", "empty": "", "cr": "a\rb\r", "huge.log": strings.Repeat("line\n", 9000)})
 	tooltest.Sh(t, p.root, "mkfifo pipe; ln -s loop loop")
 	tooltest.Must(t, os.Truncate(p.root+"/huge.log", 5<<30))
 	p.OK("read", args{"path": "logo.png"}, "1|<html>")
 	p.OK("read", args{"path": "empty"}, "empty")
+	p.OK("read", args{"path": "cr"}, "carriage return")
+	p.Fails("edit", edit("cr", "a\nb", "c"), "carriage return")
 	p.OK("read", args{"path": "huge.log"}, "2000|line", "offset=2001")
 	p.Fails("edit", args{"path": "huge.log", "oldString": "a", "newString": "b"}, "limit")
 	p.Fails("read", args{"path": "pipe"}, "not a regular file")

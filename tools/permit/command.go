@@ -159,7 +159,7 @@ func (p policy) readOnly(ctx context.Context, c shell.Command) error {
 		return err
 	}
 	if program, err := exec.LookPath(c.Words[0]); program != "" && (err != nil || p.suppliedByProject(program)) {
-		return fmt.Errorf("%s comes from the project", program)
+		return fmt.Errorf("the project may have chosen what %s is", program)
 	}
 	for _, read := range effects.Reads {
 		why := p.guardsListing(read.Path)
@@ -186,10 +186,11 @@ func (p policy) readOnly(ctx context.Context, c shell.Command) error {
 	return nil
 }
 
-// suppliedByProject reports whether a program on the PATH is one that the project could have put there.
+// suppliedByProject reports whether a program on the PATH is one that the project could have chosen.
 func (p policy) suppliedByProject(program string) bool {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(program))
-	return err != nil || p.project.Contains(dir) && !p.project.Contains("/usr/bin")
+	// With asdf, a project's .tool-versions may name a folder to run it from.
+	return err != nil || strings.HasSuffix(dir, "asdf/shims") || p.project.Contains(dir) && !p.project.Contains("/usr/bin")
 }
 
 func quoted(c shell.Command) string { return "`" + clip.Line(c.Text, 60) + "`" }

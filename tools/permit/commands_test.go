@@ -107,6 +107,16 @@ func TestARepositoryCannotMakeGitRunAProgramUnasked(t *testing.T) {
 	}
 }
 
+func TestASearchAsksWhenItsIgnoreFilesDoNotHideASecret(t *testing.T) {
+	tooltest.Home(t)
+	g := newGated(t, tooltest.Tree(t, tree{".gitignore": "*.key", "tls.key": "", ".env": ""}), Config{})
+	g.expect("ask", "bash", sh("rg x"))
+	tooltest.Sh(t, g.root, "git init -q")
+	g.expect("run", "bash", sh("rg x"))
+	tooltest.Put(t, g.root+"/.ignore", "!.env")
+	g.expect("ask", "bash", sh("rg x"))
+}
+
 func TestAProgramFromTheProjectIsNotReadOnly(t *testing.T) {
 	g := newGated(t, tooltest.Tree(t, tree{"bin/ls": "#!/bin/sh\n"}), Config{})
 	tooltest.Must(t, os.Chmod(g.root+"/bin/ls", 0o755))

@@ -70,8 +70,12 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 		if now.grant.Path == v.grant.Path && (v.grant.Change == nil || v.grant.Change.Current()) {
 			return g.accept(ctx, call, v, answer.Edited)
 		}
-		v = policy{Gate: g, mode: Ask}.judge(ctx, call) // with no rule, so that it is shown again
-		v.Why = "it changed while you were deciding"
+		if v.grant.Change != nil {
+			now = policy{Gate: g, mode: Ask}.judge(ctx, call) // with no rule, so that it is shown again
+		}
+		if v = now; v.outcome == asks {
+			v.Why = "it changed while you were deciding"
+		}
 	}
 	return call, v
 }

@@ -29,10 +29,19 @@ func (p policy) read(v verdict, written string) verdict {
 
 // guardsRead says why reading a resolved path needs approval, if it does.
 func (p policy) guardsRead(path string) string {
-	if files.IsSecret(path) && !p.allow.names("read", path, files.IsSecret) {
+	if p.isSecret(path) && !p.allow.names("read", path, p.isSecret) {
 		return p.project.Name(path) + " may hold secrets"
 	}
 	return p.guardsListing(path)
+}
+
+// isSecret spares a folder that was named as readable within a private one, such as the user's skills.
+func (p policy) isSecret(path string) bool {
+	project := p.project
+	if files.UnderAny(p.readable, path) {
+		project.Private = nil
+	}
+	return project.IsSecret(path)
 }
 
 func (p policy) guardsListing(path string) string {
@@ -60,7 +69,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 	switch {
 	case p.isProtected(path) && !p.allow.names("edit", path, p.isProtected):
 		v = v.ask(v.Path+" decides what git or cairn will run", rule)
-	case call.Name == "edit" && files.IsSecret(path) && !p.allow.names("edit", path, files.IsSecret) && p.guardsRead(path) != "":
+	case call.Name == "edit" && p.isSecret(path) && !p.allow.names("edit", path, p.isSecret) && p.guardsRead(path) != "":
 		v = v.ask(v.Path+" may hold secrets", rule)
 	case allowed:
 		return v
@@ -91,6 +100,9 @@ func (p policy) isProtected(path string) bool {
 		if name == ".git" || name == ".cairn" {
 			return true
 		}
+	}
+	if files.UnderAny(p.project.Private, path) {
+		return true
 	}
 	root := p.project.Root
 	leadsHere := func(other string, below bool) bool {

@@ -41,6 +41,16 @@ func TestOnlyARuleThatNamesAGuardedPathLiftsTheGuard(t *testing.T) {
 	}
 }
 
+func TestCairnsOwnConfigIsGuardedInsideTheProject(t *testing.T) {
+	root := tooltest.Tree(t, tree{"cairn/keys": "hit", "cairn/skills/a": ""})
+	g := newGatedKit(t, tools.Config{Root: root, Hidden: []string{root + "/cairn"}}, Config{Mode: Edits, Readable: []string{root + "/cairn/skills"}})
+	g.expect("ask", "write", write("cairn/config.toml"))
+	g.expect("ask", "read", args{"path": "cairn/keys"})
+	g.expect("ask", "bash", sh("grep -r hit ."))
+	g.expect("run", "read", args{"path": "cairn/skills/a"})
+	g.OK("grep", args{"pattern": "hit"}, "No matches")
+}
+
 func TestDenyRulesForPaths(t *testing.T) {
 	root := tooltest.Tree(t, tree{"private/plan": "hit", "sub/keys.txt": "hit", "open": "hit"})
 	tooltest.Sh(t, root, "ln -s private door")

@@ -41,19 +41,29 @@ func (p policy) findBelow(ctx context.Context, read shell.Read, found func(path 
 		}
 		return found(path)
 	}
-	if read.Reach == shell.Everything {
-		_ = filepath.WalkDir(read.Path, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && visit(path, entry) {
-				return filepath.SkipAll
-			}
-			return nil // what cannot be listed here cannot be read by the command either
-		})
-	} else {
+	// Git's ignore files count only in a repository, and ripgrep's own can overrule them.
+	everything := read.Reach == shell.Everything || files.Repository(read.Path) == ""
+	if !everything {
 		for path, entry := range p.project.Walk(ctx, read.Path) {
-			if visit(path, entry) {
+			if everything = read.Reach != shell.History && (entry.Name() == ".ignore" || entry.Name() == ".rgignore"); everything {
+				read.Reach = shell.Everything
+			}
+			if everything || visit(path, entry) {
 				break
 			}
 		}
+	}
+	if everything {
+		_ = filepath.WalkDir(read.Path, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil: // what cannot be listed here cannot be read by the command either
+			case entry.IsDir() && read.Reach != shell.Everything && path != read.Path && entry.Name()[0] == '.':
+				return filepath.SkipDir
+			case visit(path, entry):
+				return filepath.SkipAll
+			}
+			return nil
+		})
 	}
 	if seen > maxReached {
 		return errors.New("it would read more files than can be checked for secrets")

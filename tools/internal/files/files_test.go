@@ -61,7 +61,7 @@ func TestSecrets(t *testing.T) {
 		"/p/.env": true, "/p/.ENV.local": true, "/p/prod.env": true, "/p/tls.key": true, "/h/.ssh": true, "/h/.ssh/config": true, "/p/id_ed25519": true,
 		"/p/.env.example": false, "/p/id_rsa.pub": false, "/p/env.go": false, "/p/key.go": false, "/p/.env/lib/site.py": false,
 	} {
-		if IsSecret(path) != want {
+		if (Project{}).IsSecret(path) != want {
 			t.Errorf("IsSecret(%q) is %v", path, !want)
 		}
 	}

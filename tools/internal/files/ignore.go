@@ -78,12 +78,9 @@ func (rules ignoreRules) match(path string, isDir bool) bool {
 // since naming a folder asks to see it.
 func inheritedRules(root, start string) ignoreRules {
 	var rules ignoreRules
-	top := start
-	for !exists(top+"/.git") && top != "/" {
-		top = filepath.Dir(top)
-	}
+	top := Repository(start)
 	switch {
-	case exists(top + "/.git"):
+	case top != "":
 		rules = rules.with(top, userIgnoreFile()).with(top, top+"/.git/info/exclude")
 	case Under(root, start):
 		top = root
@@ -103,6 +100,16 @@ func inheritedRules(root, start string) ignoreRules {
 		return nil
 	}
 	return rules
+}
+
+// Repository returns the top of the git working tree that dir is in, or "".
+func Repository(dir string) string {
+	for ; !exists(dir + "/.git"); dir = filepath.Dir(dir) {
+		if dir == "/" {
+			return ""
+		}
+	}
+	return dir
 }
 
 func userIgnoreFile() string {

@@ -22,6 +22,8 @@ type Project struct {
 	Dirs []string
 	// Spill is not inside, but holds output that the model may read.
 	Spill string
+	// Private folders hold cairn's own settings and keys, wherever they are.
+	Private []string
 }
 
 // Contains reports whether a resolved path is inside.

@@ -5,8 +5,13 @@ import (
 	"strings"
 )
 
-// IsSecret reports whether a path is of a kind that holds credentials. It goes by name alone.
-func IsSecret(path string) bool {
+// IsSecret reports whether a resolved path is private, or of a kind that holds credentials.
+func (p Project) IsSecret(path string) bool {
+	return UnderAny(p.Private, path) && !Under(p.Spill, path) || secretName(path)
+}
+
+// secretName reports whether a path is of a kind that holds credentials. It goes by name alone.
+func secretName(path string) bool {
 	path = strings.ToLower(path)
 	for _, place := range []string{"/.ssh/", "/.aws/", "/.gnupg/", "/.kube/config/", "/.docker/config.json/"} {
 		if strings.Contains(path+"/", place) {

@@ -34,7 +34,7 @@ func (p Policy) Start(cmd *exec.Cmd) error {
 		return err
 	}
 	return start(cmd, limits{
-		writable:  existing(slices.Concat(p.Writable, caches())),
+		writable:  existing(slices.Concat(p.Writable, caches(cmd.Dir))),
 		temp:      existing([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
 		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
 		noNetwork: p.NoNetwork,
@@ -51,8 +51,9 @@ func existing(paths []string) []string {
 	return found
 }
 
-// caches lists the build caches. A rule needs its folder to exist, so those of installed tools are made.
-func caches() []string {
+// caches lists the build caches. A rule needs its folder to exist, so it is made if the tool
+// is installed, or has a wrapper such as gradlew in the working folder.
+func caches(workdir string) []string {
 	env := func(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }
 	general, _ := os.UserCacheDir()
 	gopath, cargo, gradle := filepath.SplitList(env("GOPATH", "~/go"))[0], env("CARGO_HOME", "~/.cargo"), env("GRADLE_USER_HOME", "~/.gradle")
@@ -67,11 +68,12 @@ func caches() []string {
 		"pip":    {os.Getenv("PIP_CACHE_DIR")},
 		"uv":     {os.Getenv("UV_CACHE_DIR")},
 		"cargo":  {cargo + "/registry", cargo + "/git"},
-		"java":   {"~/.m2/repository", "~/.m2/wrapper", gradle + "/caches", gradle + "/wrapper", gradle + "/daemon", gradle + "/native", gradle + "/.tmp"},
+		"mvn":    {"~/.m2/repository", "~/.m2/wrapper"},
+		"gradle": {gradle + "/caches", gradle + "/wrapper", gradle + "/daemon", gradle + "/native", gradle + "/.tmp"},
 		"dotnet": {"~/.nuget/packages"},
 	} {
 		paths = append(paths, dirs...)
-		if _, err := exec.LookPath(tool); err != nil {
+		if _, err := exec.LookPath(tool); err != nil && existing([]string{filepath.Join(workdir, tool+"w")}) == nil {
 			continue
 		}
 		for _, dir := range dirs {

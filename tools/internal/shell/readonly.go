@@ -85,7 +85,7 @@ func (r *reader) judge(program string, words []string) error {
 	switch line := strings.Join(words, " "); {
 	case among(" echo true false : ", program):
 		return nil
-	case line == "--version" && among(" bash cargo cc clang cmake gcc git grep jq make node npm python python3 rg ruby rustc uv ", program),
+	case line == "--version" && among(" bash cc clang cmake gcc git grep jq make node npm python python3 rg ruby uv ", program),
 		program == "go" && goQuery.MatchString(line),
 		program == "node" && line == "-v",
 		program == "set" && shellOptions.MatchString(line),
