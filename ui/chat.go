@@ -119,7 +119,7 @@ func (c *chatPane) addResult(call *call) {
 	switch {
 	case diff != "" && !call.result.Failed:
 		c.add(diff, func(width int) []string {
-			lines := excerpt(text.Diff(width-2, head(hunks(diff))), excerptLines)
+			lines := excerpt(text.Diff(width-2, "@@\n"+changedLines(head(hunks(diff))))[1:], excerptLines)
 			return append([]string{text.Fit(text.Yellow.On("✎ ")+text.Line(call.result.Title), width)}, text.Hang("  ", "  ", lines)...)
 		}).whole = call.drawWhole
 	case call.Name == app.UserShell:
@@ -148,6 +148,15 @@ func (c *chatPane) addDone(done app.Done) {
 
 // hunks drops a diff's header, whose file is named elsewhere.
 func hunks(diff string) string { return diff[strings.Index(diff, "\n@@")+1:] }
+
+func changedLines(hunks string) (changed string) {
+	for line := range strings.Lines(hunks) {
+		if line[0] == '+' || line[0] == '-' {
+			changed += line
+		}
+	}
+	return changed
+}
 
 func head(s string) string {
 	if len(s) <= excerptBytes {

@@ -134,9 +134,9 @@ func (m *model) planProgress(width int) string {
 			done++
 		}
 	}
-	if cells := min(width-16, 20); all > 0 && cells > 0 {
+	if cells := min(width-20, 20); all > 0 && cells > 0 {
 		full := cells * done / all
-		return text.Green.On(strings.Repeat("█", full)) + text.Faint.On(strings.Repeat("░", cells-full)) + fmt.Sprintf(" %d/%d", done, all)
+		return text.Green.On(strings.Repeat("■", full)) + text.Faint.On(strings.Repeat("□", cells-full)) + fmt.Sprintf(" %d/%d", done, all)
 	}
 	return ""
 }

@@ -121,7 +121,11 @@ func (r Receipt) Lines(width int, styled bool) (lines []string) {
 		add("✗", text.Red, text.Span{Text: "Your check fails: " + text.Line(r.Check)})
 	}
 	lines = append(lines, fileLines(r.Files, width-2, styled, mostFilesListed)...)
-	lines = append(lines, text.Wrap(width-2, faint(Spend(r.Usage)+", "+text.Duration(r.Took)))...)
+	cost := "Took " + text.Duration(r.Took)
+	if r.Usage != (agent.Usage{}) {
+		cost += ", " + Spend(r.Usage)
+	}
+	lines = append(lines, text.Wrap(width-2, faint(cost))...)
 	bar := p.of(text.Faint).On("┃ ")
 	return text.Hang(bar, bar, lines)
 }

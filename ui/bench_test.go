@@ -1,0 +1,94 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/ui/internal/app"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/conversation"
+)
+
+const paragraph = "## 步骤\n\nThe **parser** reads `config.toml` once, 然后缓存结果.\n\n```go\nfunc step(path string) error {\n\treturn load(path)\n}\n```\n\n"
+
+// transcript returns a 160x48 screen under that many messages.
+func transcript(b *testing.B, messages int) *model {
+	cfg, err := config.Load(config.Places{Project: b.TempDir(), Home: b.TempDir(), ConfigDir: b.TempDir(), StateDir: b.TempDir()}, config.Settings{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	a, err := app.New(cfg, app.Options{})
+	if err == nil {
+		err = a.Open("", false)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = a.Close() })
+	m := newModel(a, nil, app.Opening{})
+	m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
+	for n := range messages / 2 {
+		id := fmt.Sprint(n)
+		m.receive(batch{agent.TextEvent{Text: paragraph}, conversation.Call{CallEvent: agent.CallEvent{ID: id, Name: "read"}}, agent.ResultEvent{ID: id, Title: id}})
+	}
+	m.View()
+	return m
+}
+
+func underTranscripts(b *testing.B, act func(m *model, n int)) {
+	for _, messages := range []int{100, 10_000} {
+		b.Run(fmt.Sprint(messages), func(b *testing.B) {
+			m := transcript(b, messages)
+			for n := 0; b.Loop(); n++ {
+				act(m, n)
+				m.View()
+			}
+		})
+	}
+}
+
+func BenchmarkFrame(b *testing.B) { underTranscripts(b, func(*model, int) {}) }
+
+func BenchmarkKeystroke(b *testing.B) {
+	keys := []tea.KeyMsg{{Type: tea.KeyRunes, Runes: []rune("汉")}, {Type: tea.KeyBackspace}}
+	underTranscripts(b, func(m *model, n int) { m.Update(keys[n%2]) })
+}
+
+func BenchmarkResize(b *testing.B) {
+	underTranscripts(b, func(m *model, n int) { m.Update(tea.WindowSizeMsg{Width: 100 + n%2*60, Height: 48}) })
+}
+
+// A frame is drawn for each kilobyte.
+func BenchmarkStream(b *testing.B) {
+	for name, piece := range map[string]string{"reply": paragraph, "code": "\treturn load(path) // 缓存\n", "line": "然后缓存结果 and so on "} {
+		piece = strings.Repeat(piece, 1000/len(piece))
+		for _, size := range []int{100_000, 1_000_000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				for b.Loop() {
+					m := transcript(b, 0)
+					if name == "code" {
+						m.show(agent.TextEvent{Text: "```go\n"})
+					}
+					for range size / len(piece) {
+						m.Update(batch{agent.TextEvent{Text: piece}})
+						m.View()
+					}
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkCompletionAmong100000Files(b *testing.B) {
+	files := make([]string, 100_000)
+	for i := range files {
+		files[i] = fmt.Sprintf("services/team%d/internal/handlers/request_handler_%d.go", i%300, i)
+	}
+	for b.Loop() {
+		rank(files, "hand99", 5*menuRows)
+	}
+}

@@ -1,0 +1,109 @@
+package cli_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func (r *rig) ids() (ids []string) {
+	for line := range strings.Lines(r.cairn(0, "list").stdout) {
+		ids = append(ids, strings.Fields(line)[0])
+	}
+	return ids
+}
+
+func TestContinueForkShowAndDelete(t *testing.T) {
+	r := newRig(t)
+	r.put("a", "old")
+	r.script(call("read", "path", "a"), say("``` The heron."))
+	r.auto(0)
+	first := r.ids()[0]
+
+	r.script(write("a", "new"))
+	r.auto(0, "--resume", first, "--fork", "-p", "Only in the copy.")
+	r.wantFile("a", "new") // the record of files read came along
+	holds(t, r.cairn(0, "show").stdout, "## Prompt p2", "Only in the copy.", "The heron.", "**write**")
+	holds(t, r.cairn(0, "show", first).stdout, "The heron.", "!Only in the copy.")
+
+	r.cairn(0, "delete", first)
+	if ids := r.ids(); len(ids) != 1 || ids[0] == first {
+		t.Errorf("left %v", ids)
+	}
+	r.ok(filepath.WalkDir(r.path("~/.local/state/cairn"), func(path string, entry fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".jsonl") && must(entry.Info()).Mode().Perm() != 0o600 {
+			t.Errorf("%s is not private", path)
+		}
+		return err
+	}))
+}
+
+func TestASecondProcessIsOfferedAFork(t *testing.T) {
+	r := newRig(t)
+	s := r.open("Hello.").see("Done.", idle)
+	holds(t, r.auto(1, "--continue").stderr, "in use", "--fork")
+	r.auto(0, "--continue", "--fork")
+	s.quit().see("cairn --resume " + r.ids()[1])
+}
+
+func twoSteps(r *rig) {
+	r.put("说明 一.txt", "old\r\n")
+	r.script(plan("one", "two"), write("first", "1\n"), together(complete(1), bash("rm '说明 一.txt'; echo 2 > second")), complete(2))
+	r.auto(0)
+}
+
+func TestRewindTakesBackFilesChatAndPlan(t *testing.T) {
+	r := newRig(t)
+	twoSteps(r)
+	holds(t, r.cairn(0, "diff", "2").stdout, "说明 一.txt", "+2", "!first")
+	holds(t, r.cairn(0, "diff", "p1").stdout, "first", "second")
+	holds(t, r.cairn(2, "rewind", "9").stderr, "has not reached step 9")
+	holds(t, r.cairn(0, "rewind", "2", "--dry-run").stdout, "second", "!first")
+	r.wantFile("second", "2\n")
+
+	r.put("second", "mine")
+	holds(t, r.cairn(1, "rewind", "2").stderr, "second", "--force")
+	r.wantFile("说明 一.txt", missing)
+	r.cairn(0, "rewind", "2", "--force")
+	r.wantFile("说明 一.txt", "old\r\n")
+	r.wantFile("first", "1\n")
+	holds(t, r.cairn(0, "show").stdout, "1. [completed] one\n2. [in_progress] two", "rewound to before this call")
+
+	r.cairn(0, "rewind", "--undo")
+	r.wantFile("second", "mine")
+	holds(t, r.cairn(0, "show").stdout, "2. [completed] two", "!rewound")
+	holds(t, r.cairn(1, "rewind", "--undo").stderr, "no rewind to undo")
+}
+
+func TestRewindingOneHalfAtATime(t *testing.T) {
+	r := newRig(t)
+	twoSteps(r)
+	r.cairn(0, "rewind", "2", "--chat")
+	r.wantFile("second", "2\n")
+	r.script(complete(2))
+	r.auto(0, "--continue")
+	holds(t, r.cairn(1, "rewind", "--undo").stderr, "has gone on since", "--force")
+
+	r.cairn(0, "rewind", "p1", "--files")
+	if entries := must(os.ReadDir(r.project)); len(entries) != 1 {
+		t.Errorf("left %v", entries)
+	}
+	r.auto(0, "--continue")
+	holds(t, r.last().texts("user"), "put the files back as they were before prompt p1")
+}
+
+func TestThePlanAndTheRequestSurviveASmallWindow(t *testing.T) {
+	r := newRig(t)
+	replies := []reply{plan("Find the egret: test -d .")}
+	for _, digit := range "123456789" {
+		replies = append(replies, bash("yes 第"+string(digit)+"行汉字 | head -2000"))
+	}
+	r.script(append(replies, complete(1))...)
+	holds(t, r.auto(0, "--context", "8000", "--json", "-p", "Never touch the heron.").events("compact"), "before:")
+	holds(t, r.last().body, "Never touch the heron.", "Find the egret", "test -d .")
+	if shown := r.cairn(0, "show").stdout; strings.Count(shown, "第1行汉字") < 100 {
+		t.Error("the stored history was cut")
+	}
+}
