@@ -129,20 +129,20 @@ func TestRoundLimitKeepsTheHistory(t *testing.T) {
 func TestMiddlewareOrder(t *testing.T) {
 	var got []string
 	trace := func(name string) agent.Middleware {
-		note := func(point string) error { got = append(got, point+name); return nil }
+		note := func(point string) { got = append(got, point+name) }
 		at := func(point string) func(context.Context, *agent.Run) error {
-			return func(context.Context, *agent.Run) error { return note(point) }
+			return func(context.Context, *agent.Run) error { note(point); return nil }
 		}
 		return agent.Middleware{
 			BeforeAgent: at("begin"), BeforeModel: at("before"), OnStop: at("stop"), AfterAgent: at("end"),
-			OnPrompt:   func(context.Context, *agent.Run, *agent.Message) error { return note("prompt") },
-			AfterModel: func(context.Context, *agent.Run, agent.Message) error { return note("after") },
+			OnPrompt:   func(context.Context, *agent.Run, *agent.Message) error { note("prompt"); return nil },
+			AfterModel: func(context.Context, *agent.Run, agent.Message) error { note("after"); return nil },
 			WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
-				_ = note("model")
+				note("model")
 				return next.Generate(ctx, req)
 			},
 			WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-				_ = note("tool")
+				note("tool")
 				return next(ctx, call)
 			},
 		}

@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// ErrEnd, returned by middleware, ends the run early. The caller sees no error.
+// ErrEnd ends the run early when middleware returns it. The caller sees no error.
 var ErrEnd = errors.New("the run was ended early")
 
 // Middleware adds a feature to the loop. Every field is optional.

@@ -66,7 +66,7 @@ func (c *chatPane) addText(delta string) {
 func (c *chatPane) addPart(part markdown.Part) {
 	r := c.reply
 	r.tail = &part
-	r.open = &entry{spaced: !part.Joined, source: r.text.String, draw: func(width int) []string { return part.Render(width) }}
+	r.open = &entry{spaced: !part.Joined, source: r.text.String, draw: r.tail.Render}
 	c.list.add(r.open)
 }
 

@@ -39,7 +39,7 @@ func (m *model) rewindCommand(argument string) {
 	case "":
 		var all []option
 		for _, mark := range slices.Backward(m.app.Conversation().Marks()) {
-			all = append(all, option{mark.Point.String() + ": " + head(mark.Label), "", func() { m.previewRewind(mark.Point) }})
+			all = append(all, option{mark.String() + ": " + head(mark.Label), "", func() { m.previewRewind(mark.Point) }})
 		}
 		if len(all) == 0 {
 			m.flashf("There is nothing to rewind yet.")

@@ -196,7 +196,7 @@ func TestSchemaConfigAndRulesAsEditorsSaveThem(t *testing.T) {
 func TestConfigErrorsNameTheFileAndTheLine(t *testing.T) {
 	r := newRig(t)
 	for toml, want := range map[string]string{
-		"\nmodle = 'x'":                         "config.toml:2: unknown key modle",
+		"\nengine = 'x'":                        "config.toml:2: unknown key engine",
 		"[providers.a]\n\nbase_uri = 'x'":       "config.toml:3: unknown key providers.a.base_uri",
 		"model = 'a'\nreminder_rounds = 'x'":    "config.toml:2: reminder_rounds",
 		"model = “a”":                           "config.toml:1: model",

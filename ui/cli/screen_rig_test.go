@@ -163,7 +163,7 @@ func (s *screen) quit() *screen { return s.press(ctrlC, ctrlC).exits(0) }
 
 // Clocks and spinners differ from run to run, and a clock's width moves what is cut before it.
 var (
-	rowWithClock = regexp.MustCompile(`(?m)([│┃] .{0,18}).* \d+m?s *$`)
+	rowWithClock = regexp.MustCompile(`(?m)(│ [^│\n]{0,20})[^│\n]* \d+m?s *$`)
 	took         = regexp.MustCompile(`Took \d+m?s *`)
 	spinner      = regexp.MustCompile(`[⠀-⣿]`)
 )

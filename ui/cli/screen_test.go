@@ -185,7 +185,7 @@ func TestTheTerminalIsRestoredAndNoChildIsLeft(t *testing.T) {
 func TestSuspendAndResume(t *testing.T) {
 	r := newRig(t)
 	shell := exec.CommandContext(t.Context(), "bash", "--norc", "-i")
-	shell.Dir, shell.Env = r.project, append(r.env, "HISTFILE=")
+	shell.Dir, shell.Env = r.project, r.env
 	s := r.attach(shell, 80, 24).send(binary).see(idle).press("草稿", ctrlZ).see("Stopped", "!"+idle)
 	s.send("echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
 }

@@ -73,19 +73,13 @@ func (a *App) keyVariables() (names []string) {
 
 // readiness brings in what arrives in the background: the model's window, MCP tools, and notices.
 func (a *App) readiness(o *outcome) agent.Middleware {
-	report := func(_ context.Context, run *agent.Run) error {
-		for _, notice := range a.TakeNotices() {
-			run.Emit(agent.NoticeEvent{Text: notice})
-		}
-		return nil
-	}
 	return agent.Middleware{
 		BeforeAgent: func(ctx context.Context, run *agent.Run) error {
 			a.discover(ctx, 1)
 			wait, cancel := context.WithDeadline(ctx, a.started.Add(serverWait))
 			defer cancel()
 			a.servers.Wait(wait)
-			return report(ctx, run)
+			return a.emitNotices(ctx, run)
 		},
 		BeforeModel: func(ctx context.Context, run *agent.Run) error {
 			for _, tool := range a.servers.Tools() {
@@ -98,12 +92,19 @@ func (a *App) readiness(o *outcome) agent.Middleware {
 					a.notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
 				}
 			}
-			return report(ctx, run)
+			return a.emitNotices(ctx, run)
 		},
 		// Some servers can tell the window only once the model is loaded.
 		AfterModel: func(ctx context.Context, _ *agent.Run, _ agent.Message) error { a.discover(ctx, 2); return nil },
-		AfterAgent: report,
+		AfterAgent: a.emitNotices,
 	}
+}
+
+func (a *App) emitNotices(_ context.Context, run *agent.Run) error {
+	for _, notice := range a.TakeNotices() {
+		run.Emit(agent.NoticeEvent{Text: notice})
+	}
+	return nil
 }
 
 // discover asks about the model for the nth time, unless that has been done.

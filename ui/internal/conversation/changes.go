@@ -50,7 +50,7 @@ func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes
 				return next(ctx, call)
 			}
 			entry, err := c.journal.Track(ctx, paths, func() { result = next(ctx, call) })
-			if len(entry.Files) > 0 {
+			if entry.Index >= 0 {
 				err = errors.Join(err, c.own(run, entry, step))
 			}
 			if err != nil && ctx.Err() == nil {
@@ -75,7 +75,9 @@ func (c *Conversation) own(run *agent.Run, entry snapshot.Entry, step int) (err 
 	for _, file := range entry.Files {
 		changed.Paths = append(changed.Paths, file.Path)
 	}
-	run.Emit(changed)
+	if len(changed.Paths) > 0 {
+		run.Emit(changed)
+	}
 	return err
 }
 

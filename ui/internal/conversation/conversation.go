@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"sync"
 
 	"github.com/cairn/cairn/agent"
@@ -42,7 +41,7 @@ func logs(places config.Places) (history.Dir, error) {
 }
 
 func journalOf(dir history.Dir, places config.Places, id string) *snapshot.Journal {
-	return snapshot.Open(filepath.Join(string(dir), "snapshots"), places.Project, id)
+	return snapshot.Open(string(dir), places.Project, id)
 }
 
 // List returns a project's conversations, newest first.

@@ -23,7 +23,7 @@ func TestEditing(t *testing.T) {
 		"a":            {"a👩\u200d💻e\u0301", tea.KeyBackspace, tea.KeyBackspace},
 		"endup":        {"end", "up"},
 		"修x复":          {"修复", tea.KeyLeft, "x"},
-		"one ":         {"one two  ", tea.KeyCtrlW},
+		"one-":         {"one-two  ", tea.KeyCtrlW},
 		"汉|字\nab":      {"汉字", tea.KeyCtrlJ, "ab", tea.KeyUp, "|"},
 		"ab":           {"a", tea.KeyCtrlJ, "b", tea.KeyHome, tea.KeyBackspace},
 		"\U0010F000ok": {"\U0010F000", "ok"},

@@ -25,7 +25,7 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 })
 
 // Render returns the part's styled lines.
-func (p Part) Render(width int) []string {
+func (p *Part) Render(width int) []string {
 	clean := text.Prose(p.Source)
 	if p.Fence != "" {
 		clean = text.Prose(p.Fence) + "\n" + clean

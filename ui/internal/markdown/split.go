@@ -18,7 +18,7 @@ type Part struct {
 }
 
 // Cut splits off the first part that more text cannot change. If there is none, ok is false.
-func (p Part) Cut() (head, tail Part, ok bool) {
+func (p *Part) Cut() (head, tail Part, ok bool) {
 	cut := func(at int, fence string, joined bool) (Part, Part, bool) {
 		return Part{p.Source[:at], p.Fence, p.Joined}, Part{p.Source[at:], fence, joined}, true
 	}
@@ -36,7 +36,7 @@ func (p Part) Cut() (head, tail Part, ok bool) {
 		fence = fenceAfter(fence, line)
 		at, seenText, afterBlank = at+len(line), seenText || !blank, blank && fence == ""
 	}
-	return p, Part{}, false
+	return *p, Part{}, false
 }
 
 func breakIn(line string) int {
