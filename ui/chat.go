@@ -92,6 +92,9 @@ func (c *chatPane) add(source string, draw func(width int) []string) *entry {
 }
 
 func (c *chatPane) addUser(e agent.UserEvent) {
+	if e.Source == app.UserShell { // its call shows it
+		return
+	}
 	if e.Source != "" {
 		c.add(e.Text, func(width int) []string {
 			return []string{text.Faint.On(text.Fit("↳ "+text.Line(e.Source+": "+head(e.Text)), width))}

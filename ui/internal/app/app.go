@@ -95,7 +95,7 @@ func New(cfg config.Config, options Options) (*App, error) {
 		return nil, err
 	}
 	if a.kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
-		Limit: a.resultLimit, HideEnv: a.keyVariables, Hidden: []string{cfg.ConfigDir}, NoNetwork: !*cfg.Sandbox.Network}); err != nil {
+		Limit: a.resultLimit, HideEnv: a.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network}); err != nil {
 		return nil, err
 	}
 	if a.gate, err = a.newGate(); err != nil {

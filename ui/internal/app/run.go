@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -131,15 +132,21 @@ func (a *App) workLeft(done Done, o outcome) string {
 }
 
 // Shell runs the user's own command, and lets the model see it with the next prompt.
+// It is a run of one call and no round, so that it streams and is stored as any call is.
 func (a *App) Shell(ctx context.Context, command string, emit func(agent.Event)) {
-	args, _ := json.Marshal(map[string]string{"command": command}) // strings always encode
-	begun := time.Now()
-	id := fmt.Sprint("shell_", begun.UnixNano())
-	emit(conversation.Call{CallEvent: agent.CallEvent{ID: id, Name: UserShell, Args: args}})
-	result := a.kit.Shell(ctx, command)
-	emit(agent.ResultEvent{ID: id, Title: result.Title, Output: result.Output, Metadata: result.Metadata, Failed: result.Failed, Took: time.Since(begun)})
-	told := agent.Message{Role: agent.RoleUser, Source: UserShell, Text: "The user ran: " + command + "\n" + result.Output}
-	if err := a.conversation.Thread.Append(told); err != nil {
+	tool := agent.NewTool(UserShell, "", func(ctx context.Context, _ struct{}) (agent.Result, error) { return a.kit.Shell(ctx, command), nil })
+	callOnce := agent.Middleware{BeforeAgent: func(ctx context.Context, run *agent.Run) error {
+		result := run.Call(ctx, UserShell, map[string]string{"command": command})
+		return cmp.Or(run.Tell(UserShell, "The user ran: "+command+"\n"+result.Output), agent.ErrEnd)
+	}}
+	shell, err := agent.New(agent.Config{Model: agent.ModelFunc(nil), Tools: []agent.Tool{tool}, Middleware: []agent.Middleware{callOnce}})
+	if err == nil {
+		for event, runErr := range shell.Stream(ctx, "", agent.WithThread(a.conversation.Thread)) {
+			err = runErr
+			emit(a.conversation.Observe(event))
+		}
+	}
+	if err != nil && ctx.Err() == nil {
 		emit(agent.NoticeEvent{Text: err.Error()})
 	}
 }

@@ -25,6 +25,11 @@ func (p Places) perProject(kind string) string {
 	return filepath.Join(p.StateDir, kind, digest(p.Project)+".json")
 }
 
+// Guarded returns the folders that decide what may run, which commands must not reach.
+func (p Places) Guarded() []string {
+	return []string{p.ConfigDir, filepath.Dir(p.perProject("rules")), filepath.Dir(p.perProject("trust"))}
+}
+
 func digest(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 
 // Trust lets file count for this folder for as long as its text stays the same.
