@@ -18,6 +18,9 @@ type approval struct {
 
 func newApproval(q permit.Question, answer func(permit.Answer)) *request {
 	a := approval{&request{title: "Allow " + strings.TrimSpace(q.Tool+" "+q.Path) + "?"}, q, answer}
+	if q.Command != "" {
+		a.title = "Run this command" + strings.TrimSuffix(" in "+q.Path, " in ") + "?"
+	}
 	a.body.draw = a.draw
 	a.choices = []binding{bind("y Y", "yes", func(m *model) { a.reply(m, permit.Answer{Allow: true}) })}
 	if len(q.Rules) > 0 {
@@ -39,7 +42,7 @@ func (a approval) draw(width int) []string {
 	case a.Diff != "":
 		lines = append(lines, text.Diff(width, hunks(a.Diff))...)
 	}
-	if a.Path != "" && (a.Diff == "" || text.Width(a.title) > width/2) {
+	if a.Path != "" && (text.Width(a.title) > width/2 || text.Line(a.Path) != a.Path) {
 		lines = append(text.Bold.Wrap(width, text.Squeeze(text.Clean(a.Path))), lines...)
 	}
 	if a.Detail != "" {

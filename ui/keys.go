@@ -154,6 +154,8 @@ func (m *model) nextPane() {
 		m.complete()
 	case m.focus == focusInput && len(m.requests) == 0:
 		m.setFocus(focusPlan)
+	case m.focus > focusRequest && len(m.requests) > 0 && !m.requests[0].visited:
+		m.setFocus(focusRequest)
 	default:
 		m.setFocus((m.focus + 1) % focusCount)
 	}
@@ -166,6 +168,8 @@ func (m *model) setFocus(to focus) {
 	m.focus = to
 	m.plan.list.invalidate()
 	switch to {
+	case focusRequest:
+		m.requests[0].visited = true
 	case focusPlan:
 		m.selectStep(m.plan.list.selected)
 	case focusLog, focusChat:

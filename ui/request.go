@@ -14,7 +14,7 @@ import (
 const (
 	// quiet is how long the user must not have typed before a request takes the keys.
 	quiet = 500 * time.Millisecond
-	// bounce keeps one key, pressed twice or held, from answering the next request unseen.
+	// bounce is too soon for a key to be an answer to what has just appeared.
 	bounce = 200 * time.Millisecond
 )
 
@@ -27,7 +27,10 @@ type request struct {
 	listed   bool
 	selected int
 	// field is the layer that one of its choices opened.
-	field layer
+	field   layer
+	arrived time.Time
+	// visited is set once it has had the keys. Until then tab goes to it first, from any pane.
+	visited bool
 	// waking is set while a timer is due to look again at whether the user is quiet.
 	waking bool
 }
@@ -38,8 +41,12 @@ func (m *model) armRequest() {
 		return
 	}
 	r := m.requests[0]
-	if wait := quiet - time.Since(m.lastTyped); wait <= 0 {
-		m.focus = focusRequest
+	wait := quiet - time.Since(m.lastTyped)
+	if r.arrived.Sub(m.lastAnswered) > bounce { // a key now starts a sentence, and is no second press of the last answer
+		wait = max(wait, bounce-time.Since(r.arrived))
+	}
+	if wait <= 0 {
+		m.setFocus(focusRequest)
 	} else if !r.waking {
 		r.waking = true
 		m.after(wait, func() { r.waking = false })
@@ -90,7 +97,10 @@ func (m *model) pressRequest(msg tea.KeyMsg) {
 
 func (m *model) requestView(most int) frame {
 	r := m.requests[0]
-	choices := []string{text.Faint.On(text.Fit(" Waiting until you stop typing. tab goes to it.", m.width))}
+	choices := []string{""}
+	if m.focus > focusRequest || !m.input.Empty() {
+		choices[0] = text.Faint.On(text.Fit(" This waits while you type. tab goes to it.", m.width))
+	}
 	if m.focus == focusRequest {
 		choices = r.choicesView(m.width, most/2)
 		if !m.answerable() {

@@ -108,7 +108,7 @@ func (m *model) receive(items batch) {
 		case agent.Event:
 			m.show(item)
 		case *request:
-			m.requests = append(m.requests, item)
+			item.arrived, m.requests = time.Now(), append(m.requests, item)
 			m.notify("waiting for you")
 		case withdrawn:
 			m.closeRequest(item.request)

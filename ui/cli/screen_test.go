@@ -241,7 +241,7 @@ func TestAQuestionWithChoices(t *testing.T) {
 	r := newRig(t)
 	question := call("question", "question", "Which bird?", "choices", []string{"鹭", "鹤"})
 	r.script(question, question)
-	r.open("go").see("Which bird?", "▸ 1 鹭").press(down, enter).see("Which bird? 鹤", "▸ 1 鹭").press("0").see("enter · esc").send("neither").see("Done.")
+	r.open("go").see("Which bird?", "▸ 1 鹭").press(down, enter).see("✓ question", "▸ 1 鹭").press("0").see("enter · esc").send("neither").see("Done.")
 	holds(t, r.last().texts("tool"), "[鹤 neither]")
 }
 

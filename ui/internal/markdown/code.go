@@ -3,12 +3,16 @@ package markdown
 import (
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
 
 	"github.com/cairn/cairn/ui/internal/text"
 )
+
+// Past these, code stays plain: some text takes a lexer far longer than its size suggests.
+const highlightBytes, highlightTime = 4 * maxPart, 200 * time.Millisecond
 
 // knownLexers spares the search through every file pattern that an unknown name costs.
 var knownLexers sync.Map
@@ -21,7 +25,7 @@ func code(clean, language string, width int) []string {
 // Highlight colours clean source code. A language that is not known stays plain.
 func Highlight(clean, language string) []text.Span {
 	plain := []text.Span{{Text: clean}}
-	if language == "" || clean == "" {
+	if language == "" || clean == "" || len(clean) > highlightBytes {
 		return plain
 	}
 	known, seen := knownLexers.Load(language)
@@ -38,10 +42,10 @@ func Highlight(clean, language string) []text.Span {
 		return plain
 	}
 	var spans []text.Span
-	rest := clean
+	rest, begun := clean, time.Now()
 	for token := range tokens.Stdlib() {
 		// The text always comes from the source, so a lexer can neither add nor lose any.
-		if !strings.HasPrefix(rest, token.Value) {
+		if !strings.HasPrefix(rest, token.Value) || time.Since(begun) > highlightTime {
 			break
 		}
 		spans, rest = append(spans, text.Span{Text: token.Value, Style: tokenStyle(token.Type)}), rest[len(token.Value):]

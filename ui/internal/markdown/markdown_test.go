@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +69,14 @@ func TestHugeBlocksComeInSmallPartsAndLoseNothing(t *testing.T) {
 	}
 }
 
+func TestCuttingCodeLeavesItsLinesAlone(t *testing.T) {
+	source := "```go\n" + strings.Repeat("func a() {\n\n\treturn\n}\n\n", 400) + "```\n\nafter"
+	whole := Part{Source: source}
+	if got, _ := stream(source, 5, 40); !slices.Equal(got, whole.Render(40)) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzRenderingIsSafe(f *testing.F) {
 	f.Add(sample, 20)
 	f.Add("> > - [a](\x1b]0;x\a) &#x9b;\n\n|a|b|\n|-|-|\n|c|", 0)
@@ -79,15 +86,4 @@ func FuzzRenderingIsSafe(f *testing.F) {
 			t.Errorf("%q", all)
 		}
 	})
-}
-
-func BenchmarkCodeBlock(b *testing.B) {
-	for _, size := range []int{100_000, 1_000_000} {
-		source := "```go\n" + strings.Repeat("\treturn load(path)\n", size/19)
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			for b.Loop() {
-				stream(source, 64, 100)
-			}
-		})
-	}
 }

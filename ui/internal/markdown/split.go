@@ -8,6 +8,9 @@ import (
 // maxPart bounds what is rendered again for each delta, so that a reply of any shape streams in linear time.
 const maxPart = 4 << 10
 
+// codePart is the size past which code is cut between top-level declarations, since highlighting is slow.
+const codePart = 512
+
 // Part is a piece of a document that can be rendered alone.
 type Part struct {
 	Source string
@@ -26,15 +29,15 @@ func (p *Part) Cut() (head, tail Part, ok bool) {
 	for line := range strings.Lines(p.Source) {
 		blank := strings.TrimSpace(line) == ""
 		switch {
-		case afterBlank && seenText && !blank && line[0] != ' ' && line[0] != '\t':
+		case afterBlank && seenText && !blank && !strings.ContainsAny(line[:1], " \t") && fence == "":
 			return cut(at, "", false)
-		case at+len(line) > maxPart && at > 0:
-			return cut(at, fence, !afterBlank)
+		case afterBlank && at > codePart && !blank && !strings.ContainsAny(line[:1], " \t`~"), at+len(line) > maxPart && at > 0:
+			return cut(at, fence, fence != "" || !afterBlank)
 		case len(line) > maxPart:
 			return cut(breakIn(line), fence, true)
 		}
 		fence = fenceAfter(fence, line)
-		at, seenText, afterBlank = at+len(line), seenText || !blank, blank && fence == ""
+		at, seenText, afterBlank = at+len(line), seenText || !blank, blank
 	}
 	return *p, Part{}, false
 }

@@ -73,6 +73,7 @@ func (t *Terminal) Run(model Model) (err error) {
 		}
 	}()
 
+	defer guard(t.out)()
 	if err := t.acquire(); err != nil {
 		return err
 	}
