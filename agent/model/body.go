@@ -180,7 +180,8 @@ func (b *builder) callID(id string) string {
 // native is what a provider wants back of its own message or call. It is stored with the conversation.
 type native struct {
 	From string `json:"from"`
-	// Field is the name that the reasoning came under, or "think" if it came inside the text.
+	// Field is the name that the reasoning came under, "think" if it came inside the text,
+	// or "thinking" if as a part of the content.
 	Field   string            `json:"field,omitempty"`
 	Details json.RawMessage   `json:"details,omitempty"`
 	Items   []json.RawMessage `json:"items,omitempty"`

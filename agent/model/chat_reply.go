@@ -114,8 +114,10 @@ func (d *draft) readChat(event []byte) *failure {
 		d.think("reasoning_content", delta.ReasoningContent)
 	case delta.Reasoning != "":
 		d.think("reasoning", delta.Reasoning)
+	case delta.Content.thinking != "":
+		d.think("thinking", delta.Content.thinking)
 	case d.field == "":
-		d.think("", detailed+delta.Content.thinking)
+		d.think("", detailed)
 	}
 	d.write(delta.Content.text + delta.Refusal)
 	for _, fragment := range delta.ToolCalls {

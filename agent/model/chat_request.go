@@ -99,6 +99,12 @@ func (b *builder) addReasoning(out object, m *agent.Message) {
 	case m.Reasoning == "":
 	case n.Field == "reasoning_content", n.Field == "reasoning" && n.Details == nil:
 		out[n.Field] = valid(m.Reasoning)
+	case n.Field == "thinking":
+		parts := []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": valid(m.Reasoning)}}}}
+		if m.Text != "" {
+			parts = append(parts, object{"type": "text", "text": valid(m.Text)})
+		}
+		out["content"] = parts
 	case n.Field == "think" && b.has(inlineThinking):
 		out["content"] = valid(thinkOpen + m.Reasoning + thinkClose + "\n\n" + m.Text)
 	}

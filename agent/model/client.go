@@ -60,8 +60,10 @@ type Client struct {
 	habits atomic.Uint32
 	// The window that the server advertises, and the one that it named in a refusal.
 	advertised, enforced atomic.Int64
-	warned               sync.Map
-	encodings            encodings
+	// toolless is set if the server says that its chat template leaves the tools out.
+	toolless  atomic.Bool
+	warned    sync.Map
+	encodings encodings
 }
 
 // Open returns the model called name, which is "provider:model" or, for the server that

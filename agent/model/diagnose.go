@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,9 +28,9 @@ type Finding struct {
 // Diagnose tries the key, the server, one real tool call and the window, and says in plain words what it found.
 func (c *Client) Diagnose(ctx context.Context) []Finding {
 	findings := []Finding{c.checkKey()}
-	calling := c.checkCalling(ctx)
-	findings = append(findings, c.checkServer(ctx, calling.OK), calling)
+	reply, err := c.probe(ctx)
 	warnings := c.discover(ctx)
+	findings = append(findings, c.checkServer(ctx, reachedModel(err)), c.checkCalling(reply, err))
 	window := Finding{"context window", fmt.Sprintf("%d tokens", c.Window()), c.Window() >= minWindow}
 	if c.knownWindow() == 0 {
 		window.Text = fmt.Sprintf("the server does not say, so %d tokens are assumed until an error says otherwise", defaultWindow)
@@ -53,11 +54,18 @@ func (c *Client) checkKey() Finding {
 	return Finding{"key", "none is set, which suits most local servers", true}
 }
 
-// checkServer holds the list of models against the server only if the model did not work.
-func (c *Client) checkServer(ctx context.Context, works bool) Finding {
+// reachedModel reports whether a request that ended with err had the right address and model.
+func reachedModel(err error) bool {
+	_, overflows := errors.AsType[*agent.OverflowError](err)
+	f, failed := errors.AsType[*failure](err)
+	return err == nil || overflows || failed && (f.lacksTools() || f.kind == unanswered)
+}
+
+// checkServer looks for the model in the list only if it was not reached: llama-server answers to any name.
+func (c *Client) checkServer(ctx context.Context, reached bool) Finding {
 	names, err := c.Models(ctx)
 	switch {
-	case works || slices.Contains(names, c.model):
+	case reached || slices.Contains(names, c.model):
 		return Finding{"server", c.BaseURL() + " answers", true}
 	case len(names) > 0:
 		return Finding{"server", excerpt(fmt.Sprintf("%s does not list %s. It has: %s", c.BaseURL(), c.model, strings.Join(names, ", "))), false}
@@ -71,21 +79,26 @@ func (c *Client) checkServer(ctx context.Context, works bool) Finding {
 	return Finding{"server", c.BaseURL() + " lists no models", false}
 }
 
-func (c *Client) checkCalling(ctx context.Context) Finding {
-	const topic = "tool calling"
+func (c *Client) probe(ctx context.Context) (agent.Message, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	reply, err := c.generate(ctx, agent.Request{
+	return c.generate(ctx, agent.Request{
 		Messages: []agent.Message{{Role: agent.RoleUser, Text: `Call the echo tool with the word "cairn".`}},
 		Tools: []agent.Tool{{Name: "echo", Description: "Repeat a word.",
 			Schema: json.RawMessage(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`)}},
 	}, 0)
+}
+
+func (c *Client) checkCalling(reply agent.Message, err error) Finding {
+	const topic = "tool calling"
 	switch {
 	case err != nil:
 		return Finding{topic, err.Error(), false}
+	case len(reply.Calls) == 0 && c.toolless.Load():
+		return Finding{topic, toollessTemplate, false}
 	case len(reply.Calls) == 0:
-		return Finding{topic, fmt.Sprintf("%s answered in text (%.120q) instead of calling the tool. The server may have been started without "+
-			"tool support (llama-server needs --jinja, vLLM --enable-auto-tool-choice), or the model has none.", c.model, c.redact(reply.Text)), false}
+		return Finding{topic, fmt.Sprintf("%s answered in text (%.120q) instead of calling the tool. The model may be too small for tools, or the server "+
+			"started without them (llama-server needs --jinja, vLLM --enable-auto-tool-choice).", c.model, c.redact(reply.Text)), false}
 	case reply.Calls[0].Name != "echo" || reply.Calls[0].Fault != "" || !json.Valid(reply.Calls[0].Args):
 		return Finding{topic, c.model + " made a call, but a malformed one. A larger model will do better.", false}
 	}

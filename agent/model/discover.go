@@ -20,6 +20,10 @@ const (
 	roomyWindow = 32_000
 )
 
+// toollessTemplate is worth saying because llama-server drops the tools without an error.
+const toollessTemplate = "llama-server says that this model's chat template has no tools, so the model will not see any. " +
+	"Choose a model that was made for tools, or give the server a --chat-template-file that has them."
+
 // listed is a model in a server's list, with its window under every name that it goes by.
 type listed struct {
 	ID               string
@@ -89,7 +93,11 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 // Discover asks the server for the model's window, and returns any warnings that it has not given before.
 // Ollama and LM Studio can tell only once the model is loaded, so call it again after the first reply.
 func (c *Client) Discover(ctx context.Context) (warnings []string) {
-	return slices.DeleteFunc(c.discover(ctx), func(warning string) bool {
+	warnings = c.discover(ctx)
+	if c.toolless.Load() {
+		warnings = append(warnings, toollessTemplate)
+	}
+	return slices.DeleteFunc(warnings, func(warning string) bool {
 		_, given := c.warned.LoadOrStore(warning, true)
 		return given
 	})
@@ -134,8 +142,12 @@ func (c *Client) llamaWindow(ctx context.Context, root string) int {
 		Settings struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
+		Template struct {
+			Tools *bool `json:"supports_tools"`
+		} `json:"chat_template_caps"`
 	}
 	_ = c.fetch(ctx, root+"/props", nil, &props) // not llama-server
+	c.toolless.Store(props.Template.Tools != nil && !*props.Template.Tools)
 	return props.Settings.Window
 }
 

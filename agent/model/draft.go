@@ -121,6 +121,9 @@ func (d *draft) conclude() *failure {
 		d.say(d.held)
 	}
 	empty := len(d.calls) == 0 && strings.TrimSpace(d.text.String()) == ""
+	if d.finish == "model_length" { // Mistral's word for a reply that fills the window
+		d.finish = "length"
+	}
 	switch d.finish {
 	case "error", "network_error", "insufficient_system_resource", "abort":
 		return &failure{kind: dropped, words: "the server broke off the reply: " + d.finish}

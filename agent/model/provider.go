@@ -49,7 +49,7 @@ func builtins() map[string]builtin {
 		"glm":        {"https://open.bigmodel.cn/api/paas/v4", "ZHIPUAI_API_KEY", 0, true},
 		"minimax":    {"https://api.minimaxi.com/v1", "MINIMAX_API_KEY", inlineThinking, true},
 		"openrouter": {"https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", routed, true},
-		"mistral":    {"https://api.mistral.ai/v1", "MISTRAL_API_KEY", strictTurns | noReasoning | noUsage, true},
+		"mistral":    {"https://api.mistral.ai/v1", "MISTRAL_API_KEY", strictTurns | noUsage, true},
 		"ollama":     {"http://localhost:11434/v1", "", 0, false},
 		"llamacpp":   {"http://localhost:8080/v1", "", 0, false},
 		"vllm":       {"http://localhost:8000/v1", "", 0, false},

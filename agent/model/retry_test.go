@@ -115,6 +115,8 @@ func TestOverflowTeachesTheWindow(t *testing.T) {
 		"This model's maximum context length is 16000 tokens. However, you requested 20000 tokens": 16000,
 		"prompt is too long: 210000 tokens > 200000 maximum":                                       200000,
 		"request (9000 tokens) exceeds the available context size (8192 tokens)":                   8192,
+		"The decoder prompt (length 8357) is longer than the maximum model length of 8192.":        8192,
+		"The prompt (total length 25938) is too long to fit into the model (context length 4096).": 4096,
 		"The input token count (2000000) exceeds the maximum number of tokens allowed (1048576).":  1048576,
 		"Range of input length should be [1, 30720]":                                               30720,
 		"Your request exceeded model token limit: 262144":                                          262144,

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// The bodies here are what llama-server really sends, cut down to the fields that matter.
+func llamaServer(supportsTools string, completion http.HandlerFunc) http.HandlerFunc {
+	rest := pages(map[string]string{"/v1/models": `{"data":[{"id":"smol.gguf"}]}`,
+		"/props": `{"default_generation_settings":{"n_ctx":8192},"chat_template_caps":{"supports_tools":` + supportsTools + `}}`})
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/chat/completions" {
+			completion(w, r)
+		} else {
+			rest(w, r)
+		}
+	}
+}
+
+func TestDiagnoseFindsOneFaultInALlamaServer(t *testing.T) {
+	for want, handler := range map[string]http.HandlerFunc{
+		"chat template has no tools": llamaServer("false", fine),
+		"too small for tools":        llamaServer("true", fine),
+		"with --jinja":               llamaServer("true", raw(500, `{"error":{"code":500,"message":"tools param requires --jinja flag","type":"server_error"}}`)),
+		"output limit":               llamaServer("true", raw(200, data(finish("length"), "[DONE]"))),
+		"exceeds the available": llamaServer("true", raw(400, `{"error":{"code":400,"message":"request (9810 tokens) exceeds the available `+
+			`context size (8192 tokens), try increasing it","type":"exceed_context_size_error","n_prompt_tokens":9810,"n_ctx":8192}}`)),
+	} {
+		var faults []string
+		for _, f := range serve(t, handler).open(t, "llamacpp:any-name").Diagnose(t.Context()) {
+			if !f.OK {
+				faults = append(faults, f.Text)
+			}
+		}
+		if len(faults) != 1 || !strings.Contains(faults[0], want) {
+			t.Errorf("got %q, want only %q", faults, want)
+		}
+	}
+}
+
+func TestATemplateThatDropsToolsIsReportedOnce(t *testing.T) {
+	for supportsTools, want := range map[string]int{"false": 1, "true": 0, "null": 0} {
+		c := serve(t, llamaServer(supportsTools, fine)).open(t, "llamacpp:m")
+		if warnings := append(c.Discover(t.Context()), c.Discover(t.Context())...); len(warnings) != want {
+			t.Errorf("supports_tools %s: got %q", supportsTools, warnings)
+		}
+	}
+}
+
+func TestMistralGetsItsThinkingBackAsItCame(t *testing.T) {
+	thought := func(text string) string {
+		return `"content":[{"type":"thinking","thinking":[{"type":"text","text":"` + text + `"}]}]`
+	}
+	s := serve(t, stream(thought("one "), thought("two"), `"content":"Answer."`), fine, fine, refuse(422, "unknown chunk type: thinking"), fine)
+	c := s.open(t, "mistral:m")
+	history := resumed(t, user("Hello."), ask(t, c).Message, user("Go on."))
+	ask(t, c, history...)
+	wantAll(t, s.last(), `"content":[{"thinking":[{"text":"one two","type":"text"}],"type":"thinking"},{"text":"Answer.","type":"text"}]`)
+	ask(t, s.open(t, "other:m"), history...)
+	wantNone(t, s.last(), "one two")
+	wantAll(t, ask(t, c, history...).Text, "Fine.")
+	wantNone(t, s.last(), "one two")
+}
+
+func TestACallThatFillsMistralsWindowDoesNotRun(t *testing.T) {
+	cut := data(delta(`"tool_calls":[{"function":{"name":"write","arguments":"{\"pa"}}]`), finish("model_length"), "[DONE]")
+	wantAll(t, ask(t, serve(t, raw(200, cut)).open(t, "mistral:m")).Calls[0].Fault, "cut off")
+}
+
+func TestAnEffortThatOllamaRefusesCostsNoReasoning(t *testing.T) {
+	s := serve(t, stream(`"reasoning":"thought"`, `"content":"Answer."`), func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "reasoning_effort") {
+			refuse(400, `invalid reasoning value: 'minimal' (must be "high", "medium", "low", or "none")`)(w, r)
+		} else {
+			fine(w, r)
+		}
+	})
+	first := ask(t, s.open(t, "ollama:m")).Message
+	o := ask(t, s.open(t, "ollama:m", func(o *Options, _ *Provider) { o.Effort = "minimal" }), user("Hello."), first, user("Go on."))
+	wantAll(t, strings.Join(o.notices, ""), "a reasoning effort")
+	wantAll(t, s.last(), `"reasoning":"thought"`)
+}
