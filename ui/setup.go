@@ -110,19 +110,27 @@ func (m *model) listModels(cfg config.Config, s app.Source) {
 
 // tryModel makes one real tool call, and uses the model if that works or the user insists.
 func (m *model) tryModel(cfg config.Config, name string) {
+	name, isLocal := app.LocalModel(cfg, name)
 	report := []text.Span{{Text: "Making one tool call…"}}
 	v := newViewer("Trying "+name, func(width int) []string { return text.Wrap(width, report...) })
 	use := func(m *model) {
 		m.close(v)
 		if cfg.Model = name; m.idle() && m.ok(m.app.UseModel(cfg)) && m.ok(cfg.SaveKeys()) && m.ok(cfg.SaveModel(name)) {
 			m.chat.addNotice(text.Cyan, "Using "+name+". It is the default from now on, unless a flag or the config names another.")
+			if isLocal {
+				m.start(m.app.LoadModel)
+			}
 		}
+	}
+	if isLocal { // a trial would load it twice, and beside the model in use
+		use(m)
+		return
 	}
 	v.keys = []binding{bind("enter", "use it anyway", use)}
 	m.open(v)
 	m.background(func(ctx context.Context) apply {
 		var faults []text.Span
-		for _, finding := range app.TryModel(ctx, cfg, name) {
+		for _, finding := range app.TryModel(ctx, cfg, name, func(string) {}) {
 			if !finding.OK {
 				faults = append(faults, text.Span{Text: text.Prose(finding.Topic+": "+finding.Text) + "\n", Style: text.Red})
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -31,7 +32,7 @@ func doctorCommand() *cobra.Command {
 			ctx, stop := interruptible()
 			defer stop()
 			if cfg.Model != "" {
-				findings = app.TryModel(ctx, cfg, cfg.Model)
+				findings = app.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
 			}
 			for _, finding := range findings {
 				if show(finding, "✗"); !finding.OK {

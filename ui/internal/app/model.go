@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/local"
 )
 
 const (
@@ -23,10 +24,31 @@ const (
 // connection is a model, and how far cairn has got with asking about it.
 type connection struct {
 	client *model.Client
+	// server is set if cairn runs the model itself.
+	server *local.Server
 	asked  int
 }
 
-func (c *connection) close() {}
+// connect does not start a server, and takes over last's if that has the same model.
+func connect(cfg config.Config, name string, last *connection) (c *connection, err error) {
+	c = &connection{}
+	if source, isLocal := localSource(cfg, name); isLocal {
+		if last != nil && last.server != nil && last.server.Source == source {
+			c.server = last.server
+		} else if c.server, err = local.New(source, cfg.Context); err != nil {
+			return nil, fmt.Errorf("model %q: %w", name, err)
+		}
+		cfg, name = servedBy(c.server, cfg)
+	}
+	c.client, err = openModel(cfg, name)
+	return c, err
+}
+
+func (c *connection) close() {
+	if c != nil && c.server != nil {
+		c.server.Stop()
+	}
+}
 
 func openModel(cfg config.Config, name string) (*model.Client, error) {
 	return model.Open(name, model.Options{Providers: cfg.Providers, Effort: cfg.Effort, Window: cfg.Context,
@@ -34,14 +56,18 @@ func openModel(cfg config.Config, name string) (*model.Client, error) {
 }
 
 // UseModel takes the model, the effort and the keys from cfg. The conversation goes on as it is.
-func (a *App) UseModel(cfg config.Config) error {
-	var next *connection
+func (a *App) UseModel(cfg config.Config) (err error) {
+	last, next := a.model, (*connection)(nil)
 	if cfg.Model != "" {
-		client, err := openModel(cfg, cfg.Model)
-		if err != nil {
+		if next, err = connect(cfg, cfg.Model, last); err != nil {
 			return err
 		}
-		next = &connection{client: client}
+	}
+	if last != nil && (next == nil || next.server != last.server) {
+		last.close()
+	}
+	if next != nil && next.server != nil {
+		_ = next.server.Start() // a head start: the first wait tries again, and reports
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -75,13 +101,19 @@ func (a *App) keyVariables() (names []string) {
 func (a *App) readiness(o *outcome) agent.Middleware {
 	return agent.Middleware{
 		BeforeAgent: func(ctx context.Context, run *agent.Run) error {
-			a.discover(ctx, 1)
+			if a.model.server == nil {
+				a.discover(ctx, 1)
+			}
 			wait, cancel := context.WithDeadline(ctx, a.started.Add(serverWait))
 			defer cancel()
 			a.servers.Wait(wait)
 			return a.emitNotices(ctx, run)
 		},
 		BeforeModel: func(ctx context.Context, run *agent.Run) error {
+			// The prompt is stored by now, so giving up on a long download does not lose it.
+			if err := a.awaitServer(ctx, run.Emit); err != nil {
+				return err
+			}
 			for _, tool := range a.servers.Tools() {
 				_ = o.agent.Tools().Register(tool) // it fails only for one that is there already
 			}
@@ -94,6 +126,7 @@ func (a *App) readiness(o *outcome) agent.Middleware {
 			}
 			return a.emitNotices(ctx, run)
 		},
+		WrapModel: a.explainCrash,
 		// Some servers can tell the window only once the model is loaded.
 		AfterModel: func(ctx context.Context, _ *agent.Run, _ agent.Message) error { a.discover(ctx, 2); return nil },
 		AfterAgent: a.emitNotices,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/local"
 	"github.com/cairn/cairn/ui/internal/text"
 )
 
@@ -25,6 +26,9 @@ type Source struct {
 func Sources(cfg config.Config) (sources []Source) {
 	providers := model.Providers()
 	maps.Copy(providers, cfg.Providers)
+	if runsLocal(cfg) {
+		delete(providers, localProvider)
+	}
 	for _, name := range slices.Sorted(maps.Keys(providers)) {
 		builtin, isBuiltin := model.Providers()[name]
 		s := Source{Provider: name, KeyEnv: providers[name].APIKeyEnv}
@@ -43,6 +47,9 @@ func Sources(cfg config.Config) (sources []Source) {
 		}
 		sources = append(sources, s)
 	}
+	if runsLocal(cfg) && local.Installed() {
+		sources = append(sources, Source{Provider: localProvider, Ready: true, Remark: "found llama-server, which cairn can start"})
+	}
 	return sources
 }
 
@@ -51,6 +58,9 @@ func (s Source) Name(model string) string { return s.Provider + ":" + model }
 
 // Models asks the server which models it has.
 func (s Source) Models(ctx context.Context, cfg config.Config) ([]string, error) {
+	if s.Provider == localProvider && runsLocal(cfg) {
+		return nil, local.ErrNoSource
+	}
 	client, err := openModel(cfg, s.Name(""))
 	if err != nil {
 		return nil, err
@@ -68,10 +78,15 @@ func (s Source) Probe(ctx context.Context, cfg config.Config) Source {
 }
 
 // TryModel makes one real tool call with the model called name, and says what it found.
-func TryModel(ctx context.Context, cfg config.Config, name string) []model.Finding {
-	client, err := openModel(cfg, name)
+// A server that it has to start tells progress how far it has got.
+func TryModel(ctx context.Context, cfg config.Config, name string, progress func(string)) []model.Finding {
+	c, err := connect(cfg, name, nil)
+	defer c.close()
+	if err == nil && c.server != nil {
+		err = c.server.Wait(ctx, progress)
+	}
 	if err != nil {
 		return []model.Finding{{Topic: "model", Text: err.Error()}}
 	}
-	return client.Diagnose(ctx)
+	return c.client.Diagnose(ctx)
 }

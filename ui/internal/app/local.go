@@ -1,0 +1,70 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/local"
+)
+
+const localProvider = "local"
+
+// runsLocal is false for a user who has given the name to a server of their own.
+func runsLocal(cfg config.Config) bool { return cfg.Providers[localProvider].BaseURL == "" }
+
+func localSource(cfg config.Config, name string) (source string, isLocal bool) {
+	source, isLocal = strings.CutPrefix(name, localProvider+":")
+	return local.Resolve(source, cfg.Project, cfg.Home), isLocal && runsLocal(cfg)
+}
+
+// LocalModel reports whether cairn would run the model itself, and gives it a name that holds in any folder.
+func LocalModel(cfg config.Config, name string) (fullName string, isLocal bool) {
+	if source, isLocal := localSource(cfg, name); isLocal {
+		return localProvider + ":" + source, true
+	}
+	return name, false
+}
+
+// servedBy returns a config and a name that lead to server. The user's extra_body still counts.
+func servedBy(server *local.Server, cfg config.Config) (config.Config, string) {
+	provider := cfg.Providers[localProvider]
+	provider.BaseURL, provider.Headers = server.URL, map[string]string{"Authorization": "Bearer " + server.Key}
+	cfg.Providers = map[string]model.Provider{localProvider: provider}
+	return cfg, localProvider + ":" + server.Name
+}
+
+// LoadModel waits for a model that cairn runs itself, and says how it goes.
+func (a *App) LoadModel(ctx context.Context, emit func(agent.Event)) {
+	if err := a.awaitServer(ctx, emit); err == nil {
+		emit(agent.NoticeEvent{Text: "The model is ready."})
+	} else if ctx.Err() == nil {
+		emit(agent.NoticeEvent{Text: err.Error()})
+	}
+	for _, notice := range a.TakeNotices() {
+		emit(agent.NoticeEvent{Text: notice})
+	}
+}
+
+func (a *App) awaitServer(ctx context.Context, emit func(agent.Event)) error {
+	if a.model.server == nil {
+		return nil
+	}
+	if err := a.model.server.Wait(ctx, func(stage string) { emit(agent.NoticeEvent{Text: stage}) }); err != nil {
+		return err
+	}
+	a.discover(ctx, 1)
+	return nil
+}
+
+// explainCrash gives a dead server's last words in place of the failure to reach it.
+func (a *App) explainCrash(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+	reply, err := next.Generate(ctx, req)
+	if server := a.model.server; err != nil && server != nil {
+		err = cmp.Or(server.Failure(), err)
+	}
+	return reply, err
+}
