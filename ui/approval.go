@@ -1,9 +1,12 @@
 package ui
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/markdown"
 	"github.com/cairn/cairn/ui/internal/text"
@@ -16,10 +19,14 @@ type approval struct {
 	answer func(permit.Answer)
 }
 
-func newApproval(q permit.Question, answer func(permit.Answer)) *request {
+func newApproval(q permit.Question, steps []todo.Step, answer func(permit.Answer)) *request {
 	a := approval{&request{title: "Allow " + strings.TrimSpace(q.Tool+" "+q.Path) + "?"}, q, answer}
 	if q.Command != "" {
-		a.title = "Run this command" + strings.TrimSuffix(" in "+q.Path, " in ") + "?"
+		what := "this command"
+		if i := slices.IndexFunc(steps, func(s todo.Step) bool { return s.Check == q.Command }); i >= 0 {
+			what = fmt.Sprintf("the check of step %d", steps[i].ID)
+		}
+		a.title = "Run " + what + strings.TrimSuffix(" in "+q.Path, " in ") + "?"
 	}
 	a.body.draw = a.draw
 	a.choices = []binding{bind("y Y", "yes", func(m *model) { a.reply(m, permit.Answer{Allow: true}) })}
@@ -34,7 +41,7 @@ func newApproval(q permit.Question, answer func(permit.Answer)) *request {
 }
 
 func (a approval) draw(width int) []string {
-	lines := text.Faint.Wrap(width, text.Line(a.Why))
+	lines := excerpt(text.Faint.Wrap(width, text.Line(head(a.Why))), 2)
 	switch {
 	case a.Command != "":
 		command := text.Wrap(width-2, markdown.Highlight(text.Squeeze(text.Clean(a.Command)), "bash")...)

@@ -96,15 +96,16 @@ func (c *chatPane) addUser(e agent.UserEvent) {
 		return
 	}
 	if e.Source != "" {
+		first, _, _ := strings.Cut(head(e.Text), "\n")
 		c.add(e.Text, func(width int) []string {
-			return []string{text.Faint.On(text.Fit("↳ "+text.Line(e.Source+": "+head(e.Text)), width))}
+			return []string{text.Faint.On(text.Fit("↳ "+text.Line(e.Source+": "+first), width))}
 		})
 		return
 	}
 	c.prompts++
 	label := fmt.Sprintf("p%d", c.prompts)
 	c.add(e.Text, func(width int) []string {
-		lines := excerpt(text.Bold.Wrap(width-len(label)-3, text.Prose(head(e.Text))), promptLines)
+		lines := excerpt(text.Bold.Wrap(width-len(label)-3, strings.TrimSpace(text.Prose(head(e.Text)))), promptLines)
 		lines[0] = text.Spread(lines[0], text.Faint.On(label), width-2)
 		return text.Hang(text.Cyan.On("❯ "), "  ", lines)
 	})
@@ -122,7 +123,7 @@ func (c *chatPane) addResult(call *call) {
 	switch {
 	case diff != "" && !call.result.Failed:
 		c.add(diff, func(width int) []string {
-			lines := excerpt(text.Diff(width-2, "@@\n"+changedLines(head(hunks(diff))))[1:], excerptLines)
+			lines := excerpt(changedLines(head(hunks(diff)), width-2), excerptLines)
 			return append([]string{text.Fit(text.Yellow.On("✎ ")+text.Line(call.result.Title), width)}, text.Hang("  ", "  ", lines)...)
 		}).whole = call.drawWhole
 	case call.Name == app.UserShell:
@@ -152,13 +153,13 @@ func (c *chatPane) addDone(done app.Done) {
 // hunks drops a diff's header, whose file is named elsewhere.
 func hunks(diff string) string { return diff[strings.Index(diff, "\n@@")+1:] }
 
-func changedLines(hunks string) (changed string) {
-	for line := range strings.Lines(hunks) {
-		if line[0] == '+' || line[0] == '-' {
-			changed += line
+func changedLines(hunks string, width int) (lines []string) {
+	for line := range strings.Lines(text.Prose(hunks)) {
+		if style, changed := map[byte]text.Style{'+': text.Green, '-': text.Red}[line[0]]; changed {
+			lines = append(lines, style.On(text.Fit(strings.TrimSuffix(line, "\n"), width)))
 		}
 	}
-	return changed
+	return lines
 }
 
 func head(s string) string {

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/app"
 )
@@ -84,7 +85,8 @@ func mergeDeltas(items batch) (merged batch) {
 type withdrawn struct{ *request }
 
 func (in *inbox) approve(ctx context.Context, q permit.Question) permit.Answer {
-	return await(ctx, in, func(answer func(permit.Answer)) *request { return newApproval(q, answer) })
+	steps := todo.Load(agent.RunFrom(ctx).Thread).Steps
+	return await(ctx, in, func(answer func(permit.Answer)) *request { return newApproval(q, steps, answer) })
 }
 
 func (in *inbox) choose(ctx context.Context, q app.Question) string {

@@ -42,7 +42,7 @@ func inputKeys() []binding {
 
 func (m *model) pressInput(msg tea.KeyMsg) {
 	switch {
-	case m.input.Empty() && string(msg.Runes) == "?":
+	case m.input.Empty() && (string(msg.Runes) == "?" || string(msg.Runes) == "？"):
 		m.showHelp()
 	case m.input.menu != nil && m.input.menu.move(msg):
 	case m.input.Press(msg):

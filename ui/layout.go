@@ -71,13 +71,15 @@ func (m *model) View() string {
 
 // bottomView is the top layer, or else the input with whatever waits above it.
 func (m *model) bottomView(most int) (f frame) {
-	if top := m.top(); top != nil {
-		return top.view(m.width, most)
-	}
 	input := m.inputView(min(mostInputRows, max(most/3, 1)))
+	if top := m.top(); top != nil {
+		if input = top.view(m.width, most); len(m.requests) == 0 || top != m.requests[0].field {
+			return input
+		}
+	}
 	if room := most - len(input.lines); len(m.requests) > 0 && room >= 3 {
 		f.stack(m.requestView(max(room-m.height/3, min(room, 12))))
-	} else if m.input.menu != nil && m.focus == focusInput {
+	} else if m.input.menu != nil && m.focus == focusInput && m.top() == nil {
 		f.stack(m.input.menu.view(m.width, room))
 	}
 	f.stack(input)

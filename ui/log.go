@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,9 @@ type logPane struct {
 
 type call struct {
 	conversation.Call
-	entry  *entry
+	entry *entry
+	// last is the entry of its latest nested call, or its own.
+	last   *entry
 	depth  int
 	begun  time.Time
 	live   string
@@ -53,12 +56,23 @@ func (l *logPane) add(e conversation.Call) {
 		l.running, l.byStep = map[string]*call{}, map[int][]*entry{}
 	}
 	c := &call{Call: e, begun: time.Now()}
-	if parent := l.running[e.Parent]; parent != nil {
-		c.depth = parent.depth + 1
-	}
 	c.entry = &entry{draw: c.draw, source: c.source, whole: c.drawWhole}
-	l.running[e.ID], l.byStep[e.Step] = c, append(l.byStep[e.Step], c.entry)
-	l.all.add(c.entry)
+	c.last = c.entry
+	var above *entry
+	if parent := l.running[e.Parent]; parent != nil { // subagents take turns, so each call goes under its own
+		c.depth, above, parent.last = parent.depth+1, parent.last, c.entry
+	}
+	l.running[e.ID] = c
+	l.all.entries, l.byStep[e.Step] = insertBelow(l.all.entries, above, c.entry), insertBelow(l.byStep[e.Step], above, c.entry)
+}
+
+func insertBelow(entries []*entry, above, e *entry) []*entry {
+	for i := len(entries) - 1; i >= 0 && above != nil; i-- {
+		if entries[i] == above {
+			return slices.Insert(entries, i+1, e)
+		}
+	}
+	return append(entries, e)
 }
 
 func (l *logPane) progress(e agent.ProgressEvent) {
@@ -100,7 +114,17 @@ func (c *call) subject() string {
 	if c.result != nil && c.result.Title != c.Name && c.result.Title != "" {
 		return text.Line(c.result.Title)
 	}
-	return text.Line(head(c.Subject()))
+	var args map[string]any
+	_ = json.Unmarshal(c.Args, &args) // what is no object has no subject
+	for _, name := range []string{"command", "pattern", "path", "url", "prompt", "question"} {
+		if subject, ok := args[name].(string); ok {
+			return text.Line(head(subject))
+		}
+	}
+	if c.Name == "todo_update" {
+		return text.Line(head(fmt.Sprint("step ", args["id"])))
+	}
+	return ""
 }
 
 func (c *call) draw(width int) []string {

@@ -101,7 +101,7 @@ func (m *model) requestView(most int) frame {
 	if m.focus > focusRequest || !m.input.Empty() {
 		choices[0] = text.Faint.On(text.Fit(" This waits while you type. tab goes to it.", m.width))
 	}
-	if m.focus == focusRequest {
+	if m.focus == focusRequest && m.top() == nil {
 		choices = r.choicesView(m.width, most/2)
 		if !m.answerable() {
 			choices = make([]string, len(choices))

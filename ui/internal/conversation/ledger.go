@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -24,18 +23,6 @@ type aside struct {
 type Call struct {
 	agent.CallEvent
 	Step int `json:"step"`
-}
-
-// Subject is the argument that says most about the call.
-func (c Call) Subject() string {
-	var args map[string]any
-	_ = json.Unmarshal(c.Args, &args) // what is no object has no subject
-	for _, name := range []string{"command", "pattern", "path", "url", "prompt", "question"} {
-		if subject, ok := args[name].(string); ok {
-			return subject
-		}
-	}
-	return ""
 }
 
 // Usage is a model call's tokens with the step that they belong to, if any.

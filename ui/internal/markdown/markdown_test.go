@@ -60,6 +60,12 @@ docs (http://x), List<T>
 	}
 }
 
+func TestEmphasisNeedsNoSpacesInChinese(t *testing.T) {
+	if got, _ := stream("**注意：**这里用**“引号”**，和**`x`**。2 * 三 * 4", 3, 80); got[0] != "注意：这里用“引号”，和x。2 * 三 * 4" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestHugeBlocksComeInSmallPartsAndLoseNothing(t *testing.T) {
 	for _, source := range []string{"```go\n" + strings.Repeat("鹭 := 1\n\n", 5000) + "```", strings.Repeat("鹭", 5000), strings.Repeat("- 鹭\n", 5000)} {
 		lines, longest := stream(source, 999, 80)

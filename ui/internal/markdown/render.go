@@ -21,7 +21,9 @@ import (
 const narrowest = 12
 
 var sharedParser = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	const beforeTheUsual = 499
+	emphasis := parser.WithInlineParsers(util.Prioritized(unspacedEmphasis{parser.NewEmphasisParser()}, beforeTheUsual))
+	return goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(emphasis)).Parser()
 })
 
 // Render returns the part's styled lines.
