@@ -8,8 +8,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/conversation"
 )
 
@@ -17,20 +15,7 @@ const paragraph = "## 步骤\n\nThe **parser** reads `config.toml` once, 然后�
 
 // transcript returns a 160x48 screen under that many messages.
 func transcript(b *testing.B, messages int) *model {
-	cfg, err := config.Load(config.Places{Project: b.TempDir(), Home: b.TempDir(), ConfigDir: b.TempDir(), StateDir: b.TempDir()}, config.Settings{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	a, err := app.New(cfg, app.Options{})
-	if err == nil {
-		err = a.Open("", false)
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = a.Close() })
-	m := newModel(a, nil, app.Opening{})
-	m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
+	m := newScreen(b)
 	for n := range messages / 2 {
 		id := fmt.Sprint(n)
 		m.receive(batch{agent.TextEvent{Text: paragraph}, conversation.Call{CallEvent: agent.CallEvent{ID: id, Name: "read"}}, agent.ResultEvent{ID: id, Title: id}})

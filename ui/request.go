@@ -37,6 +37,12 @@ type request struct {
 
 // armRequest hands the keys to a waiting request once nobody is typing.
 func (m *model) armRequest() {
+	if m.width < leastWidth || m.height < leastHeight+2 { // no room to show it
+		if m.focus == focusRequest {
+			m.focus = focusInput
+		}
+		return
+	}
 	if len(m.requests) == 0 || m.focus != focusInput || !m.input.Empty() || m.top() != nil {
 		return
 	}
@@ -74,9 +80,7 @@ func (m *model) ask(r *request, f *field) {
 }
 
 // answerable is false while the request cannot have been read.
-func (m *model) answerable() bool {
-	return time.Since(m.lastAnswered) >= bounce && m.width >= leastWidth && m.height >= leastHeight+2
-}
+func (m *model) answerable() bool { return time.Since(m.lastAnswered) >= bounce }
 
 func (m *model) pressRequest(msg tea.KeyMsg) {
 	r := m.requests[0]
