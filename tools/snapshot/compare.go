@@ -23,7 +23,12 @@ func walk(at name, before, after *node, visit func(at name, before, after *node)
 	if before.Ignored || after.Ignored {
 		return
 	}
-	below := func(n *node) name { return name(path.Join(string(at), n.Name)) }
+	below := func(n *node) name {
+		if path.IsAbs(n.Name) { // a folder beside the project
+			return name(n.Name)
+		}
+		return name(path.Join(string(at), n.Name))
+	}
 	for _, old := range before.Children {
 		if now := after.child(old.Name); now != old {
 			walk(below(old), old, now, visit)
@@ -42,6 +47,8 @@ func compare(before, after *node, begun time.Time) (r record) {
 	aged, known, ignoredShrank := map[name]bool{}, map[string]bool{}, false
 	walk(".", before, after, func(at name, old, now *node) {
 		switch {
+		case old.unscanned() || now.unscanned():
+			r.Skipped = append(r.Skipped, "(what commands changed in "+at+")")
 		case old.Stamp == now.Stamp && old.State.same(now.State):
 		case old.Ignored && now.Ignored && old.Name == ".git": // most git commands touch it
 		case old.Ignored || now.Ignored:

@@ -54,6 +54,18 @@ func (j *Journal) Diff(indexes []int) (string, []File, error) {
 	return text.String(), merge(files), nil
 }
 
+// Skipped names what the entries at indexes changed, or may have, of which there is no copy to diff.
+func (j *Journal) Skipped(indexes []int) []string {
+	l, _ := j.current() // Diff reports a journal that cannot be read
+	var skipped []name
+	for _, index := range indexes {
+		if records, _ := l.from(index); len(records) > 0 {
+			skipped = append(skipped, records[0].Skipped...)
+		}
+	}
+	return sorted(skipped)
+}
+
 // ofFiles leaves folders out of changes, and sorts them by path.
 func ofFiles(changes []change) (files []change) {
 	for _, c := range changes {

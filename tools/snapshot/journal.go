@@ -16,9 +16,10 @@ import (
 
 // Entry is what one call changed.
 type Entry struct {
-	// Index is its place in the journal, or -1 if nothing changed. A change to folders alone has no Files.
+	// Index is its place in the journal, or -1 if nothing changed.
 	Index int
-	Files []File
+	// Paths are the files, named as in [File]. A change to folders alone has none.
+	Paths []string
 	// Skipped names what changed but cannot be rewound, being ignored or too large.
 	Skipped []string
 }
@@ -34,6 +35,9 @@ type Journal struct {
 	dir, conversation string
 	// project resolves the project's links, once.
 	project func() (string, error)
+	// dirs are the other folders that commands are tracked in, and tooMuch those found to be over the limits.
+	dirs    []string
+	tooMuch sync.Map
 	store   *store
 
 	// turn is held through a call or a restore, so that every change belongs to exactly one.
@@ -54,8 +58,9 @@ type Journal struct {
 
 // Open returns a conversation's journal, and does no I/O. dir is the project's own folder in
 // the state directory, which its conversations and any number of processes share.
-func Open(dir, project, conversation string) *Journal {
-	j := &Journal{dir: filepath.Join(dir, "snapshots"), conversation: conversation,
+// Commands are tracked in the project, and in dirs too.
+func Open(dir, project, conversation string, dirs ...string) *Journal {
+	j := &Journal{dir: filepath.Join(dir, "snapshots"), conversation: conversation, dirs: dirs,
 		turn: make(chan struct{}, 1), scanning: make(chan struct{}, 1)}
 	j.project = sync.OnceValues(func() (string, error) { return resolve(project) })
 	j.store = newStore(filepath.Join(j.dir, "git"))

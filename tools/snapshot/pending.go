@@ -125,7 +125,7 @@ func (j *Journal) salvage(l *log) error {
 	case p.Index != l.len():
 	case p.Tree != nil:
 		var after *node
-		if after, err = j.scan(context.Background(), p.Tree, false); err == nil {
+		if after, err = j.scan(context.Background(), p.Tree.dirs(), p.Tree, false); err == nil {
 			r = compare(p.Tree, after, p.Begun)
 		}
 	case p.Seen != nil:

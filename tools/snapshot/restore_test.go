@@ -65,7 +65,7 @@ func TestEditsAnywhereComeBack(t *testing.T) {
 	for _, path := range []string{"a.env", "dangling", "one", "x/y/z", "../outside"} {
 		p.edit(path, "new")
 	}
-	equal(t, p.edit("../alias/link", "new\n").Files, []File{{"real", 1, 1}})
+	equal(t, p.edit("../alias/link", "new\n").Paths, []string{"real"})
 	must(p.Restore(0, false))
 	p.want(before)
 	equal(t, string(must(os.ReadFile(p.root+"/../outside"))), "0\n")

@@ -39,6 +39,19 @@ type node struct {
 	Children []*node
 }
 
+// unscanned reports a folder beside the project whose scan failed.
+func (n *node) unscanned() bool { return n.Ignored && filepath.IsAbs(n.Name) }
+
+// dirs returns the folders beside the project that a scan took in.
+func (n *node) dirs() (dirs []string) {
+	for _, root := range n.Children {
+		if root.Name != "." {
+			dirs = append(dirs, root.Name)
+		}
+	}
+	return dirs
+}
+
 func (n *node) child(name string) *node {
 	if n != nil {
 		if i, found := slices.BinarySearchFunc(n.Children, name, func(c *node, name string) int { return strings.Compare(c.Name, name) }); found {
@@ -48,12 +61,14 @@ func (n *node) child(name string) *node {
 	return nil
 }
 
-// scanner walks the project once. It lists a folder, asks git about a name, or reads a file only if that has changed.
+// scanner walks one root once. It lists a folder, asks git about a name, or reads a file only if that has changed.
 type scanner struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
 	store   *store
 	project string
+	// roots each get a scan of their own, so none is entered from above.
+	roots []string
 	// own is cairn's state folder, in case that lies inside the project.
 	own   string
 	begun int64
@@ -68,16 +83,54 @@ type scanner struct {
 	unread map[string]*node
 }
 
-// scan returns the project as it is now, with every file's content saved.
-func (j *Journal) scan(ctx context.Context, old *node, rejudge bool) (*node, error) {
+// scan returns the project and dirs as they are now, with every file's content saved. They are the
+// children of the node that it returns: the project as ".", and the others by their real paths.
+func (j *Journal) scan(ctx context.Context, dirs []string, old *node, rejudge bool) (*node, error) {
 	project, err := j.project()
 	if err = cmp.Or(err, j.store.ready()); err != nil {
 		return nil, err
 	}
-	if home, err := resolve(os.Getenv("HOME")); err == nil && os.Getenv("HOME") != "" && strings.HasPrefix(home+"/", strings.TrimSuffix(project, "/")+"/") {
+	roots := []string{project}
+	for _, dir := range dirs {
+		if dir, err := resolve(dir); err == nil && !within(project, dir) && !slices.Contains(roots, dir) {
+			roots = append(roots, dir)
+		}
+	}
+	slices.Sort(roots[1:])
+	first, err := j.scanRoot(ctx, project, ".", roots, old.child("."), rejudge)
+	if err != nil {
+		return nil, err
+	}
+	forest := &node{Children: []*node{first}}
+	for _, dir := range roots[1:] {
+		root, err := (*node)(nil), errTooMuch
+		if _, known := j.tooMuch.Load(dir); !known {
+			root, err = j.scanRoot(ctx, dir, dir, roots, old.child(dir), rejudge)
+		}
+		if errors.Is(err, errTooMuch) {
+			j.tooMuch.Store(dir, true)
+		}
+		if err != nil { // the project is still worth tracking
+			root = &node{Name: dir, Ignored: true}
+		}
+		forest.Children = append(forest.Children, root)
+	}
+	if old != nil && slices.Equal(forest.Children, old.Children) {
+		forest = old
+	}
+	return forest, ctx.Err()
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
+
+func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []string, old *node, rejudge bool) (*node, error) {
+	if home, err := resolve(os.Getenv("HOME")); err == nil && os.Getenv("HOME") != "" && within(project, home) {
 		return nil, errors.New("cairn was started in the home folder or above it, which is too much to snapshot")
 	}
-	s := &scanner{store: j.store, project: project, begun: time.Now().UnixNano(), rejudge: rejudge,
+	s := &scanner{store: j.store, project: project, roots: roots, begun: time.Now().UnixNano(), rejudge: rejudge,
 		helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), unread: map[string]*node{}}
 	s.own, _ = resolve(filepath.Dir(j.dir))
 	s.ctx, s.fail = context.WithCancelCause(ctx)
@@ -86,7 +139,7 @@ func (j *Journal) scan(ctx context.Context, old *node, rejudge bool) (*node, err
 	if err != nil || !at.unread().isDir() {
 		return nil, fmt.Errorf("%s is not a folder that can be read", project)
 	}
-	root := s.folder(project, old, s.fresh("", at, false))
+	root := s.folder(project, old, s.fresh(name, at, false))
 	if err = context.Cause(s.ctx); s.judge != nil {
 		err = s.judge.end(err)
 	}
@@ -164,6 +217,7 @@ func (s *scanner) list(path string, old *node) []*node {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, os.ErrNotExist) {
 		s.fail(err)
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return len(s.roots) > 1 && slices.Contains(s.roots, path+"/"+name) })
 	slices.Sort(names)
 	children := make([]*node, len(names))
 	for i, name := range names {

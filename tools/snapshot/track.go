@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 // Track runs do, once and whatever else goes wrong, and records what it changed: at paths, or
 // anywhere in the project if paths is nil. Calls take turns, so that each owns its changes.
+// After an error the entry, if one could be stored, only says what was left out.
 func (j *Journal) Track(ctx context.Context, paths []string, do func()) (Entry, error) {
 	ran := false
 	once := func() { ran = true; do() }
@@ -27,10 +29,31 @@ func (j *Journal) Track(ctx context.Context, paths []string, do func()) (Entry, 
 	if !ran {
 		do()
 	}
-	if err != nil {
-		return Entry{Index: -1}, fmt.Errorf("this change cannot be rewound: %w", err)
+	if err == nil {
+		return entry, nil
 	}
-	return entry, nil
+	if entry = (Entry{Index: -1}); !errors.Is(err, ctx.Err()) {
+		entry = j.enterGap(paths)
+	}
+	return entry, fmt.Errorf("this change cannot be rewound: %w", err)
+}
+
+// enterGap records that a call ran untracked, so that a later diff or restore can say so.
+func (j *Journal) enterGap(paths []string) Entry {
+	r := record{Skipped: []name{"(what commands changed)"}}
+	if paths != nil {
+		project, _ := j.project() // without it the paths stay absolute
+		r.Skipped = nil
+		for _, path := range paths {
+			r.Skipped = append(r.Skipped, (&survey{project: project}).nameOf(path))
+		}
+	}
+	if _, err := j.current(); err == nil && os.MkdirAll(j.dir, 0o700) == nil {
+		if entry, err := j.enter(r); err == nil {
+			return entry
+		}
+	}
+	return Entry{Index: -1}
 }
 
 func (j *Journal) trackEdit(paths []string, do func()) (Entry, error) {
@@ -96,7 +119,7 @@ func (j *Journal) trackCommand(ctx context.Context, do func()) (Entry, error) {
 	}
 	defer j.finish(p)
 	do()
-	after, err := j.scan(context.WithoutCancel(ctx), before, false)
+	after, err := j.scan(context.WithoutCancel(ctx), before.dirs(), before, false)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -115,10 +138,10 @@ func (j *Journal) refresh(ctx context.Context) error {
 		j.cached = j.readCache()
 		j.tree = j.cached
 	}
-	tree, err := j.scan(ctx, j.tree, false)
+	tree, err := j.scan(ctx, j.dirs, j.tree, false)
 	// A new rule may be just what brings the project back under the limits.
 	if j.tree != nil && (errors.Is(err, errTooMuch) || err == nil && rulesDiffer(j.tree, tree)) {
-		tree, err = j.scan(ctx, j.tree, true)
+		tree, err = j.scan(ctx, j.dirs, j.tree, true)
 	}
 	if errors.Is(err, errTooMuch) {
 		j.untrackable = err // finding out again would slow every command
@@ -137,6 +160,9 @@ func (j *Journal) enter(r record) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	files, _ := j.store.count(r.Changes) // the entry stands without its counts
-	return Entry{Index: index, Files: files, Skipped: sorted(r.Skipped)}, nil
+	entry := Entry{Index: index, Skipped: sorted(r.Skipped)}
+	for _, c := range ofFiles(r.Changes) {
+		entry.Paths = append(entry.Paths, string(c.Path))
+	}
+	return entry, nil
 }

@@ -20,8 +20,8 @@ func TestEntriesHoldOnlyWhatTheCallChanged(t *testing.T) {
 	equal(t, p.edit("same", "same\n"), Entry{Index: -1})
 	p.user("echo mine > mine")
 	equal(t, p.command(`seq 300 | sed 's/[05]$/x/;s/1$/y/' > a; rm gone; mkdir d; seq 2 > d/new; printf '\0b' > bin`),
-		Entry{Index: 0, Files: []File{{"a", 90, 90}, {"bin", 0, 0}, {"d/new", 2, 0}, {"gone", 0, 1}}})
-	equal(t, p.edit("d/new", "1\n3\n4\n"), Entry{Index: 1, Files: []File{{"d/new", 2, 1}}})
+		Entry{Index: 0, Paths: []string{"a", "bin", "d/new", "gone"}})
+	equal(t, p.edit("d/new", "1\n3\n4\n"), Entry{Index: 1, Paths: []string{"d/new"}})
 	equal(t, p.command("true"), Entry{Index: -1})
 	equal(t, p.Len(), 2)
 }
@@ -29,16 +29,16 @@ func TestEntriesHoldOnlyWhatTheCallChanged(t *testing.T) {
 func TestAChangeThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	p := newProject(t, "echo 0 > a; touch -r a ../time")
 	for i := range 9 {
-		equal(t, len(p.command(fmt.Sprintf("echo %d > a; touch -r ../time a", i+1)).Files), 1)
+		equal(t, len(p.command(fmt.Sprintf("echo %d > a; touch -r ../time a", i+1)).Paths), 1)
 	}
 }
 
 func TestANewIgnoreRuleCreatesAndDeletesNothing(t *testing.T) {
 	p := newProject(t, "echo old/ > .gitignore; mkdir old data; echo o > old/o; echo d > data/d")
-	equal(t, p.command("echo data/ > .gitignore").Files, []File{{".gitignore", 1, 1}})
+	equal(t, p.command("echo data/ > .gitignore").Paths, []string{".gitignore"})
 	p.user("echo x > data/x.csv; echo m > mine.txt")
 	equal(t, p.command("true"), Entry{Index: -1})
-	equal(t, p.command("echo p > old/o; touch data/y"), Entry{1, []File{{"old/o", 1, 1}}, []string{"data"}})
+	equal(t, p.command("echo p > old/o; touch data/y"), Entry{1, []string{"old/o"}, []string{"data"}})
 	must(p.Restore(0, false))
 	p.wantPaths(".gitignore", "data", "data/d", "data/x.csv", "data/y", "mine.txt", "old", "old/o")
 }
@@ -61,7 +61,7 @@ func TestTheUsersGitPlaysNoPart(t *testing.T) {
 	t.Setenv("GIT_INDEX_FILE", base+"/.git/index")
 	t.Setenv("GIT_OBJECT_DIRECTORY", base+"/.git/objects")
 	before, outer := contents(p.root), contents(base+"/.git")
-	equal(t, p.command("echo x | tee crlf nested/crlf nested/skip"), Entry{0, []File{{"crlf", 1, 2}, {"nested/crlf", 1, 2}}, []string{"nested/skip"}})
+	equal(t, p.command("echo x | tee crlf nested/crlf nested/skip"), Entry{0, []string{"crlf", "nested/crlf"}, []string{"nested/skip"}})
 	p.user("rm nested/skip")
 	must(p.Restore(0, false))
 	p.want(before)
@@ -138,23 +138,52 @@ func TestACallRunsOnceThoughItCannotBeTracked(t *testing.T) {
 			if text := fmt.Sprint(err); runs != 1 || !strings.Contains(text, want) || !strings.Contains(text, "cannot be rewound") {
 				t.Errorf("%d runs, and %v", runs, err)
 			}
+			if want != "not a direc" && want != "upgrade" {
+				equal(t, must(p.Preview(0)).Skipped, []string{"(what commands changed)"})
+			}
 			if want == "home folder" || want == "2 GB" {
-				equal(t, p.edit("a", "still\n").Files, []File{{"a", 1, 0}})
+				equal(t, p.edit("a", "still\n").Paths, []string{"a"})
 			}
 		})
 	}
 }
 
+func TestCommandsAreTrackedInTheOtherFoldersToo(t *testing.T) {
+	for _, dirs := range [][]string{{"../lib"}, {"../lib", "../lib/deep", "sub", "../lib"}, {".."}} {
+		p := newProject(t, "mkdir -p sub ../lib/deep; echo old > ../lib/deep/a; echo out > ../lib/.gitignore")
+		lib := must(resolve(p.root + "/../lib"))
+		before := contents(lib)
+		for i, dir := range dirs {
+			dirs[i] = filepath.Join(p.root, dir)
+		}
+		p.Journal = Open(p.state, p.root, "one", dirs...)
+		equal(t, p.command("echo new > ../lib/deep/a; touch ../lib/b ../lib/out sub/c"),
+			Entry{0, []string{lib + "/b", lib + "/deep/a", "sub/c"}, []string{lib + "/out"}})
+		equal(t, p.command("true"), Entry{Index: -1})
+		p.restart() // with no other folder
+		equal(t, p.command("rm ../lib/out"), Entry{Index: -1})
+		must(p.Restore(0, false))
+		equal(t, contents(lib), before)
+	}
+}
+
+func TestAnotherFolderThatCannotBeScannedIsNamed(t *testing.T) {
+	p, home := newProject(t, ""), must(resolve(t.TempDir()))
+	t.Setenv("HOME", home)
+	p.Journal = Open(p.state, p.root, "one", home)
+	equal(t, p.command("touch a ~/b"), Entry{0, []string{"a"}, []string{"(what commands changed in " + home + ")"}})
+}
+
 func TestAnInterruptedCommandIsRecorded(t *testing.T) {
 	p := newProject(t, "")
 	ctx, cancel := context.WithCancel(t.Context())
-	equal(t, must(p.Track(ctx, nil, func() { p.user("touch a"); cancel() })).Files, []File{{Path: "a"}})
+	equal(t, must(p.Track(ctx, nil, func() { p.user("touch a"); cancel() })).Paths, []string{"a"})
 }
 
 func TestAStateFolderInsideTheProjectIsNotTracked(t *testing.T) {
 	p := newProject(t, "")
 	p.Journal = Open(p.root+"/state", p.root, "one")
-	equal(t, p.command("touch a").Files, []File{{Path: "a"}})
+	equal(t, p.command("touch a").Paths, []string{"a"})
 }
 
 func TestCallsAndConversationsRunSideBySide(t *testing.T) {
@@ -165,7 +194,7 @@ func TestCallsAndConversationsRunSideBySide(t *testing.T) {
 	defer other.Close()
 	var group sync.WaitGroup
 	for i := range 6 {
-		group.Go(func() { equal(t, p.command(fmt.Sprint("touch c", i)).Files, []File{{Path: fmt.Sprint("c", i)}}) })
+		group.Go(func() { equal(t, p.command(fmt.Sprint("touch c", i)).Paths, []string{fmt.Sprint("c", i)}) })
 		group.Go(func() { p.edit(fmt.Sprint("e", i), "x") })
 		group.Go(func() { other.edit(fmt.Sprint(p.root, "/../o", i), "x") })
 	}

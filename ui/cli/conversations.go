@@ -97,6 +97,9 @@ func diffCommand() *cobra.Command {
 			if term.IsTerminal(os.Stdout) { // in a pipe it stays exact, so that it applies
 				diff = text.Stream(diff)
 			}
+			if missing := c.LeftOut(point); len(missing) > 0 {
+				fmt.Fprintln(os.Stderr, "Left out of the snapshots:", text.Line(strings.Join(missing, "; ")))
+			}
 			return errors.Join(err, output(diff), c.Close())
 		})}
 	resumeFlag(cmd, &id)
@@ -144,7 +147,7 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	lines := strings.Join(conversation.Describe(plan, 1<<20, false), "\n") + "\n"
 	switch {
 	case errors.Is(err, snapshot.ErrConflict):
-		return fmt.Errorf("nothing was changed, because you have changed these since (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
+		return fmt.Errorf("nothing was changed, because you have changed these since, or cairn was killed while it changed them (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
 	case errors.Is(err, conversation.ErrMovedOn):
 		return fmt.Errorf("%w. Add --force to do that", err)
 	case err != nil:

@@ -107,3 +107,32 @@ func TestThePlanAndTheRequestSurviveASmallWindow(t *testing.T) {
 		t.Error("the stored history was cut")
 	}
 }
+
+func TestEachStepInProgressHasItsPoint(t *testing.T) {
+	r := newRig(t)
+	r.script(plan("one", "two", "three"), write("a", "1"), call("todo_update", "id", 2, "status", "in_progress"), write("b", "2"),
+		complete(3), complete(2), complete(1))
+	r.auto(0)
+	holds(t, r.cairn(1, "rewind", "3").stderr, "never in progress")
+	r.cairn(0, "rewind", "2")
+	r.wantFile("a", "1")
+	r.wantFile("b", missing)
+}
+
+func TestAnAddedFolderIsCheckedAgainAndRewound(t *testing.T) {
+	r := newRig(t)
+	r.put("~/lib/a", "old")
+	r.script(plan("one: test -e ../lib/a"), complete(1), bash("rm ../lib/a"))
+	holds(t, r.auto(3, "--add-dir", "../lib").stderr, "failing")
+	r.cairn(0, "rewind", "p1")
+	r.wantFile("~/lib/a", "old")
+}
+
+func TestWhatNoSnapshotSawIsStated(t *testing.T) {
+	r := newRig(t)
+	r.env = append(r.env, "PATH="+t.TempDir())
+	r.script(plan("one"), write("heron.txt", "1"), complete(1))
+	holds(t, r.auto(0).stderr, "git is not on the PATH", "changes not recorded", "!no file changed")
+	holds(t, r.cairn(0, "diff", "1").stderr, "Left out", "heron.txt")
+	holds(t, r.cairn(0, "rewind", "1").stdout, "Left out", "heron.txt")
+}

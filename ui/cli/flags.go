@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui/internal/config"
@@ -48,6 +50,8 @@ func (f *flags) register(cmd *cobra.Command) {
 func (f *flags) check(cmd *cobra.Command, args []string) error {
 	changed := cmd.Flags().Changed
 	switch {
+	case strings.HasPrefix(f.prompt, "--") && cmd.Flags().Lookup(f.prompt[2:]) != nil:
+		return usagef("-p took %s for its prompt. Give the prompt straight after -p, or -p '' if it is all on stdin", f.prompt)
 	case changed("print") && len(args) > 0:
 		return usagef("give the prompt once, in quotes, straight after -p")
 	case f.json && !changed("print"):

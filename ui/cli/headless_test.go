@@ -100,6 +100,7 @@ func TestWrongUsageExits2(t *testing.T) {
 		"--json needs -p":        {"--json"},
 		"the prompt is empty":    {"-p", " "},
 		"give the prompt once":   {"-p", "a", "b"},
+		"-p took --json":         {"-p", "--json"},
 		"must be above 0":        {"-p", "a", "--max-rounds", "0"},
 		"yolo":                   {"-p", "a", "--mode", "yolo"},
 		"bash(":                  {"-p", "a", "--allow", "bash("},
@@ -198,12 +199,16 @@ func TestConfigErrorsNameTheFileAndTheLine(t *testing.T) {
 	for toml, want := range map[string]string{
 		"\nengine = 'x'":                        "config.toml:2: unknown key engine",
 		"[providers.a]\n\nbase_uri = 'x'":       "config.toml:3: unknown key providers.a.base_uri",
-		"model = 'a'\nreminder_rounds = 'x'":    "config.toml:2: reminder_rounds",
+		"model = 'a'\nreminder_rounds = 'x'":    "config.toml:2: reminder_rounds: wrong type (string): it takes a whole number",
+		"allow = 'x'":                           "it takes a list",
+		"sandbox = true":                        "it takes a table",
+		"[sandbox]\nnetwork = 'no'":             "it takes true or false",
+		"add_dirs = ['nowhere']":                "names nowhere, which is not a folder",
 		"model = “a”":                           "config.toml:1: model",
 		"\n\nmode = 'yolo'":                     "config.toml: ",
 		"idle_timeout = -1":                     "idle_timeout is -1",
 		"# \xc4\xe3\xba\xc3":                    "config.toml: the text is not UTF-8",
-		"[[hooks]]\nevent = 'x'\ncommand = 'y'": `"x"`,
+		"[[hooks]]\nevent = 'x'\ncommand = 'y'": `config.toml: unknown hook event "x"`,
 	} {
 		r.config(toml)
 		holds(t, r.auto(2).stderr, want)

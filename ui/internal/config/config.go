@@ -16,7 +16,11 @@ import (
 )
 
 // Places is where cairn works and keeps things. Project is a real path, with no links in it.
-type Places struct{ Project, Home, ConfigDir, StateDir string }
+type Places struct {
+	Project, Home, ConfigDir, StateDir string
+	// Dirs are the folders that count as part of the project. Load sets them.
+	Dirs []string
+}
 
 // Config is everything that a run is set up with.
 type Config struct {
@@ -48,7 +52,7 @@ func Locate() (Places, error) {
 		}
 		return filepath.Join(home, fallback, "cairn")
 	}
-	p := Places{project, home, xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_STATE_HOME", ".local/state")}
+	p := Places{Project: project, Home: home, ConfigDir: xdg("XDG_CONFIG_HOME", ".config"), StateDir: xdg("XDG_STATE_HOME", ".local/state")}
 	if !filepath.IsAbs(p.ConfigDir) || !filepath.IsAbs(p.StateDir) {
 		return p, errors.New("set HOME, or XDG_CONFIG_HOME and XDG_STATE_HOME, so that cairn has somewhere to keep conversations")
 	}
@@ -92,10 +96,16 @@ func Load(places Places, flags Settings) (Config, error) {
 		c.overlay(layer)
 	}
 	for i, dir := range c.AddDirs {
-		if rest, inHome := strings.CutPrefix(dir, "~/"); inHome {
+		if rest, inHome := strings.CutPrefix(dir+"/", "~/"); inHome {
 			c.AddDirs[i] = filepath.Join(places.Home, rest)
+		} else if !filepath.IsAbs(dir) {
+			c.AddDirs[i] = filepath.Join(places.Project, dir)
+		}
+		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {
+			return c, fmt.Errorf("--add-dir or add_dirs names %s, which is not a folder", dir)
 		}
 	}
+	c.Dirs = c.AddDirs
 	return c, nil
 }
 

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 )
@@ -76,7 +78,7 @@ func parse(path, text string) (Settings, error) {
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		lines := strings.Split(text, "\n")
-		return s, fmt.Errorf("%s:%d: %s: %s", path, line, keyOn(lines[min(line, len(lines))-1]), strings.TrimPrefix(bad.Error(), "toml: "))
+		return s, fmt.Errorf("%s:%d: %s: %s", path, line, keyOn(lines[min(line, len(lines))-1]), inPlainWords(bad))
 	}
 	if err == nil {
 		err = s.check()
@@ -85,6 +87,20 @@ func parse(path, text string) (Settings, error) {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
+}
+
+// inPlainWords says what a key takes, where the library would name a Go type.
+func inPlainWords(err error) string {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	mismatch := regexp.MustCompile(`^cannot decode TOML (.+?) into (?:struct field .+? of type )?(.+)$`).FindStringSubmatch(message)
+	if mismatch == nil {
+		return message
+	}
+	want := map[string]string{"string": "a string in quotes", "int": "a whole number", "float64": "a number", "bool": "true or false"}[mismatch[2]]
+	if strings.HasPrefix(mismatch[2], "[]") {
+		want = "a list in [brackets]"
+	}
+	return fmt.Sprintf("wrong type (%s): it takes %s", mismatch[1], cmp.Or(want, "a table"))
 }
 
 // keyOn leaves the value out, since it may be a secret.
@@ -107,11 +123,14 @@ func (s Settings) check() error {
 	const largest = 1e9
 	numbers := map[string]float64{"context": float64(s.Context), "max_rounds": float64(s.MaxRounds), "max_cost": s.MaxCost,
 		"idle_timeout": s.IdleTimeout, "reminder_rounds": float64(*cmp.Or(s.ReminderRounds, new(0)))}
-	for _, hook := range s.Hooks {
-		if hook.Command == "" {
-			return fmt.Errorf("the %s hook has no command", hook.Event)
+	for _, h := range s.Hooks {
+		if h.Command == "" {
+			return fmt.Errorf("the %s hook has no command", h.Event)
 		}
-		numbers["the timeout of "+hook.Command] = hook.Timeout
+		if _, err := hook.Middleware(hook.Hook{Event: h.Event, Match: h.Match, Run: hook.Command("", h.Command, 0, nil)}); err != nil {
+			return err
+		}
+		numbers["the timeout of "+h.Command] = h.Timeout
 	}
 	for _, name := range slices.Sorted(maps.Keys(numbers)) {
 		if n := numbers[name]; !(n >= 0 && n <= largest) {

@@ -49,14 +49,18 @@ func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes
 			if !changes {
 				return next(ctx, call)
 			}
-			entry, err := c.journal.Track(ctx, paths, func() { result = next(ctx, call) })
+			entry, err := c.journal.Track(ctx, paths, func() {
+				// An interrupt ends the wait for the snapshot, and the call must not then run without one.
+				if result = agent.Failf("interrupted before it started."); ctx.Err() == nil {
+					result = next(ctx, call)
+				}
+			})
 			if entry.Index >= 0 {
 				err = errors.Join(err, c.own(run, entry, step))
 			}
 			if err != nil && ctx.Err() == nil {
 				warn(run, err.Error())
-			}
-			if len(entry.Skipped) > 0 {
+			} else if len(entry.Skipped) > 0 {
 				warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
 			}
 			return result
@@ -71,12 +75,8 @@ func (c *Conversation) own(run *agent.Run, entry snapshot.Entry, step int) (err 
 			err = errors.Join(err, c.Thread.Update(changesKey(owner), &owned, func() error { owned.add(entry.Index); return nil }))
 		}
 	}
-	changed := Changed{Step: step}
-	for _, file := range entry.Files {
-		changed.Paths = append(changed.Paths, file.Path)
-	}
-	if len(changed.Paths) > 0 {
-		run.Emit(changed)
+	if len(entry.Paths) > 0 {
+		run.Emit(Changed{entry.Paths, step})
 	}
 	return err
 }
@@ -105,7 +105,21 @@ func (c *Conversation) Changes(p Point) bool { return c.thread().Load(changesKey
 
 // Diff returns the net change of some points together.
 func (c *Conversation) Diff(points ...Point) (string, []snapshot.File, error) {
-	var indexes []int
+	indexes, err := c.entries(points)
+	if len(indexes) == 0 {
+		return "", nil, err
+	}
+	return c.journal.Diff(indexes)
+}
+
+// LeftOut names what a point changed, or may have, that its diff lacks.
+func (c *Conversation) LeftOut(p Point) []string {
+	indexes, _ := c.entries([]Point{p}) // Diff reports a point that does not exist
+	return c.journal.Skipped(indexes)
+}
+
+// entries returns the indexes in the journal that points own.
+func (c *Conversation) entries(points []Point) (indexes []int, err error) {
 	thread := c.thread()
 	for _, p := range points {
 		var owned spans
@@ -114,7 +128,7 @@ func (c *Conversation) Diff(points ...Point) (string, []snapshot.File, error) {
 			owned = spans{{0, c.journal.Len() - 1}}
 		case thread.Load(changesKey(p), &owned), thread.Load(p.key(), &Mark{}):
 		case !slices.ContainsFunc(todo.Load(thread).Steps, func(s todo.Step) bool { return s.ID == p.Step }):
-			return "", nil, fmt.Errorf("%w %s", ErrNoPoint, p)
+			return nil, fmt.Errorf("%w %s", ErrNoPoint, p)
 		}
 		for _, span := range owned {
 			for i := span[0]; i <= span[1]; i++ {
@@ -122,9 +136,5 @@ func (c *Conversation) Diff(points ...Point) (string, []snapshot.File, error) {
 			}
 		}
 	}
-	if len(indexes) == 0 {
-		return "", nil, nil
-	}
-	slices.Sort(indexes)
-	return c.journal.Diff(indexes)
+	return indexes, nil
 }

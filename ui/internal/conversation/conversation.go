@@ -41,7 +41,7 @@ func logs(places config.Places) (history.Dir, error) {
 }
 
 func journalOf(dir history.Dir, places config.Places, id string) *snapshot.Journal {
-	return snapshot.Open(string(dir), places.Project, id)
+	return snapshot.Open(string(dir), places.Project, id, places.Dirs...)
 }
 
 // List returns a project's conversations, newest first.

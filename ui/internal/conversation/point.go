@@ -101,14 +101,17 @@ func (c *Conversation) Points() agent.Middleware {
 	}
 }
 
-// markStep returns the step in progress, and marks it if it has only just begun.
+// markStep returns the first step in progress, and marks each that has only just begun.
 func (c *Conversation) markStep() (int, error) {
 	c.marking.Lock()
 	defer c.marking.Unlock()
-	step := todo.Load(c.Thread).Current()
-	point := Point{Step: step.ID}
-	if step.ID == 0 || c.Thread.Load(point.key(), &Mark{}) {
-		return step.ID, nil
+	plan := todo.Load(c.Thread)
+	for _, step := range plan.Steps {
+		if point := (Point{Step: step.ID}); step.Status == todo.InProgress && !c.Thread.Load(point.key(), &Mark{}) {
+			if err := c.Thread.Save(point.key(), Mark{Point: point, Label: step.Content, Journal: c.journal.Len()}); err != nil {
+				return 0, err
+			}
+		}
 	}
-	return step.ID, c.Thread.Save(point.key(), Mark{Point: point, Label: step.Content, Journal: c.journal.Len()})
+	return plan.Current().ID, nil
 }

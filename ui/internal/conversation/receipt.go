@@ -19,6 +19,8 @@ type Receipt struct {
 	// StepFiles is each step's net change, and Files the run's.
 	StepFiles map[int][]snapshot.File
 	Files     []snapshot.File
+	// Unrecorded are the steps whose changes the snapshots left out, in whole or in part.
+	Unrecorded map[int]bool
 	// Check is the user's test of the whole task, if it ran.
 	Check  string
 	Passed bool
@@ -29,9 +31,10 @@ type Receipt struct {
 // Receipt sums up the plan, and the files that the prompts from first on changed.
 // A failure of the snapshots has been reported already, and only leaves files out.
 func (c *Conversation) Receipt(first int) Receipt {
-	r := Receipt{Steps: todo.Load(c.Thread).Steps, StepFiles: map[int][]snapshot.File{}}
+	r := Receipt{Steps: todo.Load(c.Thread).Steps, StepFiles: map[int][]snapshot.File{}, Unrecorded: map[int]bool{}}
 	for _, step := range r.Steps {
-		_, r.StepFiles[step.ID], _ = c.Diff(Point{Step: step.ID})
+		_, files, err := c.Diff(Point{Step: step.ID})
+		r.StepFiles[step.ID], r.Unrecorded[step.ID] = files, err != nil || len(c.LeftOut(Point{Step: step.ID})) > 0
 	}
 	var prompts []Point
 	for n := first; n <= c.Prompts(); n++ {
@@ -105,6 +108,8 @@ func (r Receipt) Lines(width int, styled bool) (lines []string) {
 		change := ""
 		if files := r.StepFiles[s.ID]; len(files) > 0 {
 			change = ", " + Stat(files, false)
+		} else if r.Unrecorded[s.ID] {
+			change = ", changes not recorded"
 		} else if s.Status == todo.Completed {
 			change = ", no file changed"
 		}
@@ -145,7 +150,7 @@ func fileLines(files []snapshot.File, width int, styled bool, most int) (lines [
 func Describe(plan snapshot.Plan, width int, styled bool) []string {
 	lines := append([]string{"Files that go back:"}, text.Hang("  ", "  ", fileLines(plan.Files, width-2, styled, len(plan.Files)))...)
 	if len(plan.Files) == 0 {
-		lines = []string{"No file changes."}
+		lines = []string{"No file goes back."}
 	}
 	section := func(style text.Style, heading string, items []string) {
 		if len(items) > 0 {

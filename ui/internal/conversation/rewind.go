@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -34,6 +35,9 @@ func (c *Conversation) mark(p Point) (Mark, error) {
 		if mark.Point == p {
 			return mark, nil
 		}
+	}
+	if slices.ContainsFunc(todo.Load(c.thread()).Steps, func(s todo.Step) bool { return s.ID == p.Step && !s.Open() }) {
+		return Mark{}, fmt.Errorf("%s was never in progress, so it has no start to go back to: name another step, or a prompt", p)
 	}
 	return Mark{}, fmt.Errorf("%w %s", ErrNoPoint, p)
 }
