@@ -93,6 +93,7 @@ func TestArgumentsAreTidiedAndChecked(t *testing.T) {
 		`{"path":"a","limit":"5","all":"True","tags":"[\"x\"]"}`: "{a 5 true [x]}",
 		`{"path":"a","limit":"","all":null,"tags":0}`:            "{a 0 false []}",
 		`{"path":"a","PATH":"/etc/passwd"}`:                      "{a 0 false []}",
+		`{"path":"1.0","limit":5.00,"tags":0.0}`:                 "{1.0 5 false []}",
 		`{"path":""}`:                                            "{ 0 false []}",
 		`{"limit":1}`:                                            "Error: invalid arguments for echo",
 		`{"path":5}`:                                             "Error: invalid arguments for echo",
@@ -284,6 +285,31 @@ func TestStructuredOutput(t *testing.T) {
 			}
 			checkWellFormed(t, thread.Messages())
 		})
+	}
+}
+
+func TestASchemaOfAnyDraftJudgesTheAnswer(t *testing.T) {
+	for _, draft := range []string{"draft-04/schema#", "draft-07/schema", "draft/2019-09/schema", "draft/2020-12/schema#"} {
+		schema := `{"$schema":"http://json-schema.org/` + draft + `","type":"array","items":{"$ref":"#"}}`
+		a := must(agent.New(agent.Config{Model: script(agent.Message{Text: "[1]"}, agent.Message{Text: "[[]]"}),
+			Middleware: []agent.Middleware{must(agent.Structured([]byte(schema), agent.ProviderStrategy))}}))
+		if messages, err := a.Invoke(t.Context(), "go"); err != nil || messages[len(messages)-1].Text != "[[]]" {
+			t.Errorf("%s: got %v, %v", draft, messages, err)
+		}
+	}
+}
+
+func TestAnUnusableSchemaIsRefusedAtOnce(t *testing.T) {
+	for schema, want := range map[string]string{
+		"{\n\"a\":\n}": "line 3",
+		"":             "line 1",
+		"null":         "is an object",
+		`{"$ref":"#"}`: "circle",
+		`{"$defs":{"a":{"anyOf":[{"$ref":"#b"}]},"c":{"$anchor":"b","not":{"$ref":"#/$defs/a"}}}}`: "circle",
+	} {
+		if _, err := agent.Structured([]byte(schema), agent.AutoStrategy); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gave %v, want %q", schema, err, want)
+		}
 	}
 }
 

@@ -15,12 +15,27 @@ import (
 type schema struct{ *jsonschema.Resolved }
 
 func parseSchema(raw json.RawMessage) (*schema, error) {
+	var plain any
+	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(raw, &plain)); bad {
+		return nil, fmt.Errorf("not a JSON Schema: line %d: %w", 1+bytes.Count(raw[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
+	}
+	switch plain.(type) {
+	case map[string]any, bool:
+	default:
+		return nil, errors.New("not a JSON Schema, which is an object")
+	}
 	var s jsonschema.Schema
 	if err := json.Unmarshal(raw, &s); err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
+	// The library takes two drafts, each by its exact address, and would find every answer wrong under another.
+	if strings.Contains(s.Schema, "/draft-0") {
+		s.Schema = "http://json-schema.org/draft-07/schema#"
+	} else {
+		s.Schema = "https://json-schema.org/draft/2020-12/schema"
+	}
 	resolved, err := s.Resolve(nil)
-	if err != nil {
+	if err = errors.Join(err, checkRefLoops(plain)); err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
 	return &schema{resolved}, nil
@@ -70,15 +85,15 @@ func (s *schema) tidyArgs(raw json.RawMessage) (json.RawMessage, error) {
 	}
 	root := s.Schema()
 	for name, value := range args {
-		switch property := root.Properties[name]; {
-		case property == nil:
+		property := root.Properties[name]
+		if property == nil {
 			if len(root.Properties) > 0 && root.AdditionalProperties == nil && root.PatternProperties == nil {
 				delete(args, name)
 			}
-		case isBlank(value) && !slices.Contains(root.Required, name):
+			continue
+		}
+		if args[name] = whole(unquote(value, property.Type)); isBlank(args[name]) && !slices.Contains(root.Required, name) {
 			delete(args, name)
-		default:
-			args[name] = unquote(value, property.Type)
 		}
 	}
 	var tidy bytes.Buffer
@@ -92,6 +107,14 @@ func (s *schema) tidyArgs(raw json.RawMessage) (json.RawMessage, error) {
 
 func isBlank(value json.RawMessage) bool {
 	return len(value) <= len("null") && slices.Contains([]string{`""`, "0", "null"}, string(value))
+}
+
+// whole turns 5.0 into 5. A schema takes it for an integer, but Go does not.
+func whole(value json.RawMessage) json.RawMessage {
+	if digits, fraction, _ := bytes.Cut(value, []byte(".")); len(bytes.TrimLeft(fraction, "0")) == 0 {
+		return digits
+	}
+	return value
 }
 
 // unquote turns "5" into 5 where the schema wants something other than a string.

@@ -18,11 +18,11 @@ func (p *Plan) Add(index int, content string) (int, error) {
 	if len(p.Steps) >= maxSteps {
 		return 0, fmt.Errorf("a plan holds at most %d steps", maxSteps)
 	}
-	p.LastID++
-	p.Steps = slices.Insert(p.Steps, min(max(index, 0), len(p.Steps)), Step{ID: p.LastID, Content: content, Status: Pending})
-	p.past(p.LastID).Names = []string{content}
-	p.report(p.LastID, "added")
-	return p.LastID, nil
+	p.marks.LastID++
+	p.Steps = slices.Insert(p.Steps, min(max(index, 0), len(p.Steps)), Step{ID: p.marks.LastID, Content: content, Status: Pending})
+	p.past(p.marks.LastID).Names = []string{content}
+	p.report(p.marks.LastID, "added")
+	return p.marks.LastID, nil
 }
 
 // Reword changes a step's content.
@@ -46,7 +46,7 @@ func (p *Plan) Move(id, index int) error {
 	moved, from := *s, p.index(id)
 	p.Steps = slices.Delete(p.Steps, from, from+1)
 	p.Steps = slices.Insert(p.Steps, min(max(index, 0), len(p.Steps)), moved)
-	p.Ordered = true
+	p.marks.Ordered = true
 	p.report(id, "moved")
 	return nil
 }
@@ -100,8 +100,8 @@ func (p *Plan) Restore(was Step, index int) error {
 
 func (p *Plan) report(id int, verb string) {
 	p.past(id).Kept = true
-	if news := fmt.Sprintf("%s step %d", verb, id); !slices.Contains(p.News, news) {
-		p.News = append(p.News, news)
+	if news := fmt.Sprintf("%s step %d", verb, id); !slices.Contains(p.marks.News, news) {
+		p.marks.News = append(p.marks.News, news)
 	}
 }
 

@@ -15,8 +15,8 @@ func (p *Plan) replace(items []item) (unproved []int) {
 		} else if step.ID != 0 {
 			continue // the user deleted it
 		} else {
-			p.LastID++
-			step.ID = p.LastID
+			p.marks.LastID++
+			step.ID = p.marks.LastID
 		}
 		p.revise(&step, it)
 		if p.setStatus(&step, it.status) {
@@ -59,7 +59,7 @@ func (p *Plan) knownIDs() []int {
 	for _, s := range p.Steps {
 		present = append(present, s.ID)
 	}
-	for id, past := range p.Past {
+	for id, past := range p.marks.Past {
 		if past.Deleted {
 			deleted = append(deleted, id)
 		}
@@ -99,10 +99,10 @@ func (p *Plan) putBack(old []Step) {
 			p.Steps = slices.Insert(p.Steps, at, s)
 			at++
 		} else {
-			delete(p.Past, s.ID)
+			delete(p.marks.Past, s.ID)
 		}
 	}
-	if !p.Ordered {
+	if !p.marks.Ordered {
 		return
 	}
 	var inOldOrder []Step

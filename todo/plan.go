@@ -52,7 +52,7 @@ func (s Step) Open() bool { return s.Status == Pending || s.Status == InProgress
 // Plan is the steps in order, and what it takes to defend them against a stale or wishful model.
 type Plan struct {
 	Steps []Step
-	marks
+	marks marks
 }
 
 // marks is the part of a plan that neither the model nor the user sees.
@@ -97,14 +97,19 @@ func (Event) Type() string { return "todos" }
 func Load(thread *agent.Thread) Plan {
 	var s stored
 	thread.Load(StateKey, &s)
-	return Plan(s)
+	return Plan{s.Steps, s.marks}
 }
 
 // Edit changes a thread's plan, during a run too, and returns it. After an error nothing has changed.
 func Edit(thread *agent.Thread, change func(*Plan) error) (Plan, error) {
 	s := stored{Steps: []Step{}}
-	err := thread.Update(StateKey, &s, func() error { return change((*Plan)(&s)) })
-	return Plan(s), err
+	err := thread.Update(StateKey, &s, func() error {
+		plan := Plan{s.Steps, s.marks}
+		err := change(&plan)
+		s = stored{plan.Steps, plan.marks}
+		return err
+	})
+	return Plan{s.Steps, s.marks}, err
 }
 
 // Current returns the first step in progress, or a step whose ID is 0.
@@ -160,13 +165,13 @@ func (p *Plan) step(id int) (*Step, error) {
 }
 
 func (p *Plan) past(id int) *stepPast {
-	if p.Past == nil {
-		p.Past = map[int]*stepPast{}
+	if p.marks.Past == nil {
+		p.marks.Past = map[int]*stepPast{}
 	}
-	if p.Past[id] == nil {
-		p.Past[id] = &stepPast{}
+	if p.marks.Past[id] == nil {
+		p.marks.Past[id] = &stepPast{}
 	}
-	return p.Past[id]
+	return p.marks.Past[id]
 }
 
 // setStatus moves a step, and reports whether it must first pass its check: it then stays in progress.

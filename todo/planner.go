@@ -76,7 +76,7 @@ func startAfresh(_ context.Context, run *agent.Run, _ *agent.Message) error {
 		return nil
 	}
 	return change(run, func(p *Plan) error {
-		*p = Plan{Steps: []Step{}, marks: marks{LastID: p.LastID}}
+		*p = Plan{Steps: []Step{}, marks: marks{LastID: p.marks.LastID}}
 		return nil
 	})
 }
@@ -89,10 +89,10 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 		return nil
 	}
 	plan, text := Load(run.Thread), "<reminder>Update your todos.</reminder>"
-	if len(plan.Steps) == 0 || plan.Goal == "" {
-		plan.Goal = latestRequest(run.Messages())
+	if len(plan.Steps) == 0 || plan.marks.Goal == "" {
+		plan.marks.Goal = latestRequest(run.Messages())
 	}
-	text += "\nGoal: " + plan.Goal
+	text += "\nGoal: " + plan.marks.Goal
 	if s := plan.Current(); s.ID != 0 {
 		text += fmt.Sprintf("\nCurrent step: %d. %s", s.ID, s.Content)
 	}
@@ -101,11 +101,11 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 
 func tellNews(run *agent.Run) (told bool, err error) {
 	plan := Load(run.Thread)
-	if len(plan.News) == 0 {
+	if len(plan.marks.News) == 0 {
 		return false, nil
 	}
 	var news []string
-	if plan, err = Edit(run.Thread, func(p *Plan) error { news, p.News = p.News, nil; return nil }); err != nil {
+	if plan, err = Edit(run.Thread, func(p *Plan) error { news, p.marks.News = p.marks.News, nil; return nil }); err != nil {
 		return false, err
 	}
 	return true, run.Tell(source, "The user "+strings.Join(news, ", ")+". Follow the plan as it now is:\n"+plan.String())

@@ -247,3 +247,13 @@ func FuzzPythonLiteral(f *testing.F) {
 		}
 	})
 }
+
+func TestTheModelIsToldWhenNoStepIsInProgress(t *testing.T) {
+	for status, want := range map[string]bool{"pending": true, "in_progress": false, "completed": false} {
+		w := newWorld(t)
+		w.play(write("a::" + status))
+		if result := w.thread.Messages()[2].Text; strings.Contains(result, "No step is in progress") != want {
+			t.Errorf("%s gave %q", status, result)
+		}
+	}
+}

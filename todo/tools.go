@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
@@ -36,7 +37,7 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 	var unproved []int
 	if err := change(run, func(p *Plan) error {
 		if len(p.Steps) == 0 {
-			p.Goal = latestRequest(run.Messages())
+			p.marks.Goal = latestRequest(run.Messages())
 		}
 		unproved = p.replace(items)
 		return nil
@@ -51,7 +52,7 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 	}
 	plan := Load(run.Thread)
 	return agent.Result{
-		Output:   fmt.Sprintf("Updated %d tasks\n%s%s", len(plan.Steps), plan, strings.Join(failures, "")),
+		Output:   fmt.Sprintf("Updated %d tasks\n%s%s%s", len(plan.Steps), plan, c.idleNote(plan), strings.Join(failures, "")),
 		Title:    fmt.Sprintf("%d of %d steps done", plan.completed(), len(plan.Steps)),
 		Metadata: map[string]any{updatedMark: true},
 	}, nil
@@ -96,8 +97,16 @@ func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error)
 		state = "verified"
 	}
 	result.Title = fmt.Sprintf("step %d %s", s.ID, strings.ReplaceAll(state, "_", " "))
-	result.Output = fmt.Sprintf("Step %d is %s.%s", s.ID, state, plan.whatNext(*s))
+	result.Output = fmt.Sprintf("Step %d is %s.%s%s", s.ID, state, plan.whatNext(*s), c.idleNote(plan))
 	return result, nil
+}
+
+// idleNote asks for a step to be started, since work done outside one has no step to be rewound to.
+func (c Config) idleNote(p Plan) string {
+	if p.Current().ID != 0 || !slices.ContainsFunc(p.Steps, Step.Open) || c.Drafting != nil && c.Drafting() {
+		return ""
+	}
+	return "\nNo step is in progress. Mark one in_progress before you work on it."
 }
 
 func (p Plan) whatNext(updated Step) (text string) {

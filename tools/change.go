@@ -15,8 +15,8 @@ import (
 // maxDiff bounds the diff that is stored with a result.
 const maxDiff = 64 << 10
 
-// Preview is for package permit, which shows what a call of write or edit would change.
-func (k *Kit) Preview(ctx context.Context, call agent.Call) (*files.Change, error) {
+// preview works out what a call of write or edit would change.
+func (k *Kit) preview(ctx context.Context, call agent.Call) (*files.Change, error) {
 	var args editArgs
 	var whole writeArgs
 	if err := json.Unmarshal(call.Args, &whole); err != nil {
@@ -44,12 +44,12 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 		}
 	}
 	name := k.project.Name(c.Path)
-	known := !c.Exists || seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
+	known := !c.Exists || k.seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
 	if err := c.Apply(); err != nil {
 		return agent.Result{Title: name}, err
 	}
 	if known {
-		markSeen(ctx, c.Path, stampOf(c.Path, c.After, int64(len(c.After))))
+		k.markSeen(ctx, c.Path, stampOf(c.Path, c.After, int64(len(c.After))))
 	}
 	diff := c.Diff(name)
 	_, hunks, _ := strings.Cut(diff, "\n@@")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/agent"
@@ -33,6 +34,9 @@ type command struct {
 func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	if len(args.Command) > maxCommand {
 		return nil, fmt.Errorf("the command is over the limit of %d bytes. Write it to a file and run that", maxCommand)
+	}
+	if strings.ContainsRune(args.Command, 0) {
+		return nil, errors.New(`a command cannot hold a NUL character. Have printf '\0' make one`)
 	}
 	dir, err := k.resolve(ctx, args.Cwd)
 	if err != nil {

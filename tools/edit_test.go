@@ -134,7 +134,7 @@ func TestAnEditChangesNoByteOutsideItsMatch(t *testing.T) {
 		to := "(" + text("a", "b", "\n", "$1").Draw(rt, "to") + ")"
 		tooltest.Put(t, p.root+"/f", before+match+after)
 		raw, _ := json.Marshal(edit("f", files.Plain(match), to))
-		change, err := p.kit.Preview(t.Context(), agent.Call{Name: "edit", Args: raw})
+		change, err := p.kit.preview(t.Context(), agent.Call{Name: "edit", Args: raw})
 		if err != nil {
 			rt.Fatal(err)
 		}

@@ -43,9 +43,10 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 		return result, k.explain(args.Path, err)
 	}
 	var out strings.Builder
-	found, shown, room := 0, 0, k.limit()-noteRoom
-	for path := range k.visible(ctx, dir) {
-		if !doublestar.MatchUnvalidated(pattern, below(dir, path)) {
+	found, shown, binaries, room := 0, 0, 0, k.limit()-noteRoom
+	for path, unwanted := range k.globbed(ctx, dir, pattern) {
+		if unwanted {
+			binaries++
 			continue
 		}
 		name := k.project.Name(path)
@@ -56,19 +57,56 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 	}
 	total := count(found, "file", "files")
 	switch {
+	case found == 0 && binaries > 0:
 	case found == 0 && !strings.Contains(pattern, "**"):
 		out.WriteString("No files match. Start the pattern with **/ to look at any depth.")
 	case found == 0:
 		out.WriteString("No files match.")
 	case shown < found:
-		fmt.Fprintf(&out, "[%s, of which %d are shown. Narrow the pattern]", total, shown)
+		fmt.Fprintf(&out, "[%s, of which %d are shown. Narrow the pattern]\n", total, shown)
+	}
+	if binaries > 0 {
+		fmt.Fprintf(&out, "[%s left out. A pattern that ends in an extension lists them]", count(binaries, "binary file is", "binary files are"))
 	}
 	result.Output, result.Title = strings.TrimSuffix(out.String(), "\n"), args.Pattern+" ("+total+")"
 	result.Metadata = map[string]any{"path": k.project.Name(dir), "count": found}
 	return result, ctx.Err()
 }
 
-// Files lists the project's files as glob would, relative to its root: 500,000 at most.
+// globbed yields the files that match, and whether each is a binary that was not asked for by name or extension.
+func (k *Kit) globbed(ctx context.Context, start, pattern string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		if info, err := os.Stat(start); err == nil && !info.IsDir() {
+			if doublestar.MatchUnvalidated(pattern, info.Name()) {
+				yield(start, false)
+			}
+			return
+		}
+		name := pattern[strings.LastIndexByte(pattern, '/')+1:]
+		stem, _, _ := strings.Cut(name, ".")
+		named := !strings.ContainsAny(name[strings.LastIndexByte(name, '.')+1:], "*?") || stem != "" && !strings.ContainsAny(stem, "*?")
+		for path, entry := range k.visible(ctx, start) {
+			if doublestar.MatchUnvalidated(pattern, below(start, path)) && !yield(path, !named && entry.Type().IsRegular() && isBinary(path)) {
+				return
+			}
+		}
+	}
+}
+
+// isBinary judges a file as grep does. One that cannot be read is not.
+func isBinary(path string) bool {
+	f, _, err := files.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // only read
+	start := make([]byte, files.Sniffed)
+	n, _ := f.Read(start)
+	encoding, _ := files.EncodingOf(start[:n], "")
+	return encoding.Mark == "" && files.IsBinary(start[:n])
+}
+
+// Files lists the project's files as glob would, binaries included, relative to its root: 500,000 at most.
 func (k *Kit) Files(ctx context.Context) []string {
 	var names []string
 	for path := range k.visible(ctx, k.project.Root) {
@@ -82,9 +120,10 @@ func (k *Kit) Files(ctx context.Context) []string {
 // visible walks dir, leaving out secrets and what the user's rules hide.
 func (k *Kit) visible(ctx context.Context, dir string) iter.Seq2[string, fs.DirEntry] {
 	return func(yield func(string, fs.DirEntry) bool) {
-		permitted := grant.From(ctx)
+		// A folder of secrets is searched only by naming it, which the gate has judged.
+		permitted, named := grant.From(ctx), dir != k.project.Root && files.Project{}.IsSecret(dir)
 		for path, entry := range k.project.Walk(ctx, dir) {
-			if !k.project.IsSecret(path) && !permitted.Hides(path) && !yield(path, entry) {
+			if (named || !k.project.IsSecret(path)) && !permitted.Hides(path) && !yield(path, entry) {
 				return
 			}
 		}

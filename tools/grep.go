@@ -64,6 +64,8 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	}
 	total := count(matches, "match", "matches")
 	switch {
+	case matches == 0 && args.Include != "" && isDir(start) && none(paths):
+		out.WriteString("No matches: no file fits include, which is one glob, such as *.{ts,tsx}.")
 	case matches == 0:
 		out.WriteString("No matches.")
 	case shown < matches:
@@ -77,6 +79,13 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	result.Output, result.Title = out.String(), args.Pattern+" ("+total+")"
 	result.Metadata = map[string]any{"path": k.project.Name(start), "count": matches}
 	return result, ctx.Err()
+}
+
+func none(paths iter.Seq[string]) bool {
+	for range paths {
+		return false
+	}
+	return true
 }
 
 // searched returns start if it is a file, and else the files below it that fit include.

@@ -15,21 +15,36 @@ import (
 func TestSearchesSkipWhatIsNotSourceUnlessNamed(t *testing.T) {
 	tooltest.Home(t)
 	p := newProject(t, tree{".gitignore": "out/*\n*.log\n", "a/b/说明.txt": "x hit\n", "z.go": "hit", "out/gen.txt": "hit", "a/x.log": "hit",
-		".github/ci.yml": "hit", "node_modules/m/i.txt": "hit", ".env": "hit", ".env.example": "hit", "bin": "hit\x00"})
+		".github/ci.yml": "hit", "node_modules/m/i.txt": "hit", ".env": "hit", ".aws/config": "hit", ".env.example": "hit", "bin": "hit\x00"})
 	tooltest.Sh(t, p.root, "ln -s .env link; mkfifo pipe")
 	tooltest.Equal(t, p.OK("grep", args{"pattern": "hit"}), ".env.example:1: hit\na/b/说明.txt:1: x hit\nz.go:1: hit\n3 matches in 3 files.")
 	tooltest.Equal(t, p.OK("grep", args{"pattern": "hit", "path": "a"}), "a/b/说明.txt:1: x hit\n1 match in 1 file.")
 	p.OK("grep", args{"pattern": "hit", "include": "*.{go,rs}"}, "z.go:1", "1 match")
-	for _, named := range []string{"out", ".github", "node_modules", ".env", "a/x.log"} {
+	for _, named := range []string{"out", ".github", "node_modules", ".env", ".aws", "a/x.log"} {
 		p.OK("grep", args{"pattern": "hit", "path": named}, "1 match")
 	}
 	tooltest.Equal(t, p.OK("glob", args{"pattern": "**/*.txt"}), "a/b/说明.txt")
 	tooltest.Equal(t, p.OK("glob", args{"pattern": "b/*", "path": "a"}), "a/b/说明.txt")
 	tooltest.Equal(t, p.OK("glob", args{"pattern": ".github/*.yml"}), ".github/ci.yml")
 	p.OK("glob", args{"pattern": "*.txt"}, "**/")
+	p.OK("grep", args{"pattern": "hit", "include": "*.go,*.txt"}, "no file fits include")
 	p.Fails("glob", args{"pattern": "[a"}, "not a valid glob")
 	p.Fails("grep", args{"pattern": "a("}, "backslash")
 	p.Fails("grep", args{"pattern": "a", "path": "bin"}, "binary")
+}
+
+func TestGlobListsBinariesOnlyWhenItNamesThem(t *testing.T) {
+	p := newProject(t, tree{"a.txt": "text", "wide.txt": "\xff\xfea\x00", "img/logo.png": "\x89PNG\x00", "tool": "\x7fELF\x00"})
+	for _, pattern := range []string{"**", "**/*"} {
+		tooltest.Equal(t, p.OK("glob", args{"pattern": pattern}),
+			"a.txt\nwide.txt\n[2 binary files are left out. A pattern that ends in an extension lists them]")
+	}
+	p.OK("glob", args{"pattern": "img/*.*"}, "[1 binary file is left out")
+	for _, pattern := range []string{"**/*.png", "**/*.{jpg,png}", "**/logo.*", "img/logo.png"} {
+		tooltest.Equal(t, p.OK("glob", args{"pattern": pattern}), "img/logo.png")
+	}
+	tooltest.Equal(t, p.OK("glob", args{"pattern": "**/tool"}), "tool")
+	tooltest.Equal(t, p.OK("glob", args{"pattern": "*", "path": "tool"}), "tool")
 }
 
 func TestGrepShowsAWindowOnAHugeLine(t *testing.T) {

@@ -107,8 +107,9 @@ func (k *Kit) Target(call agent.Call) (abs string, ok bool) {
 	return abs, err == nil
 }
 
-// Project is for package permit, which judges paths as the tools resolve them.
-func (k *Kit) Project() files.Project { return k.project }
+func init() {
+	grant.Inside = func(kit any) grant.Kit { return grant.Kit{Project: kit.(*Kit).project, Preview: kit.(*Kit).preview} }
+}
 
 // resolve returns the file that path leads to, which must be the one that was judged.
 func (k *Kit) resolve(ctx context.Context, path string) (string, error) {

@@ -73,7 +73,7 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		err = k.readText(ctx, &result, start.Bytes(), f, args)
 	}
 	if err == nil {
-		markSeen(ctx, path, stamp)
+		k.markSeen(ctx, path, stamp)
 	}
 	return result, err
 }

@@ -27,17 +27,17 @@ func stampOf(path string, data []byte, size int64) string {
 }
 
 // seenStamp returns the stamp that a file had when the model last saw it, or "".
-func seenStamp(ctx context.Context, path string) (stamp string) {
+func (k *Kit) seenStamp(ctx context.Context, path string) (stamp string) {
 	if run := agent.RunFrom(ctx); run != nil {
-		run.Load("seen:"+path, &stamp)
+		run.Load("seen:"+k.project.Name(path), &stamp)
 	}
 	return stamp
 }
 
 // markSeen records in the thread that the model knows the file as it is now.
-func markSeen(ctx context.Context, path, stamp string) {
-	if run := agent.RunFrom(ctx); run != nil && seenStamp(ctx, path) != stamp {
+func (k *Kit) markSeen(ctx context.Context, path, stamp string) {
+	if run := agent.RunFrom(ctx); run != nil && k.seenStamp(ctx, path) != stamp {
 		// The result is checkpointed next, and reports a store that has failed.
-		_ = run.Save("seen:"+path, stamp)
+		_ = run.Save("seen:"+k.project.Name(path), stamp)
 	}
 }

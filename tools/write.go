@@ -39,7 +39,7 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	if err != nil {
 		return nil, err
 	}
-	switch seen := seenStamp(ctx, path); {
+	switch seen := k.seenStamp(ctx, path); {
 	case len(c.Before) == 0: // there is nothing to lose
 	case seen == "":
 		return nil, fmt.Errorf("%s exists, and you have not read it. Read it first, or use edit", k.project.Name(path))

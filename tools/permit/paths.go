@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
 
@@ -23,6 +24,10 @@ func (p policy) read(v verdict, written string) verdict {
 	}
 	if why := p.guardsRead(path); why != "" {
 		return v.ask(why, p.pathRule("read", path))
+	}
+	// A link called .env says what its target holds, whatever that is called.
+	if link := filepath.Clean(written); p.project.Contains(link) && p.isSecret(link) && !p.isSecret(path) && !p.allow.names("read", link, p.isSecret) {
+		return v.ask(p.project.Name(link)+" may hold secrets", p.pathRule("read", link))
 	}
 	return v
 }
@@ -86,7 +91,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		return v
 	}
 	var err error
-	if v.grant.Change, err = p.config.Kit.Preview(ctx, call); err != nil && private && call.Name == "edit" {
+	if v.grant.Change, err = grant.Inside(p.config.Kit).Preview(ctx, call); err != nil && private && call.Name == "edit" {
 		return v.refuse("this edit does not apply to %s as it is. Read the file first", v.Path)
 	} else if err != nil {
 		return v.refuse("%v", err)

@@ -10,14 +10,14 @@ import (
 
 func TestLinksAreResolvedBeforeJudging(t *testing.T) {
 	top := tooltest.Tree(t, tree{"real/a": "", "real/.env": "", "real/conf/config.toml": "", "extra/b": "", "skills/s": "", "away/c": ""})
-	tooltest.Sh(t, top, "ln -s real opened; cd real; ln -s ../away out; ln -s ../away/new dangling; ln -s .env plain; ln -s conf .cairn")
+	tooltest.Sh(t, top, "ln -s real opened; cd real; ln -s ../away out; ln -s ../away/new dangling; ln -s .env plain; ln -s a .env.local; ln -s conf .cairn")
 	g := newGatedKit(t, tools.Config{Root: top + "/opened", Dirs: []string{top + "/extra"}},
 		Config{Mode: Edits, Readable: []string{top + "/skills"}, Allow: []string{"edit(out/**)"}})
 	for path, want := range map[string]string{"a": "run", top + "/opened/a": "run", "../extra/b": "run",
 		"out/x": "ask", "dangling": "ask", "out/../x": "ask", "../skills/new": "ask", "conf/config.toml": "ask", "../real2/x": "ask"} {
 		g.expect(want, "write", write(path))
 	}
-	for path, want := range map[string]string{"../skills/s": "run", "plain": "ask", "out/c": "ask"} {
+	for path, want := range map[string]string{"../skills/s": "run", "plain": "ask", ".env.local": "ask", "out/c": "ask"} {
 		g.expect(want, "read", args{"path": path})
 	}
 	out := g.OK("bash", sh("seq 20000"), "All of it is in ")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/grant"
 )
 
 // Mode is how much runs without asking.
@@ -111,7 +112,7 @@ func New(config Config) (*Gate, error) {
 	if config.Kit == nil {
 		return nil, errors.New("a gate needs a kit")
 	}
-	g := &Gate{config: config, project: config.Kit.Project(), turn: make(chan struct{}, 1), mode: Ask}
+	g := &Gate{config: config, project: grant.Inside(config.Kit).Project, turn: make(chan struct{}, 1), mode: Ask}
 	g.readable = []string{g.project.Spill}
 	for _, dir := range config.Readable {
 		if resolved, err := files.Resolve(files.Abs(g.project.Root, dir)); err == nil && dir != "" {

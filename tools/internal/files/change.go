@@ -87,7 +87,8 @@ func (c *Change) Diff(name string) string {
 	if !c.Exists {
 		from = "/dev/null"
 	}
-	return udiff.Unified(from, to, c.Old, c.New)
+	diff, _ := udiff.ToUnified(from, to, c.Old, lineEdits(c.Old, c.New), udiff.DefaultContextLines) // the edits fit the text
+	return diff
 }
 
 // Current reports whether the file is still where and what it was when the change began.

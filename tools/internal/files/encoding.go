@@ -90,5 +90,8 @@ func (e Encoding) TrimMark(text string) string {
 	return strings.TrimPrefix(text, utf8Mark)
 }
 
+// Sniffed is how many bytes [IsBinary] looks at.
+const Sniffed = 8000
+
 // IsBinary reports whether the start of a file, once decoded, is not text.
-func IsBinary(start []byte) bool { return bytes.IndexByte(start[:min(len(start), 8000)], 0) >= 0 }
+func IsBinary(start []byte) bool { return bytes.IndexByte(start[:min(len(start), Sniffed)], 0) >= 0 }

@@ -40,7 +40,7 @@ func NewLines(text string) Lines {
 func (l Lines) Replace(offsets []int, from, to string) string {
 	edits := []udiff.Edit{{End: len(from), New: to}}
 	if len(l.crlf) > 0 {
-		edits = udiff.Lines(from, to)
+		edits = lineEdits(from, to)
 	}
 	var out strings.Builder
 	out.Grow(len(l.text) + len(to))
