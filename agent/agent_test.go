@@ -304,6 +304,7 @@ func TestAnUnusableSchemaIsRefusedAtOnce(t *testing.T) {
 		"{\n\"a\":\n}": "line 3",
 		"":             "line 1",
 		"null":         "is an object",
+		`{"properties":{"n":{"type":"Integer"}}}`: `"Integer" is not a type`,
 		`{"$ref":"#"}`: "circle",
 		`{"$defs":{"a":{"anyOf":[{"$ref":"#b"}]},"c":{"$anchor":"b","not":{"$ref":"#/$defs/a"}}}}`: "circle",
 	} {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,10 +36,32 @@ func parseSchema(raw json.RawMessage) (*schema, error) {
 		s.Schema = "https://json-schema.org/draft/2020-12/schema"
 	}
 	resolved, err := s.Resolve(nil)
-	if err = errors.Join(err, checkRefLoops(plain)); err != nil {
+	if err = errors.Join(err, checkTypes(&s), checkRefLoops(plain)); err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
 	return &schema{resolved}, nil
+}
+
+// checkTypes finds a misspelt type, which no value could fit.
+func checkTypes(schemas ...*jsonschema.Schema) error {
+	for _, s := range schemas {
+		if s == nil {
+			continue
+		}
+		for _, name := range append([]string{s.Type}, s.Types...) {
+			if !slices.Contains([]string{"", "object", "array", "string", "integer", "number", "boolean", "null"}, name) {
+				return fmt.Errorf("%.40q is not a type: they are object, array, string, integer, number, boolean and null", name)
+			}
+		}
+		inner := slices.Concat([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.PrefixItems, s.AllOf, s.AnyOf, s.OneOf)
+		for _, named := range []map[string]*jsonschema.Schema{s.Properties, s.Defs, s.Definitions} {
+			inner = slices.AppendSeq(inner, maps.Values(named))
+		}
+		if err := checkTypes(inner...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func schemaFor[T any]() (json.RawMessage, error) {

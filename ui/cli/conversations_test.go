@@ -119,6 +119,14 @@ func TestEachStepInProgressHasItsPoint(t *testing.T) {
 	r.wantFile("b", missing)
 }
 
+func TestAStepBeginsAfterTheCheckOfTheOneBefore(t *testing.T) {
+	r := newRig(t)
+	r.script(plan("one: true", "two"), call("todo_write", "todos", []object{{"content": "one", "status": "completed"}, {"content": "two", "status": "in_progress"}}), complete(2))
+	r.auto(0)
+	r.cairn(0, "rewind", "2")
+	holds(t, r.cairn(0, "show").stdout, "1. [completed] one (model's check: true)\n2. [in_progress] two", "!rewound")
+}
+
 func TestAnAddedFolderIsCheckedAgainAndRewound(t *testing.T) {
 	r := newRig(t)
 	r.put("~/lib/a", "old")

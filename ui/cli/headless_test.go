@@ -194,6 +194,13 @@ func TestSchemaConfigAndRulesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestAHookOfSeveralLinesSurvivesWindowsLineEndings(t *testing.T) {
+	r := newRig(t)
+	r.config("[[hooks]]\r\nevent = 'Stop'\r\ncommand = '''\r\ntouch stopped\r\n'''\r\n")
+	r.auto(0)
+	r.wantFile("stopped", "")
+}
+
 func TestConfigErrorsNameTheFileAndTheLine(t *testing.T) {
 	r := newRig(t)
 	for toml, want := range map[string]string{

@@ -70,6 +70,7 @@ func (s *Settings) overlay(top Settings) {
 
 func parse(path, text string) (Settings, error) {
 	var s Settings
+	text = strings.ReplaceAll(text, "\r\n", "\n") // a shell would take the return in a command of several lines for a letter
 	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()

@@ -41,7 +41,8 @@ func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes
 	return agent.Middleware{
 		BeforeAgent: func(context.Context, *agent.Run) error { c.journal.Warm(); return nil },
 		WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) (result agent.Result) {
-			step, err := c.markStep()
+			// A step that is started beside another's check begins after that check.
+			step, err := c.markSteps(c.inHistory(call.ID))
 			if err != nil {
 				return agent.Failf("%v", err)
 			}

@@ -118,7 +118,7 @@ func (c *Conversation) Observe(event agent.Event) agent.Event {
 		c.charge(e.Usage, 0)
 		return Usage{e, c.step}
 	case agent.CallEvent:
-		if !slices.ContainsFunc(lastCalls(c.Thread.Messages()), func(call agent.Call) bool { return call.ID == e.ID }) {
+		if !c.inHistory(e.ID) {
 			if c.asides == nil {
 				c.asides = map[string]agent.CallEvent{}
 			}
@@ -133,6 +133,11 @@ func (c *Conversation) Observe(event agent.Event) agent.Event {
 		}
 	}
 	return event
+}
+
+// inHistory reports whether a running call is one that the model made.
+func (c *Conversation) inHistory(id string) bool {
+	return slices.ContainsFunc(lastCalls(c.Thread.Messages()), func(call agent.Call) bool { return call.ID == id })
 }
 
 func lastCalls(messages []agent.Message) []agent.Call {

@@ -87,7 +87,7 @@ func (c *Conversation) Prompts() (n int) {
 
 // Points marks where each prompt and each step begins.
 func (c *Conversation) Points() agent.Middleware {
-	markStep := func(context.Context, *agent.Run) error { _, err := c.markStep(); return err }
+	markSteps := func(context.Context, *agent.Run) error { _, err := c.markSteps(true); return err }
 	return agent.Middleware{
 		OnPrompt: func(context.Context, *agent.Run, *agent.Message) error {
 			point := Point{Prompt: c.Prompts() + 1}
@@ -96,22 +96,24 @@ func (c *Conversation) Points() agent.Middleware {
 			}
 			return c.Thread.Save(promptsKey, point.Prompt)
 		},
-		BeforeModel: markStep,
-		AfterAgent:  markStep,
+		BeforeModel: markSteps,
+		AfterAgent:  markSteps,
 	}
 }
 
-// markStep returns the first step in progress, and marks each that has only just begun.
-func (c *Conversation) markStep() (int, error) {
+// markSteps returns the first step in progress, and marks it, or all of them, if they have only just begun.
+func (c *Conversation) markSteps(all bool) (int, error) {
 	c.marking.Lock()
 	defer c.marking.Unlock()
 	plan := todo.Load(c.Thread)
+	current := plan.Current().ID
 	for _, step := range plan.Steps {
-		if point := (Point{Step: step.ID}); step.Status == todo.InProgress && !c.Thread.Load(point.key(), &Mark{}) {
+		begun := step.ID == current || all && step.Status == todo.InProgress
+		if point := (Point{Step: step.ID}); begun && !c.Thread.Load(point.key(), &Mark{}) {
 			if err := c.Thread.Save(point.key(), Mark{Point: point, Label: step.Content, Journal: c.journal.Len()}); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return plan.Current().ID, nil
+	return current, nil
 }
