@@ -66,6 +66,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	}
 	req.Body, _ = req.GetBody()
 	req.ContentLength = int64(length(x.body))
+	req.Header["Idempotency-Key"] = nil // never sent: it lets net/http replace a kept connection that proves dead
 	resp, err := x.client.do(req)
 	if err != nil {
 		return nil, err

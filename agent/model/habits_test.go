@@ -83,3 +83,12 @@ func TestAnEffortThatOllamaRefusesCostsNoReasoning(t *testing.T) {
 	wantAll(t, strings.Join(o.notices, ""), "a reasoning effort")
 	wantAll(t, s.last(), `"reasoning":"thought"`)
 }
+
+// llama-server offers to keep a connection alive, and closes it after a stream all the same.
+func TestAStaleConnectionIsNoFailure(t *testing.T) {
+	c := serve(t, fine, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fine).open(t, "llamacpp:m")
+	ask(t, c)
+	if o := ask(t, c); o.Text != "Fine." || len(o.retries) > 0 {
+		t.Errorf("got %+v", o)
+	}
+}
