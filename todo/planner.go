@@ -54,16 +54,17 @@ func (c Config) Planner() agent.Middleware {
 
 // stops is how often this run has been sent back.
 type stops struct {
-	// ToldAt is one more than the steps that were completed when the model was last told of open ones.
-	ToldAt   int `json:"told_at,omitempty"`
-	Rechecks int `json:"rechecks,omitempty"`
+	// Told is set once the model has been told of open steps, and Done is the steps completed by then.
+	Told     bool  `json:"told,omitempty"`
+	Done     []int `json:"done,omitempty"`
+	Rechecks int   `json:"rechecks,omitempty"`
 }
 
 func begin(_ context.Context, run *agent.Run) error {
 	if plan := Load(run.Thread); len(plan.Steps) > 0 {
 		run.Emit(Event{plan.Steps})
 	}
-	if last := (stops{}); run.Load(stopsKey, &last) && last != (stops{}) {
+	if last := (stops{}); run.Load(stopsKey, &last) && (last.Told || last.Rechecks > 0) {
 		return run.Save(stopsKey, stops{})
 	}
 	return nil
@@ -143,8 +144,14 @@ func (c Config) onStop(ctx context.Context, run *agent.Run) error {
 	plan := Load(run.Thread)
 	open := Plan{Steps: slices.DeleteFunc(slices.Clone(plan.Steps), func(s Step) bool { return !s.Open() })}
 	var text string
-	if len(open.Steps) > 0 && plan.completed() >= count.ToldAt {
-		count.ToldAt = plan.completed() + 1
+	done := len(count.Done)
+	for _, s := range plan.Steps {
+		if s.Status == Completed && !slices.Contains(count.Done, s.ID) {
+			count.Done = append(count.Done, s.ID)
+		}
+	}
+	if len(open.Steps) > 0 && (!count.Told || len(count.Done) > done) {
+		count.Told = true
 		text = "You stopped with steps still open. Finish them, or mark them blocked with the reason:\n" + open.String()
 	} else {
 		var err error

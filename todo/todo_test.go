@@ -257,3 +257,11 @@ func TestTheModelIsToldWhenNoStepIsInProgress(t *testing.T) {
 		}
 	}
 }
+
+func TestCompletingAStepCountsThoughAnotherWasDropped(t *testing.T) {
+	w := newWorld(t)
+	w.play(write("a::completed", "b", "c"), "", write("b::completed", "c"))
+	if told := strings.Count(fmt.Sprint(w.thread.Messages()), "steps still open"); told != 2 {
+		t.Errorf("told %d times", told)
+	}
+}

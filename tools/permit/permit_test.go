@@ -143,6 +143,7 @@ func TestTheUsersOwnCheckObeysOnlyDenyRules(t *testing.T) {
 func TestAutoAsksWhenDenyRulesCannotBeChecked(t *testing.T) {
 	g := newGated(t, t.TempDir(), Config{Mode: Auto, NoSandbox: true, Deny: []string{"bash(git push *)", "mcp__db__*"}})
 	for command, want := range map[string]string{"$X push": "ask", "git $X": "ask", "echo ls | bash": "ask", `sh -c "$X"`: "ask", "ls '": "ask",
+		"source <(echo git push)": "ask", ". /dev/stdin <<< 'git push'": "ask", "source $VENV/activate": "run",
 		"git log $X": "run", "for f in *; do wc $f > out; done": "run", "timeout 5 make $X": "run", "bash run.sh": "run", "nohup git push": "deny"} {
 		g.expect(want, "bash", sh(command))
 	}

@@ -136,6 +136,13 @@ func TestAnAddedFolderIsCheckedAgainAndRewound(t *testing.T) {
 	r.wantFile("~/lib/a", "old")
 }
 
+func TestChecksRunAgainAfterABackgroundCommand(t *testing.T) {
+	r := newRig(t)
+	r.put("a", "")
+	r.script(plan("one: test -e a"), complete(1), call("bash", "command", "sleep 0.2; rm a", "background", true), call("job", "id", 1, "wait", 30))
+	holds(t, r.auto(3).stderr, "failing", "leave out what background commands change")
+}
+
 func TestWhatNoSnapshotSawIsStated(t *testing.T) {
 	r := newRig(t)
 	r.env = append(r.env, "PATH="+t.TempDir())

@@ -132,7 +132,12 @@ func (c *Change) Apply() error {
 }
 
 // replace renames a finished copy into place, with the owner and mode of old if there is one.
-func replace(path string, data []byte, old fs.FileInfo) error {
+func replace(path string, data []byte, old fs.FileInfo) (err error) {
+	defer func() {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			failure.Path = path // the copy's name would mean nothing
+		}
+	}()
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode()

@@ -51,6 +51,10 @@ func (s *Script) unwrap(c Command) {
 // evaluate records the commands in the arguments of a program that takes shell text.
 func (s *Script) evaluate(c Command, words []string) {
 	program, args := filepath.Base(words[0]), words[1:]
+	if among(shells+"source . ", program) && len(args) > 0 &&
+		(among(" /dev/stdin /dev/fd/0 /proc/self/fd/0 ", args[0]) || args[0] == Unknown && strings.Contains(c.Text, "<(")) {
+		s.Opaque = program + " takes its commands from its input"
+	}
 	if !among(evaluators, program) {
 		return
 	}

@@ -46,6 +46,11 @@ func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes
 			if err != nil {
 				return agent.Failf("%v", err)
 			}
+			defer func() {
+				if result.Metadata["job"] != nil { // it goes on between calls, where no snapshot looks
+					warn(run, "A rewind will leave out what background commands change.")
+				}
+			}()
 			paths, changes := reach(call)
 			if !changes {
 				return next(ctx, call)
