@@ -39,7 +39,7 @@ func servedBy(server *local.Server, cfg config.Config) (config.Config, string) {
 
 // LoadModel waits for a model that cairn runs itself, and says how it goes.
 func (a *App) LoadModel(ctx context.Context, emit func(agent.Event)) {
-	if err := a.awaitServer(ctx, emit); err == nil {
+	if err := a.awaitModel(ctx, emit); err == nil {
 		emit(agent.NoticeEvent{Text: "The model is ready."})
 	} else if ctx.Err() == nil {
 		emit(agent.NoticeEvent{Text: err.Error()})
@@ -49,12 +49,11 @@ func (a *App) LoadModel(ctx context.Context, emit func(agent.Event)) {
 	}
 }
 
-func (a *App) awaitServer(ctx context.Context, emit func(agent.Event)) error {
-	if a.model.server == nil {
-		return nil
-	}
-	if err := a.model.server.Wait(ctx, func(stage string) { emit(agent.NoticeEvent{Text: stage}) }); err != nil {
-		return err
+func (a *App) awaitModel(ctx context.Context, emit func(agent.Event)) error {
+	if server := a.model.server; server != nil {
+		if err := server.Wait(ctx, func(stage string) { emit(agent.NoticeEvent{Text: stage}) }); err != nil {
+			return err
+		}
 	}
 	a.discover(ctx, 1)
 	return nil

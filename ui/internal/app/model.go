@@ -97,39 +97,38 @@ func (a *App) keyVariables() (names []string) {
 	return names
 }
 
-// readiness brings in what arrives in the background: the model's window, MCP tools, and notices.
+// readiness brings in what arrives in the background: the model and its window, MCP tools, and notices.
+// It waits only once the prompt is stored, so giving up on a long download does not lose that.
 func (a *App) readiness(o *outcome) agent.Middleware {
 	return agent.Middleware{
-		BeforeAgent: func(ctx context.Context, run *agent.Run) error {
-			if a.model.server == nil {
-				a.discover(ctx, 1)
-			}
-			wait, cancel := context.WithDeadline(ctx, a.started.Add(serverWait))
-			defer cancel()
-			a.servers.Wait(wait)
-			return a.emitNotices(ctx, run)
-		},
 		BeforeModel: func(ctx context.Context, run *agent.Run) error {
-			// The prompt is stored by now, so giving up on a long download does not lose it.
-			if err := a.awaitServer(ctx, run.Emit); err != nil {
+			if err := a.awaitModel(ctx, run.Emit); err != nil {
 				return err
 			}
-			for _, tool := range a.servers.Tools() {
-				_ = o.agent.Tools().Register(tool) // it fails only for one that is there already
-			}
-			for _, server := range a.servers.Status() {
-				if server.Error != "" {
-					a.notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
-				} else if server.State == mcp.Starting {
-					a.notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
-				}
-			}
+			a.admitServers(ctx, o.agent.Tools())
 			return a.emitNotices(ctx, run)
 		},
 		WrapModel: a.explainCrash,
 		// Some servers can tell the window only once the model is loaded.
 		AfterModel: func(ctx context.Context, _ *agent.Run, _ agent.Message) error { a.discover(ctx, 2); return nil },
 		AfterAgent: a.emitNotices,
+	}
+}
+
+// admitServers registers the tools of the MCP servers that are ready, and reports the others.
+func (a *App) admitServers(ctx context.Context, tools *agent.Registry) {
+	wait, cancel := context.WithDeadline(ctx, a.started.Add(serverWait))
+	defer cancel()
+	a.servers.Wait(wait)
+	for _, tool := range a.servers.Tools() {
+		_ = tools.Register(tool) // it fails only for one that is there already
+	}
+	for _, server := range a.servers.Status() {
+		if server.Error != "" {
+			a.notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
+		} else if server.State == mcp.Starting {
+			a.notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
+		}
 	}
 }
 
