@@ -62,12 +62,12 @@ func (c Config) settle(p *Plan, check string, ids []int, result agent.Result, ra
 	}
 }
 
-// recheck runs once more each distinct check that passed before later changes to files,
+// recheck runs once more each distinct check of steps that passed before later changes to files,
 // and returns what to tell the model about those that now fail.
-func (c Config) recheck(ctx context.Context, run *agent.Run) (string, error) {
+func (c Config) recheck(ctx context.Context, run *agent.Run, steps []Step) (string, error) {
 	plan, changes := Load(run.Thread), c.Changes()
 	var stale []Step
-	for _, s := range plan.Steps {
+	for _, s := range steps {
 		if past := plan.past(s.ID); s.Status == Completed && s.Check != "" && (past.Passed != s.Check || past.PassedAt != changes) {
 			stale = append(stale, s)
 		}

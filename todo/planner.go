@@ -155,7 +155,7 @@ func (c Config) onStop(ctx context.Context, run *agent.Run) error {
 		text = "You stopped with steps still open. Finish them, or mark them blocked with the reason:\n" + open.String()
 	} else {
 		var err error
-		if text, err = c.recheck(ctx, run); text == "" || count.Rechecks == maxRechecks {
+		if text, err = c.recheck(ctx, run, plan.Steps); text == "" || count.Rechecks == maxRechecks {
 			return err
 		}
 		count.Rechecks++

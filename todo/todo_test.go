@@ -137,6 +137,11 @@ func TestPlanRules(t *testing.T) {
 		"the user's check is fixed":   {[]any{write("a"), setCheck("f"), write("a:true:completed"), write()}, "1 a(f) in_progress failing"},
 		"a late check runs at last":   {[]any{write("a::completed"), setCheck("f")}, "1 a(f) in_progress failing"},
 		"later changes reopen a step": {[]any{write("a:f", "b"), "+f", complete(1), "-f", complete(2)}, "1 a(f) in_progress failing; 2 b() completed"},
+		"a broken step is not dropped": {
+			[]any{"+f", write("a:f:completed"), "-f", write("b::completed")}, "1 a(f) in_progress failing; 2 b() completed"},
+		"a broken step's check is not swapped unseen": {
+			[]any{"+f", write("a:f:completed"), "-f", write("a:true:completed")}, "1 a(true) completed was f"},
+		"a sound step may be dropped": {[]any{"+f", write("a:f:completed"), "+x", write("b::completed")}, "2 b() completed"},
 		"a stale write keeps an addition": {
 			[]any{write("a", "b"), add, write("a::completed", "b")}, "1 a() completed; 3 mine() pending; 2 b() pending"},
 		"a stale write keeps a rewording": {

@@ -34,6 +34,11 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 		return agent.Result{}, err
 	}
 	run := agent.RunFrom(ctx)
+	// Once a check has left the plan, nothing would find that later changes broke its step.
+	reopened, err := c.recheck(ctx, run, checksLost(run.Thread, items))
+	if err != nil {
+		return agent.Result{}, err
+	}
 	var unproved []int
 	if err := change(run, func(p *Plan) error {
 		if len(p.Steps) == 0 {
@@ -45,6 +50,9 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 		return agent.Result{}, err
 	}
 	var failures []string
+	if reopened != "" {
+		failures = append(failures, "\n\n"+reopened)
+	}
 	for _, id := range unproved {
 		if err := c.prove(ctx, run, id); err != nil {
 			failures = append(failures, "\n\n"+err.Error())
@@ -56,6 +64,16 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 		Title:    fmt.Sprintf("%d of %d steps done", plan.completed(), len(plan.Steps)),
 		Metadata: map[string]any{updatedMark: true},
 	}, nil
+}
+
+// checksLost returns the steps that items would drop or give another check.
+func checksLost(thread *agent.Thread, items []item) []Step {
+	next := Load(thread)
+	next.replace(items)
+	return slices.DeleteFunc(Load(thread).Steps, func(s Step) bool {
+		i := next.index(s.ID)
+		return i >= 0 && next.Steps[i].Check == s.Check
+	})
 }
 
 type updateArgs struct {
