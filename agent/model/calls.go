@@ -71,7 +71,7 @@ func (d *draft) addFragment(f callFragment) {
 	}
 	call := d.callFor(f)
 	switch {
-	case call == nil, name != "" && (differ(name, call.name) || differ(f.ID, call.id)):
+	case call == nil, name != "" && (differ(name, call.name) || differ(f.ID, call.id) || call.id == "" && f.ID != "" && call.complete()):
 		call = d.newCall(f.Index, "")
 	case !call.complete() || !bytes.HasPrefix(bytes.TrimSpace(args), []byte("{")):
 	case f.ID != "" && f.ID == call.id && bytes.Equal(args, call.args), string(call.args) == "{}" && name == "":

@@ -79,6 +79,7 @@ func TestFragmentsBecomeTheCallsThatWereMeant(t *testing.T) {
 		"new id on every fragment": {one, []string{f(a0, "x", `{"n"`), f(b0, "", ":1}")}},
 		"index on every fragment":  {one, []string{f(a0, "x", `{"n"`), f(i1, "", ":1}")}},
 		"sent whole once more":     {one, []string{f(a0, "x", `{"n":`), f(i0, "", "1}"), f(a0, "x", `{"n":1}`)}},
+		"an id on the second only": {one + " x{}", []string{f(i0, "x", `{"n":1}`), f(b0, "x", "")}},
 		"placeholder first":        {one, []string{f(a0, "x", "{}"), f(i0, "", `{"n":1}`)}},
 		"object and empty":         {`x{"n":1} y{} z{}`, []string{f(a0, "x", object{"n": 1}), f(b1, "y", ""), f("", "z", nil)}},
 	} {
