@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/conversation"
 	"github.com/cairn/cairn/ui/internal/text"
 )
@@ -16,9 +15,9 @@ import (
 type planPane struct {
 	list  list
 	steps []todo.Step
-	// files has each step's net change, which is counted in the background.
-	files map[int][]snapshot.File
-	undo  []func(*todo.Plan) error
+	// changes has what to say of each step's files, which are counted in the background.
+	changes map[int]string
+	undo    []func(*todo.Plan) error
 	// shown is the step that was last scrolled into view.
 	shown int
 }
@@ -38,6 +37,9 @@ func (m *model) refreshPlan() {
 	for i, step := range p.steps {
 		p.list.add(&entry{source: func() string { return step.Content },
 			draw: func(width int) []string { return m.drawStep(step, width, m.focus == focusPlan && i == p.list.selected) }})
+		if p.changes[step.ID] == "" {
+			m.countFiles(step.ID)
+		}
 	}
 	if i := slices.IndexFunc(p.steps, func(s todo.Step) bool { return s.ID == was.ID }); i >= 0 {
 		p.list.selected = i
@@ -56,18 +58,23 @@ func (m *model) selectStep(i int) {
 }
 
 func (m *model) countFiles(step int) {
-	c := m.app.Conversation()
-	if step == 0 || !c.Changes(conversation.Point{Step: step}) {
+	c, point := m.app.Conversation(), conversation.Point{Step: step}
+	if step == 0 || !c.Changes(point) {
 		return
 	}
 	m.background(func(context.Context) apply {
-		_, files, err := c.Diff(conversation.Point{Step: step})
+		change := text.Faint.On("no change")
+		if _, files, err := c.Diff(point); len(files) > 0 {
+			change = conversation.Stat(files, true)
+		} else if err != nil || len(c.LeftOut(point)) > 0 {
+			change = text.Yellow.On("unrecorded")
+		}
 		return func() {
-			if err == nil && c == m.app.Conversation() {
-				if m.plan.files == nil {
-					m.plan.files = map[int][]snapshot.File{}
+			if c == m.app.Conversation() {
+				if m.plan.changes == nil {
+					m.plan.changes = map[int]string{}
 				}
-				m.plan.files[step] = files
+				m.plan.changes[step] = change
 				m.plan.list.invalidate()
 			}
 		}
@@ -101,8 +108,8 @@ func (m *model) drawStep(s todo.Step, width int, whole bool) []string {
 	lines := detail(contentStyle, text.Line(s.Content), 2)
 	if s.Status != todo.Pending {
 		facts := style.On(word)
-		if files := m.plan.files[s.ID]; len(files) > 0 {
-			facts += " " + conversation.Stat(files, true)
+		if change := m.plan.changes[s.ID]; change != "" {
+			facts += " " + change
 		} else if s.Status == todo.Completed && !m.app.Conversation().Changes(conversation.Point{Step: s.ID}) {
 			facts += text.Faint.On(" no change")
 		}

@@ -21,12 +21,18 @@ func (m *model) showDiff(point conversation.Point) {
 	c := m.app.Conversation()
 	m.background(func(context.Context) apply {
 		diff, files, err := c.Diff(point)
+		leftOut := c.LeftOut(point)
+		draw := func(width int) (lines []string) {
+			if len(leftOut) > 0 {
+				lines = text.Yellow.Wrap(width, "Left out of the snapshots: "+text.Line(strings.Join(leftOut, "; ")))
+			}
+			return append(lines, text.Diff(width, diff)...)
+		}
 		return func() {
-			if m.ok(err) && len(files) == 0 {
+			if m.ok(err) && len(files)+len(leftOut) == 0 {
 				m.flashf("No file was changed by %s.", point)
 			} else if err == nil {
-				m.open(newViewer("Changes of "+point.String()+": "+conversation.Stat(files, false),
-					func(width int) []string { return text.Diff(width, diff) }, bind("y", "copy", func(m *model) { m.copy(diff) })))
+				m.open(newViewer("Changes of "+point.String()+": "+conversation.Stat(files, false), draw, bind("y", "copy", func(m *model) { m.copy(diff) })))
 			}
 		}
 	})

@@ -15,9 +15,9 @@ import (
 
 // Run shows the screen until the user leaves it, and returns what they asked for next.
 // It is for package cli: its arguments cannot be made outside this module.
-func Run(a *app.App, opening app.Opening) (app.Next, error) {
+func Run(a *app.App, prompt string) (app.Next, error) {
 	terminal := term.New(os.Stdin, os.Stdout)
-	m := newModel(a, terminal, opening)
+	m := newModel(a, terminal, prompt)
 	a.SetFront(app.Front{Approve: m.inbox.approve, Choose: m.inbox.choose})
 	err := terminal.Run(m)
 	m.abandon()
@@ -54,7 +54,7 @@ type model struct {
 	app     *app.App
 	device  device
 	inbox   *inbox
-	opening app.Opening
+	opening string // the prompt on the command line
 	next    app.Next
 
 	width, height int
@@ -80,7 +80,7 @@ type model struct {
 	typingGap time.Duration
 }
 
-func newModel(a *app.App, d device, opening app.Opening) *model {
+func newModel(a *app.App, d device, opening string) *model {
 	return &model{app: a, device: d, inbox: newInbox(), opening: opening}
 }
 
@@ -94,12 +94,11 @@ func (m *model) Init() tea.Cmd {
 
 // begin does what the command line asked for, once there is a model to do it.
 func (m *model) begin() {
-	prompt := m.opening.Prompt
 	if m.app.Model() == "" {
-		m.input.Set(prompt)
+		m.input.Set(m.opening)
 		m.chooseModel()
-	} else if prompt != "" {
-		m.send(prompt)
+	} else if m.opening != "" {
+		m.send(m.opening)
 	}
 }
 
@@ -140,9 +139,6 @@ func (m *model) reload() {
 	m.chat.endReply()
 	m.log.endAll()
 	m.refreshPlan()
-	for _, step := range m.plan.steps {
-		m.countFiles(step.ID)
-	}
 	for _, notice := range m.app.TakeNotices() {
 		m.show(agent.NoticeEvent{Text: notice})
 	}

@@ -48,7 +48,7 @@ func newScreen(tb testing.TB) *model {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = a.Close() })
-	m := newModel(a, stillDevice{}, app.Opening{})
+	m := newModel(a, stillDevice{}, "")
 	m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
 	return m
 }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -127,6 +128,16 @@ func TestAStepBeginsAfterTheCheckOfTheOneBefore(t *testing.T) {
 	holds(t, r.cairn(0, "show").stdout, "1. [completed] one (model's check: true)\n2. [in_progress] two", "!rewound")
 }
 
+func TestAResumedStepKeepsTheTimeOfItsCheck(t *testing.T) {
+	r := newRig(t)
+	r.script(plan("slow: sleep 1", "quick"), complete(1), complete(2))
+	r.auto(0)
+	s := r.open("--continue").see("verified", "claimed")
+	if !regexp.MustCompile(`verified no change +[1-9]`).MatchString(s.String()) {
+		t.Error(s)
+	}
+}
+
 func TestAnAddedFolderIsCheckedAgainAndRewound(t *testing.T) {
 	r := newRig(t)
 	r.put("~/lib/a", "old")
@@ -150,4 +161,7 @@ func TestWhatNoSnapshotSawIsStated(t *testing.T) {
 	holds(t, r.auto(0).stderr, "git is not on the PATH", "changes not recorded", "!no file changed")
 	holds(t, r.cairn(0, "diff", "1").stderr, "Left out", "heron.txt")
 	holds(t, r.cairn(0, "rewind", "1").stdout, "Left out", "heron.txt")
+
+	r.script(plan("one"), write("egret.txt", "1"), complete(1))
+	r.open("--mode", "edits", "go").see("claimed unrecorded", idle).send("/diff 1").see("Left out of the snapshots", "egret.txt")
 }

@@ -45,6 +45,9 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 		if err != nil || next == app.Quit {
 			return err
 		}
+		if f.fork { // the copy has been made
+			f.resume, f.fork = id, false
+		}
 	}
 }
 
@@ -76,7 +79,7 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next app.Next, id s
 	if err != nil {
 		return next, "", err
 	}
-	next, err = ui.Run(a, app.Opening{Prompt: prompt})
+	next, err = ui.Run(a, prompt)
 	if len(a.Conversation().Thread.Messages()) > 0 {
 		id = a.Conversation().ID()
 	}

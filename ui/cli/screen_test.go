@@ -291,6 +291,18 @@ func TestTheFirstMinuteWithNoModel(t *testing.T) {
 	holds(t, r.last().key+r.last().body, "Bearer sk-pasted", `"model":"other"`)
 }
 
+func TestTrustingForksOnce(t *testing.T) {
+	r := newRig(t)
+	r.auto(0)
+	r.put(".cairn/config.toml", "mode = 'edits'")
+	s := r.open("--fork").see("Trust this project's config?")
+	time.Sleep(time.Second)
+	s.press("y").see(" edits ", "Done.").quit()
+	if ids := r.ids(); len(ids) != 2 {
+		t.Errorf("stored %v", ids)
+	}
+}
+
 func TestTrustingOnScreen(t *testing.T) {
 	r := newRig(t)
 	r.put(".cairn/config.toml", "mode = 'edits'")

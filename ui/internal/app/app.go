@@ -37,9 +37,6 @@ type Options struct {
 	Schema json.RawMessage
 }
 
-// Opening is what the screen starts with.
-type Opening struct{ Prompt string }
-
 // Next is what the user asked for on leaving the screen.
 type Next int
 

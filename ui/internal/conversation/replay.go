@@ -57,8 +57,12 @@ func (r *replay) message(m agent.Message) {
 		r.start(m.CallID)
 		r.emit(agent.ResultEvent{ID: m.CallID, Title: m.Title, Output: m.Text, Metadata: m.Metadata, Failed: m.Failed, Took: m.Took})
 	}
+	now := r.step
+	if m.Role == agent.RoleTool {
+		r.step = r.callStep // the call may have moved the plan on
+	}
 	r.charge(m.Usage, m.Took)
-	r.callStep = r.step
+	r.step, r.callStep = now, now
 }
 
 func (r *replay) start(id string) {
