@@ -72,7 +72,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.response = resp.Body
-	x.events.lines = bufio.NewScanner(x)
+	x.events.lines = bufio.NewScanner(&gatherer{source: x})
 	x.events.lines.Buffer(nil, maxReply)
 	resp.Body = io.NopCloser(&x.events)
 	return resp, nil

@@ -1,0 +1,36 @@
+package model
+
+import (
+	"io"
+	"time"
+)
+
+const (
+	// gatherTime is far less than a frame, so nobody sees the pause.
+	gatherTime = 5 * time.Millisecond
+	// A read of fewer than sipBytes has emptied the connection. The first freeSips are never
+	// followed by a pause, which spares short replies.
+	sipBytes, freeSips = 2 << 10, 32
+)
+
+// gatherer lets the deltas of a fast stream collect between reads. Waking for each one costs
+// several times what parsing and drawing it does. A slow stream or a backlog is read at once.
+type gatherer struct {
+	source io.Reader
+	sips   int
+	pause  bool
+}
+
+func (g *gatherer) Read(p []byte) (int, error) {
+	if g.pause {
+		time.Sleep(gatherTime)
+	}
+	begun := time.Now()
+	n, err := g.source.Read(p)
+	sipped := n < min(len(p), sipBytes) && time.Since(begun) < gatherTime
+	if sipped {
+		g.sips++
+	}
+	g.pause = sipped && g.sips > freeSips
+	return n, err
+}

@@ -1,0 +1,47 @@
+package model
+
+import (
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// drip is a connection on which size bytes arrive every gap, on synctest's clock.
+type drip struct {
+	begun                    time.Time
+	gap                      time.Duration
+	size, total, read, reads int
+}
+
+func (d *drip) Read(p []byte) (int, error) {
+	if d.read == d.total {
+		return 0, io.EOF
+	}
+	time.Sleep(time.Until(d.begun.Add(time.Duration(d.read/d.size+1) * d.gap)))
+	n := min(len(p), min(int(time.Since(d.begun)/d.gap)*d.size, d.total)-d.read)
+	d.read, d.reads = d.read+n, d.reads+1
+	return n, nil
+}
+
+func TestOnlyALongFastStreamIsGathered(t *testing.T) {
+	for name, c := range map[string]struct {
+		gap                     time.Duration
+		size, pieces, mostReads int
+		mostDelay               time.Duration
+	}{
+		"fast":    {time.Millisecond, 200, 1000, 250, 2 * gatherTime},
+		"short":   {time.Millisecond, 200, freeSips, freeSips, 0},
+		"slow":    {20 * time.Millisecond, 200, 1000, 1000, 0},
+		"backlog": {time.Millisecond, 1 << 20, 10, 10 << 10, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			d := &drip{begun: time.Now(), gap: c.gap, size: c.size, total: c.size * c.pieces}
+			n, err := io.Copy(io.Discard, &gatherer{source: d})
+			delay := time.Since(d.begun) - time.Duration(c.pieces)*c.gap
+			if int(n) != d.total || err != nil || d.reads > c.mostReads || delay > c.mostDelay {
+				t.Errorf("%s: %d bytes in %d reads, %v late: %v", name, n, d.reads, delay, err)
+			}
+		})
+	}
+}
