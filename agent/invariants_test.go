@@ -103,7 +103,10 @@ func TestInvariantsHoldUnderRandomScriptsCancelsAndPanics(t *testing.T) {
 			c.cancel = cancel
 			var types []string
 			leave := c.roll(60)
-			for event := range a.Stream(ctx, "go", agent.WithThread(thread)) {
+			for event, err := range a.Stream(ctx, "go", agent.WithThread(thread)) {
+				if err != nil && event.Type() != "done" {
+					t.Errorf("seed %d: %s came with %v", seed, event.Type(), err)
+				}
 				if types = append(types, event.Type()); len(types) == leave {
 					break
 				}
