@@ -198,6 +198,13 @@ func TestASilentTerminalIsAskedNothingAndNoColourMeansNone(t *testing.T) {
 	holds(t, r.last().texts("user")[0], "The user ran: echo $((6*7))\n42")
 }
 
+func TestCodeIsColouredByKind(t *testing.T) {
+	r := newRig(t)
+	r.script(reply{text: "```go\nreturn \"汉字\" // why\n```\n\nThat is all."})
+	s := r.open("go").see("That is all.")
+	holds(t, s.output(), "\x1b[35mreturn\x1b[m", "\x1b[32m\"汉字\"\x1b[m", "\x1b[2m// why\x1b[m")
+}
+
 func TestScrollingSearchingAndCopying(t *testing.T) {
 	r := newRig(t)
 	more, source := make(chan string), ""

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
 
 	"github.com/cairn/cairn/ui/internal/text"
 )
@@ -22,35 +22,53 @@ func code(clean, language string, width int) []string {
 	return text.Hang(bar, bar, text.Wrap(width-2, Highlight(clean, language)...))
 }
 
-// Highlight colours clean source code. A language that is not known stays plain.
-func Highlight(clean, language string) []text.Span {
+// Highlight colours clean source code. What no lexer can handle stays plain.
+func Highlight(clean, language string) (spans []text.Span) {
 	plain := []text.Span{{Text: clean}}
 	if language == "" || clean == "" || len(clean) > highlightBytes {
 		return plain
 	}
+	// A lexer reports a faulty rule, or a pattern that timed out, by panicking.
+	defer func() {
+		if recover() != nil {
+			spans = plain
+		}
+	}()
+	lexer := lexerFor(language)
+	if lexer == nil {
+		return plain
+	}
+	tokens, err := lexer.Tokenise(nil, clean)
+	if err != nil {
+		return plain
+	}
+	// The text always comes from the source, so a lexer can neither add nor lose any.
+	start, end, style, begun := 0, 0, text.Plain, time.Now()
+	for token := range tokens {
+		if !strings.HasPrefix(clean[end:], token.Value) || time.Since(begun) > highlightTime {
+			break
+		}
+		if next := tokenStyle(token.Type); next != style {
+			spans = append(spans, text.Span{Text: clean[start:end], Style: style})
+			start, style = end, next
+		}
+		end += len(token.Value)
+	}
+	return append(spans, text.Span{Text: clean[start:end], Style: style}, text.Span{Text: clean[end:]})
+}
+
+func lexerFor(language string) chroma.Lexer {
 	known, seen := knownLexers.Load(language)
 	if !seen {
 		known = lexers.Get(language)
 		knownLexers.Store(language, known)
 	}
-	lexer, found := known.(chroma.Lexer)
-	if !found {
-		return plain
+	// That one loops for ever on a lone backtick, and yields nothing that would let us stop it.
+	if known == lexers.Plan9RC {
+		return nil
 	}
-	tokens, err := chroma.Coalesce(lexer).Tokenise(nil, clean)
-	if err != nil {
-		return plain
-	}
-	var spans []text.Span
-	rest, begun := clean, time.Now()
-	for token := range tokens.Stdlib() {
-		// The text always comes from the source, so a lexer can neither add nor lose any.
-		if !strings.HasPrefix(rest, token.Value) || time.Since(begun) > highlightTime {
-			break
-		}
-		spans, rest = append(spans, text.Span{Text: token.Value, Style: tokenStyle(token.Type)}), rest[len(token.Value):]
-	}
-	return append(spans, text.Span{Text: rest})
+	lexer, _ := known.(chroma.Lexer)
+	return lexer
 }
 
 func tokenStyle(t chroma.TokenType) text.Style {
