@@ -320,3 +320,15 @@ func TestAnAnswerThatIsNoObjectTravelsInABox(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestImagesReachTheModelWithTheirPrompt(t *testing.T) {
+	var sent agent.Message
+	model := agent.ModelFunc(func(_ context.Context, req agent.Request) (agent.Message, error) {
+		sent = req.Messages[0]
+		return agent.Message{Text: "A heron."}, nil
+	})
+	must(must(agent.New(agent.Config{Model: model})).Invoke(t.Context(), "What is it?", agent.WithImages(agent.Image{MIME: "image/png", Data: []byte("png")})))
+	if sent.Text != "What is it?" || len(sent.Images) != 1 || string(sent.Images[0].Data) != "png" {
+		t.Errorf("the model got %+v", sent)
+	}
+}
