@@ -61,6 +61,8 @@ func standInForLlamaServer() error {
 		case r.Method == http.MethodPost && has("crashing"):
 			log.Fatal("out of memory")
 		default:
+			// Otherwise a quick reply closes the request's body under the proxy, which then cuts the reply.
+			_ = http.NewResponseController(w).EnableFullDuplex()
 			model.ServeHTTP(w, r)
 		}
 	}))
