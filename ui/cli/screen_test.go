@@ -182,12 +182,35 @@ func TestTheTerminalIsRestoredAndNoChildIsLeft(t *testing.T) {
 	}
 }
 
-func TestSuspendAndResume(t *testing.T) {
-	r := newRig(t)
-	shell := exec.CommandContext(t.Context(), "bash", "--norc", "-i")
+// openInShell starts cairn as a job of an interactive shell.
+func (r *rig) openInShell() *screen {
+	shell := exec.CommandContext(r.t.Context(), "bash", "--norc", "-i")
 	shell.Dir, shell.Env = r.project, r.env
-	s := r.attach(shell, 80, 24).send(binary).see(idle).press("草稿", ctrlZ).see("Stopped", "!"+idle)
-	s.send("echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
+	return r.attach(shell, 80, 24).send("sh -c 'echo $$ > pid; exec " + binary + "'").see(idle)
+}
+
+func TestSuspendAndResume(t *testing.T) {
+	s := newRig(t).openInShell().press("草稿", ctrlZ).see("Stopped", "!"+idle)
+	s.send("bg; echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
+}
+
+func TestAStoppedJobCanBeKilled(t *testing.T) {
+	for _, how := range []string{"suspended", "stopped"} {
+		t.Run(how, func(t *testing.T) {
+			r := newRig(t)
+			s, pid := r.openInShell(), r.pid()
+			if how == "suspended" {
+				s.press(ctrlZ)
+			} else {
+				r.ok(syscall.Kill(pid, syscall.SIGSTOP))
+			}
+			s.until("the shell", func() bool { return strings.Contains(s.output(), "Stopped") }).send("kill %1")
+			if !ends(pid) {
+				t.Error("cairn is still there")
+				r.ok(syscall.Kill(pid, syscall.SIGKILL))
+			}
+		})
+	}
 }
 
 func TestASilentTerminalIsAskedNothingAndNoColourMeansNone(t *testing.T) {

@@ -10,12 +10,14 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 	xterm "github.com/charmbracelet/x/term"
+	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/ui/internal/term/noquery"
 )
@@ -49,6 +51,8 @@ type Terminal struct {
 	cooked  *xterm.State
 	painter painter
 	noMouse bool
+	// ending is set by a signal that ends Run, before the model is free to hear of it.
+	ending atomic.Bool
 }
 
 // IsTerminal reports whether f is one.
@@ -69,6 +73,11 @@ func (t *Terminal) Run(model Model) (err error) {
 	defer signal.Stop(signals)
 	go func() {
 		for s := range signals {
+			if s != syscall.SIGWINCH {
+				// The shell may have the terminal by now, and touching it would stop us for good.
+				signal.Ignore(syscall.SIGTTOU, syscall.SIGTTIN)
+				t.ending.Store(true)
+			}
 			t.Send(s)
 		}
 	}()
@@ -130,8 +139,16 @@ func (t *Terminal) Suspend() error {
 		case <-resumed:
 		case <-time.After(time.Second): // with no shell to resume it, the kernel ignores the signal
 		}
+		for t.heldByAnotherJob() && !t.ending.Load() { // bg and kill resume it without the terminal
+			time.Sleep(50 * time.Millisecond)
+		}
 		return nil
 	})
+}
+
+func (t *Terminal) heldByAnotherJob() bool {
+	owner, err := unix.IoctlGetInt(int(t.in.Fd()), unix.TIOCGPGRP)
+	return err == nil && owner != syscall.Getpgrp()
 }
 
 // Copy sets the clipboard through the terminal, which works over SSH too.
@@ -152,6 +169,9 @@ func (t *Terminal) SetMouse(on bool) {
 func (t *Terminal) lend(borrower func() error) error {
 	t.release()
 	err := borrower()
+	if t.ending.Load() {
+		return err
+	}
 	if lost := t.acquire(); lost != nil {
 		go t.Send(fatal{lost})
 	}
@@ -185,7 +205,7 @@ func (t *Terminal) release() {
 
 // write ignores errors: a terminal that has gone also ends the input, and that ends Run.
 func (t *Terminal) write(s string) {
-	if s != "" {
+	if s != "" && t.cooked != nil {
 		_, _ = t.out.WriteString(s)
 	}
 }
