@@ -10,11 +10,15 @@ import (
 )
 
 // watchdog outlives a keeper that is killed outright. Each line of its input lists the groups
-// that are alive, and the input ends when the keeper does. $1 is the mark.
+// that are alive, and the input ends when the keeper does. $1 is the mark, which it looks for
+// more than once, since a process shows no environment in the middle of exec.
 const watchdog = `while read -r line; do groups=$line; done
 [ "$groups" = closed ] && exit
 for group in $groups; do kill -s KILL -- "-$group"; done
-for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%/*}"; done`
+for pause in 0 0.1 0.5; do
+  sleep $pause
+  for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%/*}"; done
+done`
 
 // Keeper starts processes and sees that none outlives it. The zero value is ready.
 type Keeper struct {

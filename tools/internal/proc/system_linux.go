@@ -1,8 +1,11 @@
 package proc
 
 import (
+	"bufio"
+	"io"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,9 +24,31 @@ func livePIDs() []int {
 	return pids
 }
 
+// environOf waits for a process in the middle of exec, which shows neither an environment nor a
+// command line. One that keeps showing only the second really has no environment.
 func environOf(pid int) []byte {
-	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return environ
+	for tries, bare := 0, 0; tries < 200 && bare < 5; tries++ {
+		if environ, err := readProc(pid, "environ"); err != nil || len(environ) > 0 {
+			return environ
+		}
+		if command, _ := readProc(pid, "cmdline"); len(command) > 0 {
+			bare++
+		} else {
+			bare = 0
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil
+}
+
+// readProc reads in big pieces, since an exec between two of them cuts the file short.
+func readProc(pid int, name string) ([]byte, error) {
+	file, err := os.Open("/proc/" + strconv.Itoa(pid) + "/" + name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(bufio.NewReaderSize(file, 64<<10))
 }
 
 // widen lets a pipe hold more, so that a flood takes fewer wake-ups. It works without.
