@@ -135,7 +135,7 @@ func TestPlanModeEndsWithOneKeyToRunIt(t *testing.T) {
 		s.press(shiftTab)
 	}
 	s.see(" plan  mock").send("go").see("The plan is ready", idle).press(enter).approve("+x").see("claimed +1 -0", " ask ", idle)
-	s.press(tab, enter).see("Changes of step 1", "+x").press("q").see("[Plan]").press(esc).see(idle)
+	s.press(tab, enter).see("Changes of step 1", "+x").press("q").see("[Plan]", "!esc close").press(esc).see(idle)
 	s.send("next").see("No plan yet").send("/plans").see("Plans, oldest first", "1 make it")
 }
 
@@ -245,9 +245,9 @@ func TestScrollingSearchingAndCopying(t *testing.T) {
 	}
 	s.press(strings.Repeat("\x1b[<65;5;5M", 20)).see("the end", "!↓ more")
 
-	s.press(tab, tab).see("[Tools]").press(enter).see("pattern: *").press("q").see("[Tools]").press(tab).see("[Chat]")
+	s.press(tab, tab).see("[Tools]").press(enter).see("pattern: *").press("q").see("[Tools]", "!esc close").press(tab).see("[Chat]")
 	s.press("/").see("Search").send("PARA").see("!Search").press("g").see("▌❯ go").press(down).see("▌∴ thinking", "!first I will")
-	s.press(enter).see("first I will weigh").press("q").see("[Chat]")
+	s.press(enter).see("first I will weigh").press("q").see("[Chat]", "!esc close")
 	s.press("/").see("Search").send("17.").see("▌para 17.").press("y").see("Copied")
 	holds(t, s.output(), "\x1b]52;c;"+base64.StdEncoding.EncodeToString([]byte(source+"the end")))
 	s.press("z").see("!Tools").press(esc).see("Tools")
@@ -282,9 +282,9 @@ func TestResumingOnScreenAndTheOtherCommands(t *testing.T) {
 	r.auto(0, "-p", "Remember the heron.")
 	s := r.open().send("/resume").see("heron", "egret").press("egret").see("!heron").press(ctrlD).see("again to delete").press(ctrlD, ctrlU).see("heron", "!egret")
 	s.press(enter).see("Made.", "verified +1 -0", "write a", "bash test -e a", "8.4k tokens", " ask ")
-	s.send("/cost").see("Step 1: 4.0k tokens in").press("q").see(idle)
-	s.send("/diff").see("Changes of this conversation", "+x").press("q").see(idle)
-	s.send("/copy").see("Copied 5 characters").send("/mcp").see("There are none").press("q").see(idle)
+	s.send("/cost").see("Step 1: 4.0k tokens in").press("q").see(idle, "!esc close")
+	s.send("/diff").see("Changes of this conversation", "+x").press("q").see(idle, "!esc close")
+	s.send("/copy").see("Copied 5 characters").send("/mcp").see("There are none").press("q").see(idle, "!esc close")
 	s.send("/effort high").see("mock high").send("/check test -e a").see("only once this passes")
 	s.send("/init").see("Your check passed", idle)
 	holds(t, r.last().body, `"reasoning_effort":"high"`, "write an AGENTS.md")
@@ -293,7 +293,7 @@ func TestResumingOnScreenAndTheOtherCommands(t *testing.T) {
 	r.wantFile("a", missing)
 	s.press(ctrlU).send("/rewind undo").see("The rewind is undone.")
 	r.wantFile("a", "x\n")
-	s.send("/new").see("Say what you want done").press("?").see("Help", "shift+tab").press("G").see("/permissions").press("q").see(idle)
+	s.send("/new").see("Say what you want done").press("?").see("Help", "shift+tab").press("G").see("/permissions").press("q").see(idle, "!esc close")
 	s.send("/quit").exits(0)
 }
 
