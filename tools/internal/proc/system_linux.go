@@ -2,9 +2,11 @@ package proc
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,21 +26,24 @@ func livePIDs() []int {
 	return pids
 }
 
-// environOf waits for a process in the middle of exec, which shows neither an environment nor a
-// command line. One that keeps showing only the second really has no environment.
+// environOf waits for a process in the middle of exec, which shows no environment.
 func environOf(pid int) []byte {
-	for tries, bare := 0, 0; tries < 200 && bare < 5; tries++ {
-		if environ, err := readProc(pid, "environ"); err != nil || len(environ) > 0 {
+	for range 200 {
+		if environ, err := readProc(pid, "environ"); err != nil || len(environ) > 0 || startedBare(pid) {
 			return environ
-		}
-		if command, _ := readProc(pid, "cmdline"); len(command) > 0 {
-			bare++
-		} else {
-			bare = 0
 		}
 		time.Sleep(time.Millisecond)
 	}
 	return nil
+}
+
+// startedBare reports whether the process has finished exec, and was given no environment.
+func startedBare(pid int) bool {
+	// Fields of proc_pid_stat(5), counted from the one after the program's name.
+	const startCode, envStart, envEnd = 23, 47, 48
+	stat, _ := readProc(pid, "stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	return len(fields) > envEnd && fields[startCode] != "0" && fields[envStart] == fields[envEnd]
 }
 
 // readProc reads in big pieces, since an exec between two of them cuts the file short.

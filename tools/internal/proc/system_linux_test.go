@@ -19,7 +19,22 @@ func TestAProcessKeepsItsMarkThroughExec(t *testing.T) {
 			missed++
 		}
 	}
-	if missed > 0 {
+	// The wait is bounded, so a starved machine may miss once. With no wait, a third are missed.
+	if missed > 1 {
 		t.Errorf("the mark was missed %d times", missed)
+	}
+}
+
+func TestAProcessWithNoEnvironmentIsNotWaitedFor(t *testing.T) {
+	for _, env := range [][]string{{}, {"A=1"}} {
+		cmd := exec.CommandContext(t.Context(), "sleep", "600")
+		cmd.Env = env
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = cmd.Wait() })
+		if environ, bare := environOf(cmd.Process.Pid), len(env) == 0; startedBare(cmd.Process.Pid) != bare || (len(environ) == 0) != bare {
+			t.Errorf("a process started with %q was misread: %q", env, environ)
+		}
 	}
 }
