@@ -58,15 +58,15 @@ func (m *model) selectStep(i int) {
 }
 
 func (m *model) countFiles(step int) {
-	c, point := m.app.Conversation(), conversation.Point{Step: step}
-	if step == 0 || !c.Changes(point) {
+	c := m.app.Conversation()
+	if step == 0 || !c.Changes(conversation.Point{Step: step}) {
 		return
 	}
 	m.background(func(context.Context) apply {
 		change := text.Faint.On("no change")
-		if _, files, err := c.Diff(point); len(files) > 0 {
+		if files, unrecorded := c.StepChange(step); len(files) > 0 {
 			change = conversation.Stat(files, true)
-		} else if err != nil || len(c.LeftOut(point)) > 0 {
+		} else if unrecorded {
 			change = text.Yellow.On("unrecorded")
 		}
 		return func() {

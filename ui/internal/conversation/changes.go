@@ -124,6 +124,13 @@ func (c *Conversation) LeftOut(p Point) []string {
 	return c.journal.Skipped(indexes)
 }
 
+// StepChange returns a step's net change, and whether the snapshots left some of it out.
+func (c *Conversation) StepChange(step int) (files []snapshot.File, unrecorded bool) {
+	point := Point{Step: step}
+	_, files, err := c.Diff(point)
+	return files, err != nil || len(c.LeftOut(point)) > 0
+}
+
 // entries returns the indexes in the journal that points own.
 func (c *Conversation) entries(points []Point) (indexes []int, err error) {
 	thread := c.thread()

@@ -33,8 +33,7 @@ type Receipt struct {
 func (c *Conversation) Receipt(first int) Receipt {
 	r := Receipt{Steps: todo.Load(c.Thread).Steps, StepFiles: map[int][]snapshot.File{}, Unrecorded: map[int]bool{}}
 	for _, step := range r.Steps {
-		_, files, err := c.Diff(Point{Step: step.ID})
-		r.StepFiles[step.ID], r.Unrecorded[step.ID] = files, err != nil || len(c.LeftOut(Point{Step: step.ID})) > 0
+		r.StepFiles[step.ID], r.Unrecorded[step.ID] = c.StepChange(step.ID)
 	}
 	var prompts []Point
 	for n := first; n <= c.Prompts(); n++ {
