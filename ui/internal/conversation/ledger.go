@@ -50,19 +50,25 @@ type ledger struct {
 	untracked int
 }
 
-func (l *ledger) charge(usage agent.Usage, took time.Duration) {
-	if l.work == nil {
-		l.work = map[int]Work{}
-	}
+// charge gives the step in progress usage, and the time since the last charge.
+func (l *ledger) charge(usage agent.Usage) {
+	var took time.Duration
 	if now := time.Now(); !l.since.IsZero() {
 		took, l.since = now.Sub(l.since), now
 	}
-	l.work[l.step] = Work{l.work[l.step].Add(usage), l.work[l.step].Took + took}
+	l.add(l.step, usage, took)
+}
+
+func (l *ledger) add(step int, usage agent.Usage, took time.Duration) {
+	if l.work == nil {
+		l.work = map[int]Work{}
+	}
+	l.work[step] = Work{l.work[step].Add(usage), l.work[step].Took + took}
 	l.total = l.total.Add(usage)
 }
 
 func (l *ledger) follow(steps []todo.Step) {
-	l.charge(agent.Usage{}, 0)
+	l.charge(agent.Usage{})
 	l.step = todo.Plan{Steps: steps}.Current().ID
 }
 
@@ -70,7 +76,7 @@ func (l *ledger) follow(steps []todo.Step) {
 func (c *Conversation) Work(step int) Work {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.charge(agent.Usage{}, 0)
+	c.charge(agent.Usage{})
 	return c.work[step]
 }
 
@@ -96,7 +102,7 @@ func (c *Conversation) EditPlan(change func(*todo.Plan) error) error {
 func (c *Conversation) Clock(running bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.charge(agent.Usage{}, 0)
+	c.charge(agent.Usage{})
 	if c.since = (time.Time{}); running {
 		c.since = time.Now()
 	}
@@ -115,7 +121,7 @@ func (c *Conversation) Observe(event agent.Event) agent.Event {
 	case todo.Event:
 		c.follow(e.Steps)
 	case agent.UsageEvent:
-		c.charge(e.Usage, 0)
+		c.charge(e.Usage)
 		return Usage{e, c.step}
 	case agent.CallEvent:
 		if !c.inHistory(e.ID) {

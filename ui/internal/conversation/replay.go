@@ -42,6 +42,7 @@ type replay struct {
 }
 
 func (r *replay) message(m agent.Message) {
+	step := r.step
 	switch m.Role {
 	case agent.RoleUser:
 		r.emit(agent.UserEvent{Text: m.Text, Source: m.Source})
@@ -54,15 +55,12 @@ func (r *replay) message(m agent.Message) {
 		}
 		r.waiting = slices.Clone(m.Calls)
 	case agent.RoleTool:
+		step = r.callStep // the call may have moved the plan on
 		r.start(m.CallID)
 		r.emit(agent.ResultEvent{ID: m.CallID, Title: m.Title, Output: m.Text, Metadata: m.Metadata, Failed: m.Failed, Took: m.Took})
 	}
-	now := r.step
-	if m.Role == agent.RoleTool {
-		r.step = r.callStep // the call may have moved the plan on
-	}
-	r.charge(m.Usage, m.Took)
-	r.step, r.callStep = now, now
+	r.add(step, m.Usage, m.Took)
+	r.callStep = r.step
 }
 
 func (r *replay) start(id string) {
@@ -76,7 +74,7 @@ func (r *replay) aside(value json.RawMessage) {
 	var a aside
 	_ = json.Unmarshal(value, &a) // one that is damaged is left out
 	if a.Usage != nil {
-		r.charge(*a.Usage, 0)
+		r.charge(*a.Usage)
 	}
 	if a.Call != nil && a.Result != nil {
 		r.start(a.Call.Parent)
