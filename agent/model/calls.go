@@ -63,6 +63,12 @@ func (c *draftCall) complete() bool {
 	return c.depth == 0 && !c.quoted && bytes.HasSuffix(bytes.TrimSpace(c.args), []byte("}"))
 }
 
+// isOtherThan reports whether a fragment with that name and id belongs to a new call.
+func (c *draftCall) isOtherThan(name, id string) bool {
+	firstIDAfterItsEnd := c.id == "" && id != "" && c.complete()
+	return differ(name, c.name) || differ(id, c.id) || firstIDAfterItsEnd
+}
+
 func (d *draft) addFragment(f callFragment) {
 	name, args := f.Function.Name, []byte(f.Function.Arguments)
 	d.size += len(name) + len(args) + len(f.Extra)
@@ -71,7 +77,7 @@ func (d *draft) addFragment(f callFragment) {
 	}
 	call := d.callFor(f)
 	switch {
-	case call == nil, name != "" && (differ(name, call.name) || differ(f.ID, call.id) || call.id == "" && f.ID != "" && call.complete()):
+	case call == nil, name != "" && call.isOtherThan(name, f.ID):
 		call = d.newCall(f.Index, "")
 	case !call.complete() || !bytes.HasPrefix(bytes.TrimSpace(args), []byte("{")):
 	case f.ID != "" && f.ID == call.id && bytes.Equal(args, call.args), string(call.args) == "{}" && name == "":
