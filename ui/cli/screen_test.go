@@ -190,8 +190,12 @@ func (r *rig) openInShell() *screen {
 }
 
 func TestSuspendAndResume(t *testing.T) {
-	s := newRig(t).openInShell().press("草稿", ctrlZ).see("Stopped", "!"+idle)
-	s.send("bg; echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
+	for name, meanwhile := range map[string]string{"stopped": "", "in the background": "bg; "} {
+		t.Run(name, func(t *testing.T) {
+			s := newRig(t).openInShell().press("草稿", ctrlZ).see("Stopped", "!"+idle)
+			s.send(meanwhile+"echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
+		})
+	}
 }
 
 func TestAStoppedJobCanBeKilled(t *testing.T) {
