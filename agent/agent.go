@@ -53,6 +53,10 @@ func New(config Config) (*Agent, error) {
 			return nil, err
 		}
 	}
+	return build(config)
+}
+
+func build(config Config) (*Agent, error) {
 	if config.MaxRounds < 0 {
 		return nil, fmt.Errorf("MaxRounds is %d, but cannot be negative", config.MaxRounds)
 	}

@@ -28,11 +28,13 @@ func (r *Run) wellFormed(calls []Call) []Call {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, call.Args); err == nil {
 			call.Args = compact.Bytes()
-			continue
-		} else if len(bytes.TrimSpace(call.Args)) > 0 {
-			call.Fault = cmp.Or(call.Fault, fmt.Sprintf("the arguments were not valid JSON (%v). Send the call again.", err))
+		} else {
+			if len(bytes.TrimSpace(call.Args)) > 0 {
+				call.Fault = cmp.Or(call.Fault, fmt.Sprintf("the arguments were not valid JSON (%v). Send the call again.", err))
+			}
+			call.Args = json.RawMessage("{}")
 		}
-		call.Args = json.RawMessage("{}")
+		*call = r.agent.tools.respell(*call)
 	}
 	return calls
 }
@@ -103,7 +105,8 @@ func (r *Run) dispatch(ctx context.Context, call Call) Result {
 	chain := guarded(func(ctx context.Context, call Call) Result {
 		result, err := tool.Run(ctx, call.Args)
 		if err != nil {
-			result.Output, result.Failed = "Error: "+err.Error(), true
+			result.Output = "Error: " + err.Error()
+			result.Failed = true
 		}
 		return result
 	})

@@ -61,6 +61,9 @@ type ResultEvent struct {
 	Took     time.Duration  `json:"-"`
 }
 
+// Refused is [Result.Refused] for the event.
+func (e ResultEvent) Refused() bool { return Result{Metadata: e.Metadata}.Refused() }
+
 // UsageEvent reports the tokens of one model call.
 type UsageEvent struct{ Usage }
 

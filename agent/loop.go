@@ -15,12 +15,11 @@ func (a *Agent) run(ctx context.Context, prompt string, opts []Option, emit func
 		apply(&o)
 	}
 	if !o.thread.running.CompareAndSwap(false, true) {
-		return DoneEvent{Messages: o.thread.Messages()}, errors.New("the thread already has a run going")
+		return DoneEvent{Messages: o.thread.Messages()}, errThreadBusy
 	}
 	defer o.thread.running.Store(false)
 
-	r := &Run{Thread: o.thread, Store: a.config.Store, agent: a, emit: emit}
-	ctx, r.abort = context.WithCancelCause(context.WithValue(context.WithValue(ctx, runKey{}, r), callKey{}, ""))
+	ctx, r := a.newRun(ctx, o.thread, emit)
 	defer r.abort(nil)
 
 	var done DoneEvent
@@ -46,7 +45,7 @@ func (a *Agent) run(ctx context.Context, prompt string, opts []Option, emit func
 }
 
 func (r *Run) begin(ctx context.Context, prompt Message) error {
-	if err := r.settle(); err != nil {
+	if err := r.answerOpenCalls(); err != nil {
 		return err
 	}
 	for _, m := range r.agent.config.Middleware {
@@ -78,7 +77,7 @@ func (r *Run) loop(ctx context.Context) (answer string, err error) {
 		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
-		if len(reply.Calls) > 0 && !r.answered {
+		if len(reply.Calls) > 0 && !r.answered && !r.lastReply {
 			continue
 		}
 		if sentBack, err := r.stop(ctx); err != nil || !sentBack {
@@ -99,7 +98,8 @@ func (r *Run) ask(ctx context.Context) (Message, error) {
 		}
 	}
 	r.mu.Lock()
-	r.round, r.answered, r.output = r.round+1, false, nil
+	r.round++
+	r.answered, r.lastReply, r.output = false, false, nil
 	r.mu.Unlock()
 
 	model := r.agent.config.Model
@@ -147,7 +147,7 @@ func (r *Run) stop(ctx context.Context) (sentBack bool, err error) {
 }
 
 func (r *Run) end(ctx context.Context) error {
-	err := r.settle()
+	err := r.answerOpenCalls()
 	for _, m := range slices.Backward(r.agent.config.Middleware) {
 		if m.AfterAgent != nil {
 			if afterErr := caught(func() error { return m.AfterAgent(ctx, r) }); !errors.Is(afterErr, ErrEnd) {

@@ -17,11 +17,12 @@ type Run struct {
 	emit  func(Event)
 	abort context.CancelCauseFunc
 
-	mu       sync.Mutex
-	round    int
-	answered bool // the structured answer is in, so the model counts as stopped once its calls end
-	output   json.RawMessage
-	misfits  []error
+	mu        sync.Mutex
+	round     int
+	answered  bool // the structured answer is in, so the model counts as stopped once its calls end
+	lastReply bool // see StopAfterCalls
+	output    json.RawMessage
+	misfits   []error
 }
 
 type (
@@ -49,6 +50,14 @@ func (r *Run) Round() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.round
+}
+
+// StopAfterCalls takes the text of the current reply as the model's answer. Once the reply's calls
+// have ended, the run goes to OnStop without another round.
+func (r *Run) StopAfterCalls() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastReply = true
 }
 
 // Tell adds a user message in the name of source.

@@ -73,6 +73,27 @@ func schemaFor[T any]() (json.RawMessage, error) {
 	return json.Marshal(s)
 }
 
+// toolSchemasFor returns the schema to offer and, if T has fields that are not offered, the one to accept.
+func toolSchemasFor[T any]() (offered, accepted json.RawMessage, err error) {
+	s, err := jsonschema.For[T](nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	simplify(s)
+	whole, err := json.Marshal(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	all := len(s.Properties)
+	maps.DeleteFunc(s.Properties, func(_ string, property *jsonschema.Schema) bool { return property.Description == "-" })
+	if len(s.Properties) == all {
+		return whole, nil, nil
+	}
+	s.PropertyOrder = slices.DeleteFunc(s.PropertyOrder, func(name string) bool { return s.Properties[name] == nil })
+	offered, err = json.Marshal(s)
+	return offered, whole, err
+}
+
 // simplify leaves the subset that every server takes: one type a node, and no boolean schemas.
 func simplify(s *jsonschema.Schema) {
 	if s == nil {
@@ -115,17 +136,16 @@ func (s *schema) tidyArgs(raw json.RawMessage) (json.RawMessage, error) {
 			}
 			continue
 		}
-		if args[name] = whole(unquote(value, property.Type)); isBlank(args[name]) && !slices.Contains(root.Required, name) {
+		args[name] = whole(unquote(value, property.Type))
+		if isBlank(args[name]) && !slices.Contains(root.Required, name) {
 			delete(args, name)
 		}
 	}
-	var tidy bytes.Buffer
-	encoder := json.NewEncoder(&tidy)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(args); err != nil {
+	tidy, err := encodeArgs(args)
+	if err != nil {
 		return nil, err
 	}
-	return bytes.TrimSpace(tidy.Bytes()), s.check(tidy.Bytes())
+	return tidy, s.check(tidy)
 }
 
 func isBlank(value json.RawMessage) bool {

@@ -65,11 +65,11 @@ func Structured(schema json.RawMessage, strategy Strategy) (Middleware, error) {
 	}
 	s := structured{schema: parsed, raw: schema, strategy: strategy, boxed: parsed.Schema().Type != "object"}
 	tool := Tool{Name: extractTool, Schema: schema, Unchecked: true, Run: s.extract,
-		Description: "Give your final answer. Call it once, when the work is done."}
+		Description: "Give your final answer. Call it once, when the work is done."}.WithoutEffects()
 	if s.boxed {
 		tool.Schema = box(schema)
 	}
-	return Middleware{Tools: []Tool{tool}, BeforeModel: s.giveUp, WrapModel: s.ask, OnStop: s.judge}, nil
+	return Middleware{Tools: []Tool{tool}, BeforeModel: s.giveUp, WrapModel: s.ask, OnStop: s.onStop}, nil
 }
 
 type structured struct {
@@ -112,17 +112,21 @@ func (s structured) extract(ctx context.Context, args json.RawMessage) (Result, 
 		args = in.Value
 	}
 	if err := s.take(RunFrom(ctx), args); err != nil {
-		return Failf("%v: %v. Mend it and call %s again.", ErrMisfit, err, extractTool), nil
+		return Failf("%v: %v. Fix it and call %s again.", ErrMisfit, err, extractTool), nil
 	}
 	return Result{Output: "Answer recorded.", Title: "the answer"}, nil
 }
 
-func (s structured) judge(_ context.Context, run *Run) error {
+func (s structured) onStop(_ context.Context, run *Run) error {
 	if run.answered {
 		return nil
 	}
 	messages := run.Messages()
-	err := s.take(run, json.RawMessage(unfence(messages[len(messages)-1].Text)))
+	reply := len(messages) - 1
+	for messages[reply].Role != RoleAssistant {
+		reply-- // a reply with calls can be the answer too
+	}
+	err := s.take(run, json.RawMessage(unfence(messages[reply].Text)))
 	if err == nil {
 		return nil
 	}

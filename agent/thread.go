@@ -154,8 +154,8 @@ func (t *Thread) missingResults() []Message {
 	return missing
 }
 
-// settle answers the calls that a crash or an early end left open.
-func (t *Thread) settle() error {
+// answerOpenCalls answers the calls that a crash or an early end left open.
+func (t *Thread) answerOpenCalls() error {
 	t.mu.Lock()
 	missing := t.missingResults()
 	t.mu.Unlock()

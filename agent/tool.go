@@ -19,8 +19,21 @@ type Tool struct {
 	Parallel bool
 	// Unchecked hands Run the arguments as they came, for a tool that checks them itself.
 	Unchecked bool
+	// Effects says what a call with these arguments would do. Without it, a call may do anything.
+	Effects func(args json.RawMessage) Effects
+	// Spellings, if set, lets models use other names for the tool and its arguments.
+	Spellings *Spellings
 	// Run does the work. An error or a panic becomes a failed result, and the loop goes on.
 	Run func(ctx context.Context, args json.RawMessage) (Result, error)
+
+	// accepts is Schema with the arguments that are not offered, if there are any.
+	accepts json.RawMessage
+}
+
+// WithoutEffects returns the tool, declared as [Harmless].
+func (t Tool) WithoutEffects() Tool {
+	t.Effects = func(json.RawMessage) Effects { return Effects{Action: Harmless} }
+	return t
 }
 
 // Result is what a call gives.
@@ -39,14 +52,28 @@ func Failf(format string, args ...any) Result {
 	return Result{Output: "Error: " + fmt.Sprintf(format, args...), Failed: true}
 }
 
+// refusedKey is in the metadata that events and stored results carry.
+const refusedKey = "refused"
+
+// Refusef returns the result of a call that a guard kept from running.
+func Refusef(format string, args ...any) Result {
+	result := Failf(format, args...)
+	result.Metadata = map[string]any{refusedKey: true}
+	return result
+}
+
+// Refused reports whether the call never ran, so that its failure says nothing about its work.
+func (r Result) Refused() bool { return r.Metadata[refusedKey] == true }
+
 // NewTool makes a tool whose schema is derived from In, a struct. A field is optional if its json
-// tag says omitempty, and its jsonschema tag describes it. NewTool panics if In has no schema.
+// tag says omitempty, and its jsonschema tag describes it. A field described as "-" is accepted, but
+// not offered to the model. NewTool panics if In has no schema.
 func NewTool[In any](name, description string, run func(context.Context, In) (Result, error)) Tool {
-	schema, err := schemaFor[In]()
+	offered, accepted, err := toolSchemasFor[In]()
 	if err != nil {
 		panic(fmt.Sprintf("agent: tool %s: %v", name, err))
 	}
-	return Tool{Name: name, Description: description, Schema: schema,
+	return Tool{Name: name, Description: description, Schema: offered, accepts: accepted,
 		Run: func(ctx context.Context, args json.RawMessage) (Result, error) {
 			var in In
 			if err := json.Unmarshal(args, &in); err != nil {
@@ -79,7 +106,12 @@ func (r *Registry) Register(tool Tool) error {
 	if r.schemas == nil {
 		r.schemas = map[string]func() (*schema, error){}
 	}
-	r.schemas[tool.Name] = sync.OnceValues(func() (*schema, error) { return parseSchema(tool.Schema) })
+	r.schemas[tool.Name] = sync.OnceValues(func() (*schema, error) {
+		if tool.accepts != nil {
+			return parseSchema(tool.accepts)
+		}
+		return parseSchema(tool.Schema)
+	})
 	r.tools = append(r.tools, tool)
 	return nil
 }
@@ -106,12 +138,16 @@ func (r *Registry) checkArgs(tool Tool, args json.RawMessage) (json.RawMessage, 
 	if tool.Unchecked {
 		return args, nil
 	}
-	r.mu.RLock()
-	parsed := r.schemas[tool.Name]
-	r.mu.RUnlock()
-	schema, err := parsed()
+	schema, err := r.schemaOf(tool)
 	if err != nil {
 		return nil, err
 	}
 	return schema.tidyArgs(args)
+}
+
+func (r *Registry) schemaOf(tool Tool) (*schema, error) {
+	r.mu.RLock()
+	parse := r.schemas[tool.Name]
+	r.mu.RUnlock()
+	return parse()
 }

@@ -38,7 +38,7 @@ func (c Config) prove(ctx context.Context, run *agent.Run, id int) error {
 
 // ran tells a verdict from a refusal or an interrupt, which says nothing about the step.
 func ran(ctx context.Context, result agent.Result) bool {
-	return ctx.Err() == nil && result.Metadata["refused"] != true
+	return ctx.Err() == nil && !result.Refused()
 }
 
 // settle applies one run of check to the steps in ids that still have it.

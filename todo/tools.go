@@ -19,13 +19,14 @@ func (c Config) tools() []agent.Tool {
 	update := agent.NewTool("todo_update", "Set one step's status. Completing it runs its check and starts the next. If blocked, say why in note.", c.update)
 	update.Schema = json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},` + statusSchema +
 		`,"note":{"type":"string"}},"required":["id","status"]}`)
-	return []agent.Tool{{
+	write := agent.Tool{
 		Name: "todo_write", Description: "Replace the plan that the user sees.", Run: c.write,
 		Unchecked: true, // the parser takes more spellings than the schema offers
 		Schema: json.RawMessage(`{"type":"object","properties":{"todos":{"type":"array","items":{"type":"object","properties":{` +
 			`"content":{"type":"string"},` + statusSchema + `,"check":{"type":"string","description":"Shell command that exits 0 only once the step is done"},` +
 			`"id":{"type":"integer","description":"Of an existing step"}},"required":["content","status"]}}},"required":["todos"]}`),
-	}, update}
+	}
+	return []agent.Tool{write.WithoutEffects(), update.WithoutEffects()}
 }
 
 func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, error) {

@@ -28,7 +28,10 @@ type bashArgs struct {
 }
 
 func (k *Kit) bashTool() agent.Tool {
-	return agent.NewTool("bash", "Run a command in a fresh shell at the project root, with no input or terminal. Prefer the other tools for files.", k.bash)
+	tool := agent.NewTool("bash", "Run a command in a fresh shell at the project root, with no input or terminal. Prefer the other tools for files.", k.bash)
+	return declare(tool, func(args bashArgs) agent.Effects {
+		return agent.Effects{Action: agent.Runs, Command: args.Command, Path: args.Cwd, Unsandboxed: args.Unsandboxed}
+	})
 }
 
 // Shell runs a command that the user typed: unasked, outside the sandbox, and until it ends or ctx does.
@@ -41,7 +44,8 @@ func (k *Kit) Shell(ctx context.Context, command string) agent.Result {
 }
 
 func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
-	result := agent.Result{Title: clip.Line(args.Command, titleWidth), Metadata: map[string]any{"refused": true}}
+	result := agent.Refusef("the command did not start")
+	result.Title = clip.Line(args.Command, titleWidth)
 	if strings.TrimSpace(args.Command) == "" {
 		return result, errors.New("the command is empty")
 	}
@@ -51,6 +55,7 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	}
 	if args.Background {
 		id, log := k.addJob(c), c.out.log.Name()
+		result.Failed = false
 		result.Output = fmt.Sprintf("Started job %d, which logs to %s\nUse the job tool to read, wait for or stop it. It ends when cairn does.", id, log)
 		result.Metadata = map[string]any{"job": id, "log": log}
 		return result, nil

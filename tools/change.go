@@ -17,6 +17,9 @@ const maxDiff = 64 << 10
 
 // preview works out what a call of write or edit would change.
 func (k *Kit) preview(ctx context.Context, call agent.Call) (*files.Change, error) {
+	if call.Name != "write" && call.Name != "edit" {
+		return nil, nil
+	}
 	var args editArgs
 	var whole writeArgs
 	if err := json.Unmarshal(call.Args, &whole); err != nil {

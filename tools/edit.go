@@ -21,7 +21,10 @@ type editArgs struct {
 }
 
 func (k *Kit) editTool() agent.Tool {
-	return agent.NewTool("edit", "Replace exact text in a file. oldString must match once, whitespace included, unless replaceAll. Leave out line numbers.", k.edit)
+	tool := agent.NewTool("edit", "Replace exact text in a file. oldString must match once, whitespace included, unless replaceAll. Leave out line numbers.", k.edit)
+	return declare(tool, func(args editArgs) agent.Effects {
+		return agent.Effects{Action: agent.Edits, Path: args.Path}
+	})
 }
 
 func (k *Kit) edit(ctx context.Context, args editArgs) (agent.Result, error) {

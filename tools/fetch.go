@@ -31,7 +31,10 @@ type fetchArgs struct {
 }
 
 func fetchTool() agent.Tool {
-	return parallel(agent.NewTool("fetch", "Get a web page as Markdown.", fetch))
+	tool := parallel(agent.NewTool("fetch", "Get a web page as Markdown.", fetch))
+	return declare(tool, func(args fetchArgs) agent.Effects {
+		return agent.Effects{Action: agent.Fetches, URL: args.URL}
+	})
 }
 
 func fetch(ctx context.Context, args fetchArgs) (agent.Result, error) {

@@ -26,7 +26,11 @@ type globArgs struct {
 }
 
 func (k *Kit) globTool() agent.Tool {
-	return parallel(agent.NewTool("glob", "Find files by name. Skips what grep skips.", k.glob))
+	tool := parallel(agent.NewTool("glob", "Find files by name. Skips what grep skips.", k.glob))
+	return declare(tool, func(args globArgs) agent.Effects {
+		start, _ := files.SplitGlob(args.Path, args.Pattern)
+		return agent.Effects{Action: agent.Reads, Path: start}
+	})
 }
 
 func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {

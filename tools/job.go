@@ -26,7 +26,7 @@ type jobArgs struct {
 }
 
 func (k *Kit) jobTool() agent.Tool {
-	return agent.NewTool("job", "Get a background job's new output and state, or stop it.", k.job)
+	return agent.NewTool("job", "Get a background job's new output and state, or stop it.", k.job).WithoutEffects()
 }
 
 func (k *Kit) job(ctx context.Context, args jobArgs) (agent.Result, error) {

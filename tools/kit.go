@@ -107,9 +107,17 @@ func (k *Kit) Target(call agent.Call) (abs string, ok bool) {
 	return abs, err == nil
 }
 
-func init() {
-	grant.Inside = func(kit any) grant.Kit { return grant.Kit{Project: kit.(*Kit).project, Preview: kit.(*Kit).preview} }
+// Abs returns the path that a tool's argument names, with its links followed as far as they lead.
+func (k *Kit) Abs(path string) string {
+	written := files.Abs(k.project.Root, path)
+	if resolved, err := files.Resolve(written); err == nil {
+		return resolved
+	}
+	return written // a tool that is given it reports what is wrong
 }
+
+// ForGate is for package permit. What it returns is of no use outside this module.
+func (k *Kit) ForGate() grant.Kit { return grant.Kit{Project: k.project, Preview: k.preview} }
 
 // resolve returns the file that path leads to, which must be the one that was judged.
 func (k *Kit) resolve(ctx context.Context, path string) (string, error) {
@@ -130,6 +138,18 @@ func (k *Kit) limit() int {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// declare has a tool state its effects from its arguments.
+func declare[In any](tool agent.Tool, effects func(In) agent.Effects) agent.Tool {
+	tool.Effects = func(raw json.RawMessage) agent.Effects {
+		var args In
+		if json.Unmarshal(raw, &args) != nil {
+			return agent.Effects{}
+		}
+		return effects(args)
+	}
+	return tool
 }
 
 func parallel(tool agent.Tool) agent.Tool {

@@ -36,7 +36,10 @@ type readArgs struct {
 }
 
 func (k *Kit) readTool() agent.Tool {
-	return parallel(agent.NewTool("read", "Read a file as `number|line`, view an image, or list a folder.", k.read))
+	tool := parallel(agent.NewTool("read", "Read a file as `number|line`, view an image, or list a folder.", k.read))
+	return declare(tool, func(args readArgs) agent.Effects {
+		return agent.Effects{Action: agent.Reads, Path: args.Path}
+	})
 }
 
 func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {

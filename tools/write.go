@@ -17,7 +17,10 @@ type writeArgs struct {
 }
 
 func (k *Kit) writeTool() agent.Tool {
-	return agent.NewTool("write", "Create a file and its folders, or replace one that you have read. For part of a file use edit.", k.write)
+	tool := agent.NewTool("write", "Create a file and its folders, or replace one that you have read. For part of a file use edit.", k.write)
+	return declare(tool, func(args writeArgs) agent.Effects {
+		return agent.Effects{Action: agent.Writes, Path: args.Path}
+	})
 }
 
 func (k *Kit) write(ctx context.Context, args writeArgs) (agent.Result, error) {

@@ -131,7 +131,7 @@ func (c *call) draw(width int) []string {
 	mark, took := text.Cyan.On(spinnerFrame(c.begun)), time.Since(c.begun)
 	if c.result != nil {
 		mark, took = text.Green.On("✓"), c.result.Took
-		if c.result.Metadata["refused"] == true {
+		if c.result.Refused() {
 			mark = text.Yellow.On("⊘")
 		} else if c.result.Failed {
 			mark = text.Red.On("✗")

@@ -146,16 +146,16 @@ func (hs hooks) onPrompt(ctx context.Context, run *agent.Run, prompt *agent.Mess
 func (hs hooks) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 	input := Input{Event: PreToolUse, ToolName: call.Name, ToolInput: call.Args}
 	if _, blocked := hs.fire(ctx, run, input); blocked != nil {
-		result := agent.Failf("interrupted before it started.")
+		result := agent.Refusef("interrupted before it started.")
 		if ctx.Err() == nil {
 			notify(run, "A hook blocked "+call.Name, blocked.Error())
-			result = agent.Failf("a hook blocked this call: %v", blocked)
+			result = agent.Refusef("a hook blocked this call: %v", blocked)
 		}
-		result.Title, result.Metadata = "blocked by a hook", map[string]any{"refused": true}
+		result.Title = "blocked by a hook"
 		return result
 	}
 	result := next(ctx, call)
-	if result.Metadata["refused"] == true || ctx.Err() != nil {
+	if result.Refused() || ctx.Err() != nil {
 		return result
 	}
 	input.Event, input.ToolResponse = PostToolUse, &Response{result.Output, result.Metadata, result.Failed}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
@@ -60,6 +61,23 @@ func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
 		v.flag = ""
 	}
 	return v
+}
+
+// OnlyReads reports whether a call with these effects is known to change nothing, and to run
+// nothing that the project chose. Such a call needs no snapshot.
+func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
+	switch effects.Action {
+	case agent.Harmless, agent.Reads, agent.Fetches:
+		return true
+	case agent.Runs:
+		dir, err := files.Resolve(files.Abs(g.project.Root, effects.Path))
+		if err != nil {
+			return false
+		}
+		why, _ := policy{Gate: g, mode: Plan}.doubts(ctx, shell.Parse(effects.Command, dir), dir, false)
+		return why == ""
+	}
+	return false
 }
 
 // denies returns a deny rule that the script breaks or, failing that, why it might break one.

@@ -3,7 +3,6 @@ package permit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -27,10 +26,11 @@ const (
 type verdict struct {
 	outcome outcome
 	Question
-	grant grant.Grant
-	flag  string // that would allow it
-	host  string // that an approval lets fetch reach
-	note  string // for the model, about what the user changed
+	action agent.Action
+	grant  grant.Grant
+	flag   string // that would allow it
+	host   string // that an approval lets fetch reach
+	note   string // for the model, about what the user changed
 }
 
 // ask returns v as a question, which rules would settle.
@@ -67,48 +67,58 @@ type policy struct {
 	hosts []string
 }
 
-// arguments are those of the kit's tools that bear on a verdict.
-type arguments struct {
-	Path, Pattern, Command, Cwd, URL string
-	Unsandboxed                      bool
+func (g *Gate) policy() policy {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return policy{g, g.mode, g.allow, g.hosts}
 }
 
 func (g *Gate) judge(ctx context.Context, call agent.Call) verdict {
-	g.mu.Lock()
-	p := policy{g, g.mode, g.allow, g.hosts}
-	g.mu.Unlock()
-	return p.judge(ctx, call)
+	return g.policy().judge(ctx, call)
+}
+
+// effects returns what a call would do. A tool that declares nothing, but has the name of one of
+// the kit's, stands in for that one and meets the same rules.
+func (g *Gate) effects(ctx context.Context, call agent.Call) agent.Effects {
+	if run := agent.RunFrom(ctx); run != nil {
+		if effects := run.Effects(call); effects.Action != agent.Unknown {
+			return effects
+		}
+	}
+	for _, tool := range g.kitTools() {
+		if tool.Name == call.Name {
+			return tool.Effects(call.Args)
+		}
+	}
+	return agent.Effects{}
 }
 
 func (p policy) judge(ctx context.Context, call agent.Call) verdict {
-	v := verdict{Question: Question{Tool: call.Name}}
-	if !slices.Contains([]string{"read", "grep", "glob", "write", "edit", "bash", "fetch"}, call.Name) {
+	effects := p.effects(ctx, call)
+	v := verdict{Question: Question{Tool: call.Name, Command: effects.Command}, action: effects.Action}
+	if r := p.deny.find(func(r *rule) bool { return r.isFor(call.Name) }); r != nil {
+		return v.denied(r)
+	}
+	switch effects.Action {
+	case agent.Harmless:
+		return v
+	case agent.Unknown:
 		v.Detail = string(call.Args)
 		return p.other(v)
-	}
-	var args arguments
-	if err := json.Unmarshal(call.Args, &args); err != nil {
-		return v.refuse("invalid arguments: %v", err)
-	}
-	switch call.Name {
-	case "fetch":
-		v.Detail = args.URL
+	case agent.Fetches:
+		v.Detail = effects.URL
 		return p.fetch(v)
-	case "bash":
-		v.Command, args.Path = args.Command, args.Cwd
-	case "glob":
-		args.Path, _ = files.SplitGlob(args.Path, args.Pattern)
 	}
-	written := files.Abs(p.project.Root, args.Path)
+	written := files.Abs(p.project.Root, effects.Path)
 	var err error
 	if v.grant.Path, err = files.Resolve(written); err != nil {
 		return v.refuse("%v", err)
 	}
 	v.Path = p.project.Name(v.grant.Path)
-	switch call.Name {
-	case "bash":
-		return p.command(ctx, v, args.Unsandboxed)
-	case "write", "edit":
+	switch effects.Action {
+	case agent.Runs:
+		return p.command(ctx, v, effects.Unsandboxed)
+	case agent.Writes, agent.Edits:
 		return p.change(ctx, v, call, written)
 	}
 	return p.read(v, written)
@@ -136,13 +146,11 @@ func (p policy) fetch(v verdict) verdict {
 	return v.ask(v.host+" is a new host", "fetch("+v.host+")")
 }
 
-// other judges a tool that is not the kit's, or that only touches what the kit started.
+// other judges a tool that does not say what it does.
 func (p policy) other(v verdict) verdict {
-	fits := func(r *rule) bool { return r.kind == "" && wildcard(r.pattern, v.Tool) }
-	switch r := p.deny.find(fits); {
-	case r != nil:
-		return v.denied(r)
-	case v.Tool == "job", slices.Contains(p.config.Free, v.Tool), strings.HasPrefix(v.Tool, "extract-"):
+	fits := func(r *rule) bool { return r.isFor(v.Tool) }
+	switch {
+	case slices.Contains(p.config.Free, v.Tool):
 		return v
 	case p.mode == Plan:
 		return v.planned("this tool may do more")

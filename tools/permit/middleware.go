@@ -12,8 +12,8 @@ import (
 	"github.com/cairn/cairn/tools/internal/grant"
 )
 
-// Middleware returns the gate as middleware. A call that it keeps from running has "refused" set
-// in its result's metadata.
+// Middleware returns the gate as middleware. A call that it keeps from running has a result that
+// is [agent.Result.Refused].
 func (g *Gate) Middleware() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		v := g.judge(ctx, call)
@@ -25,8 +25,8 @@ func (g *Gate) Middleware() agent.Middleware {
 			call, v = g.consult(ctx, call)
 		}
 		if v.outcome != runs {
-			result := agent.Failf("%s.", strings.TrimSuffix(v.Why, "."))
-			result.Title, result.Metadata = clip.Line(v.title(), 200), map[string]any{"refused": true}
+			result := agent.Refusef("%s.", strings.TrimSuffix(v.Why, "."))
+			result.Title = clip.Line(v.title(), 200)
 			return result
 		}
 		result := next(grant.With(ctx, v.grant), call)
@@ -95,7 +95,7 @@ func (g *Gate) accept(ctx context.Context, call agent.Call, v verdict, edited *s
 			return call, v.refuse("the user edited your change, but %v", err)
 		}
 		v.note = "The user edited your version before it was saved:\n" + proposal.Diff(v.Path)
-	case call.Name == "bash" && *edited != v.Command:
+	case v.action == agent.Runs && *edited != v.Command:
 		var args map[string]any
 		_ = json.Unmarshal(call.Args, &args) // it has been judged, so it is an object
 		args["command"] = *edited

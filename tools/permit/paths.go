@@ -9,7 +9,6 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/files"
-	"github.com/cairn/cairn/tools/internal/grant"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
 
@@ -64,7 +63,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		return v.denied(r)
 	}
 	// Whether an edit matches, and the lines near it, tell what is in the file.
-	if r := p.deny.covering("read", path, written); r != nil && call.Name == "edit" {
+	if r := p.deny.covering("read", path, written); r != nil && v.action == agent.Edits {
 		return v.denied(r)
 	}
 	if p.mode == Plan {
@@ -74,7 +73,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 	switch {
 	case p.isProtected(path) && !p.allow.names("edit", path, p.isProtected):
 		v = v.ask(v.Path+" decides what git or cairn will run", rule)
-	case call.Name == "edit" && p.isSecret(path) && !p.allow.names("edit", path, p.isSecret) && p.guardsRead(path) != "":
+	case v.action == agent.Edits && p.isSecret(path) && !p.allow.names("edit", path, p.isSecret) && p.guardsRead(path) != "":
 		v = v.ask(v.Path+" may hold secrets", rule)
 	case allowed:
 		return v
@@ -91,7 +90,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		return v
 	}
 	var err error
-	if v.grant.Change, err = grant.Inside(p.config.Kit).Preview(ctx, call); err != nil && private && call.Name == "edit" {
+	if v.grant.Change, err = p.config.Kit.ForGate().Preview(ctx, call); err != nil && private && v.action == agent.Edits {
 		return v.refuse("this edit does not apply to %s as it is. Read the file first", v.Path)
 	} else if err != nil {
 		return v.refuse("%v", err)

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/internal/files"
-	"github.com/cairn/cairn/tools/internal/grant"
 )
 
 // Mode is how much runs without asking.
@@ -47,7 +47,7 @@ type Config struct {
 	Protected []string
 	// Readable are folders outside the project that are read without asking.
 	Readable []string
-	// Free are the names of tools that never ask, as is any name that starts "extract-".
+	// Free are the names of tools that never ask. Nor does a tool that is [agent.Harmless].
 	Free []string
 	// NoSandbox lets [Auto] run commands unconfined.
 	NoSandbox bool
@@ -99,6 +99,7 @@ type Gate struct {
 	project  files.Project
 	readable []string
 	deny     rules
+	kitTools func() []agent.Tool
 	turn     chan struct{} // held while a question is open
 
 	mu    sync.Mutex
@@ -112,7 +113,8 @@ func New(config Config) (*Gate, error) {
 	if config.Kit == nil {
 		return nil, errors.New("a gate needs a kit")
 	}
-	g := &Gate{config: config, project: grant.Inside(config.Kit).Project, turn: make(chan struct{}, 1), mode: Ask}
+	g := &Gate{config: config, project: config.Kit.ForGate().Project, turn: make(chan struct{}, 1), mode: Ask}
+	g.kitTools = sync.OnceValue(config.Kit.Tools)
 	g.readable = []string{g.project.Spill}
 	for _, dir := range config.Readable {
 		if resolved, err := files.Resolve(files.Abs(g.project.Root, dir)); err == nil && dir != "" {

@@ -86,7 +86,7 @@ func TestModes(t *testing.T) {
 		{"fetch", args{"url": "http://docs.test/a"}, "ask ask ask ask"},
 		{"mcp__db__query", args{}, "deny ask ask run"},
 		{"todo_write", args{}, "run run run run"},
-		{"extract-answer", args{}, "run run run run"},
+		{"extract-answer", args{}, "deny ask ask run"},
 		{"job", args{"id": 1}, "run run run run"},
 	} {
 		for i, mode := range []Mode{Plan, Ask, Edits, Auto} {

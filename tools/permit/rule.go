@@ -157,6 +157,9 @@ func (rs rules) names(kind, path string, sensitive func(string) bool) bool {
 	return rs.find(func(r *rule) bool { return r.kind == kind && r.covers(path) && sensitive(r.pattern) }) != nil
 }
 
+// isFor reports whether the rule is one that names tools, and names this one.
+func (r *rule) isFor(tool string) bool { return r.kind == "" && wildcard(r.pattern, tool) }
+
 // runs reports whether a rule for commands matches words. A last * also matches no word at all.
 func (r *rule) runs(words []string) bool {
 	line := strings.Join(words, wordBreak)

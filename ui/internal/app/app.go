@@ -107,8 +107,7 @@ func (a *App) newGate() (*permit.Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := permit.Config{Kit: a.kit, Mode: permit.Mode(a.cfg.Mode), Allow: slices.Concat(a.cfg.Allow, saved), Deny: a.cfg.Deny,
-		Free: []string{"todo_write", "todo_update", taskTool, questionTool}, NoSandbox: a.cfg.NoSandbox}
+	c := permit.Config{Kit: a.kit, Mode: permit.Mode(a.cfg.Mode), Allow: slices.Concat(a.cfg.Allow, saved), Deny: a.cfg.Deny, NoSandbox: a.cfg.NoSandbox}
 	for _, hook := range a.cfg.Hooks {
 		c.Protected = append(c.Protected, hook.Command)
 	}

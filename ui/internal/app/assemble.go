@@ -92,12 +92,12 @@ func (a *App) resultLimit() int {
 	return min(largest, a.model.client.Window()*bytesPerToken/5)
 }
 
-// reach says which files a call may change.
-func (a *App) reach(call agent.Call) (paths []string, changes bool) {
-	if path, ok := a.kit.Target(call); ok {
-		return []string{path}, true
+// reach says which files a call may change: those that it names, any if it names none, or none at all.
+func (a *App) reach(ctx context.Context, effects agent.Effects) (paths []string, changes bool) {
+	if effects.Action == agent.Writes || effects.Action == agent.Edits {
+		return []string{a.kit.Abs(effects.Path)}, true
 	}
-	return nil, call.Name == "bash" || strings.HasPrefix(call.Name, "mcp__")
+	return nil, !a.gate.OnlyReads(ctx, effects)
 }
 
 func runCheck(ctx context.Context, step todo.Step) agent.Result {

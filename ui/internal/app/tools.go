@@ -32,7 +32,7 @@ func (a *App) question() agent.Tool {
 			}
 			answer := a.front.Choose(ctx, q)
 			return agent.Result{Output: cmp.Or(answer, "The user gave no answer."), Title: q.Question + " " + answer}, nil
-		})
+		}).WithoutEffects()
 }
 
 type taskArgs struct {
@@ -74,5 +74,5 @@ func (a *App) task(snapshots agent.Middleware) agent.Tool {
 			return result, errors.Join(err, a.conversation.SaveUsage(usage))
 		})
 	tool.Parallel = true
-	return tool
+	return tool.WithoutEffects()
 }

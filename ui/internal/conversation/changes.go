@@ -26,7 +26,7 @@ func changesKey(p Point) string { return "changes:" + strings.TrimPrefix(p.key()
 
 // Snapshots records what each call changes. reach says which files a call may change: the paths
 // that it names, any if there are none, or none at all.
-func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes bool)) agent.Middleware {
+func (c *Conversation) Snapshots(reach func(context.Context, agent.Effects) (paths []string, changes bool)) agent.Middleware {
 	told := map[string]bool{}
 	warn := func(run *agent.Run, warning string) {
 		c.mu.Lock()
@@ -51,7 +51,7 @@ func (c *Conversation) Snapshots(reach func(agent.Call) (paths []string, changes
 					warn(run, "A rewind will leave out what background commands change.")
 				}
 			}()
-			paths, changes := reach(call)
+			paths, changes := reach(ctx, run.Effects(call))
 			if !changes {
 				return next(ctx, call)
 			}
