@@ -89,14 +89,14 @@ func (r *Run) dispatch(ctx context.Context, call Call) Result {
 	switch {
 	case ctx.Err() != nil:
 		return Failf("interrupted before it started.")
+	case call.Fault != "":
+		return Failf("%s", call.Fault)
 	case !known:
 		var names []string
 		for _, tool := range r.agent.tools.List() {
 			names = append(names, tool.Name)
 		}
 		return Failf("Unknown tool: %.200s. The tools are: %s.", call.Name, strings.Join(names, ", "))
-	case call.Fault != "":
-		return Failf("%s", call.Fault)
 	}
 	var err error
 	if call.Args, err = r.agent.tools.checkArgs(tool, call.Args); err != nil {

@@ -31,6 +31,7 @@ type ReasoningEvent struct {
 }
 
 // RetryEvent voids the round's deltas so far. The next attempt starts in Wait seconds.
+// With no Error nothing has failed: the text so far proved to be reasoning, and comes again as that.
 type RetryEvent struct {
 	Round int     `json:"round"`
 	Error string  `json:"error"`

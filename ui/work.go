@@ -129,6 +129,9 @@ func (m *model) show(event agent.Event) {
 		m.chat.addReasoning(e.Text)
 	case agent.RetryEvent:
 		m.chat.voidReply()
+		if e.Error == "" {
+			break
+		}
 		m.chat.addNotice(text.Yellow, "Trying again: "+e.Error)
 		m.work.retryAt = time.Now().Add(time.Duration(e.Wait * float64(time.Second)))
 	case agent.NoticeEvent:

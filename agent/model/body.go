@@ -23,12 +23,19 @@ func (c *Client) body(req agent.Request, h habits) [][]byte {
 	c.encodings.Lock()
 	defer c.encodings.Unlock()
 	b := &builder{habits: h, origin: c.origin, cache: &c.encodings, pieces: make([][]byte, 0, len(req.Messages)+len(req.Tools)+8)}
+	offersTools := len(req.Tools) > 0
+	if h.has(textTools) {
+		req = withToolsAsText(req)
+	}
 	fields, tool, list, history := c.chatFields, b.chatTool, `"messages":[`, b.chatHistory
 	if h.has(useResponses) {
 		fields, tool, list, history = c.responsesFields, b.responsesTool, `"input":[`, b.responsesHistory
 	}
 	head := fields(req, h)
 	head["model"], head["stream"] = c.model, true
+	if offersTools && h.has(textTools) && !h.has(noStop|useResponses) {
+		head["stop"] = callStops
+	}
 	for name, value := range c.extra {
 		head[name] = value
 	}
@@ -187,6 +194,8 @@ type native struct {
 	Items   []json.RawMessage `json:"items,omitempty"`
 	Phase   string            `json:"phase,omitempty"`
 	Extra   json.RawMessage   `json:"extra,omitempty"`
+	// Written is the text of a call that could not be read.
+	Written string `json:"written,omitempty"`
 }
 
 // native decodes raw, unless it came from another provider or this one refuses it.

@@ -36,6 +36,8 @@ type draftCall struct {
 	id, name string
 	args     []byte
 	extra    json.RawMessage
+	// fault and written belong to a call in the text that cannot run.
+	fault, written string
 	// The nesting of args so far, kept as they grow so that completeness costs nothing to ask.
 	depth            int
 	quoted, escaping bool

@@ -60,10 +60,10 @@ type Client struct {
 	habits atomic.Uint32
 	// The window that the server advertises, and the one that it named in a refusal.
 	advertised, enforced atomic.Int64
-	// toolless is set if the server says that its chat template leaves the tools out.
-	toolless  atomic.Bool
-	warned    sync.Map
-	encodings encodings
+	// toolless is set if the server says that its chat template cannot hold tools, and askedTemplate once it has had its say.
+	toolless, askedTemplate atomic.Bool
+	warned                  sync.Map
+	encodings               encodings
 }
 
 // Open returns the model called name, which is "provider:model" or, for the server that
@@ -161,6 +161,13 @@ func (c *Client) setBody(h habits) error {
 		h |= useResponses
 	default:
 		return fmt.Errorf(`api is %q, but must be "chat" or "responses"`, c.provider.API)
+	}
+	switch c.provider.Tools {
+	case "text":
+		h |= textTools
+	case "", "native":
+	default:
+		return fmt.Errorf(`tools is %q, but must be "native" or "text"`, c.provider.Tools)
 	}
 	c.habits.Store(uint32(h | habitsOf(c.model)))
 	c.extra = map[string]json.RawMessage{}

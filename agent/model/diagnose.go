@@ -28,6 +28,9 @@ type Finding struct {
 // Diagnose tries the key, the server, one real tool call and the window, and says in plain words what it found.
 func (c *Client) Diagnose(ctx context.Context) []Finding {
 	findings := []Finding{c.checkKey()}
+	if !c.hosted {
+		c.askLlama(ctx)
+	}
 	reply, err := c.probe(ctx)
 	warnings := c.discover(ctx)
 	findings = append(findings, c.checkServer(ctx, reachedModel(err)), c.checkCalling(reply, err))
@@ -94,13 +97,15 @@ func (c *Client) checkCalling(reply agent.Message, err error) Finding {
 	switch {
 	case err != nil:
 		return Finding{topic, err.Error(), false}
-	case len(reply.Calls) == 0 && c.toolless.Load():
+	case len(reply.Calls) == 0 && c.toolless.Load() && c.provider.Tools == "native":
 		return Finding{topic, toollessTemplate, false}
 	case len(reply.Calls) == 0:
 		return Finding{topic, fmt.Sprintf("%s answered in text (%.120q) instead of calling the tool. The model may be too small for tools, or the server "+
-			"started without them (llama-server needs --jinja, vLLM --enable-auto-tool-choice).", c.model, c.redact(reply.Text)), false}
+			"started without them (llama-server needs --jinja, vLLM --enable-auto-tool-choice). Setting tools = \"text\" for the provider may help.", c.model, c.redact(reply.Text)), false}
 	case reply.Calls[0].Name != "echo" || reply.Calls[0].Fault != "" || !json.Valid(reply.Calls[0].Args):
 		return Finding{topic, c.model + " made a call, but a malformed one. A larger model will do better.", false}
+	case habits(c.habits.Load()).has(textTools):
+		return Finding{topic, c.model + " called a tool that was described in the prompt", true}
 	}
 	return Finding{topic, c.model + " called a tool", true}
 }

@@ -22,7 +22,7 @@ const (
 
 // toollessTemplate is worth saying because llama-server drops the tools without an error.
 const toollessTemplate = "llama-server says that this model's chat template has no tools, so the model will not see any. " +
-	"Choose a model that was made for tools, or give the server a --chat-template-file that has them."
+	`Remove tools = "native" from this provider, and cairn will describe them in the prompt.`
 
 // listed is a model in a server's list, with its window under every name that it goes by.
 type listed struct {
@@ -94,7 +94,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 // Ollama and LM Studio can tell only once the model is loaded, so call it again after the first reply.
 func (c *Client) Discover(ctx context.Context) (warnings []string) {
 	warnings = c.discover(ctx)
-	if c.toolless.Load() {
+	if c.toolless.Load() && c.provider.Tools == "native" {
 		warnings = append(warnings, toollessTemplate)
 	}
 	return slices.DeleteFunc(warnings, func(warning string) bool {
@@ -106,9 +106,9 @@ func (c *Client) Discover(ctx context.Context) (warnings []string) {
 func (c *Client) discover(ctx context.Context) (warnings []string) {
 	var window int
 	if !c.hosted {
-		root := strings.TrimSuffix(c.BaseURL(), "/v1")
-		if window, warnings = c.ollamaWindow(ctx, root); window == 0 {
-			window = c.llamaWindow(ctx, root)
+		root := c.root()
+		if window = c.askLlama(ctx); window == 0 {
+			window, warnings = c.ollamaWindow(ctx, root)
 		}
 		if window == 0 {
 			models, _ := c.list(ctx, root+"/api/v0") // LM Studio's own list
@@ -137,17 +137,34 @@ func (c *Client) among(models []listed) listed {
 	return listed{}
 }
 
-func (c *Client) llamaWindow(ctx context.Context, root string) int {
+// root is where a local server has its own pages.
+func (c *Client) root() string { return strings.TrimSuffix(c.BaseURL(), "/v1") }
+
+// askLlama learns whether llama-server's chat template can hold tools, and returns its window.
+func (c *Client) askLlama(ctx context.Context) (window int) {
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 		Template struct {
 			Tools *bool `json:"supports_tools"`
+			Calls *bool `json:"supports_tool_calls"`
 		} `json:"chat_template_caps"`
 	}
-	_ = c.fetch(ctx, root+"/props", nil, &props) // not llama-server
-	c.toolless.Store(props.Template.Tools != nil && !*props.Template.Tools)
+	if err := c.fetch(ctx, c.root()+"/props", nil, &props); err != nil {
+		if failureOf(err).status == http.StatusNotFound { // not llama-server
+			c.askedTemplate.Store(true)
+		}
+		return 0
+	}
+	denied := func(can *bool) bool { return can != nil && !*can }
+	if denied(props.Template.Tools) || denied(props.Template.Calls) {
+		c.toolless.Store(true)
+		if c.provider.Tools == "" {
+			c.habits.Or(uint32(textTools))
+		}
+	}
+	c.askedTemplate.Store(true)
 	return props.Settings.Window
 }
 

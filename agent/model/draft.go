@@ -3,10 +3,12 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/model/internal/markup"
 )
 
 // The limits of one reply.
@@ -38,8 +40,17 @@ type draft struct {
 	// held is text that may turn out to be part of a think tag.
 	held     string
 	thinking bool
+	// answer takes the content once that has begun, and keeps the calls in it out of text.
+	answer    markup.Scanner
+	answering bool
 	// streamed is set once the current Responses item has come as deltas.
 	streamed bool
+}
+
+func newDraft(req agent.Request, h habits) *draft {
+	d := &draft{round: req.Round, emit: req.Emit}
+	d.answer = markup.Scanner{Tools: req.Tools, Expected: h.has(textTools), Say: d.say, Thought: d.takeBack}
+	return d
 }
 
 // usage has the token counts under every name that they go by.
@@ -74,23 +85,30 @@ func (d *draft) think(field, text string) {
 	}
 	d.field, d.size = cmp.Or(d.field, field), d.size+len(text)
 	d.reasoning.WriteString(text)
+	d.answer.Thought = nil // the reasoning has come, so a later </think> is part of the answer
 	d.emit(agent.ReasoningEvent{Text: text, Round: d.round})
 }
 
 func (d *draft) say(text string) {
-	if text == "" {
-		return
-	}
-	d.size += len(text)
 	d.text.WriteString(text)
 	d.emit(agent.TextEvent{Text: text, Round: d.round})
+}
+
+// takeBack makes reasoning of the text so far. Some chat templates open the think block themselves.
+func (d *draft) takeBack() {
+	thought := d.text.String()
+	d.text.Reset()
+	if thought != "" {
+		d.emit(agent.RetryEvent{Round: d.round})
+	}
+	d.think("think", thought)
 }
 
 // write adds content. A think block counts as reasoning only before the answer has begun,
 // so that an answer can speak of the tag.
 func (d *draft) write(text string) {
 	text, d.held = d.held+text, ""
-	for d.text.Len() == 0 && text != "" {
+	for !d.answering && text != "" {
 		if d.thinking {
 			thought, rest, closed := strings.Cut(text, thinkClose)
 			if at := strings.LastIndexByte(thought, '<'); !closed && at >= 0 && strings.HasPrefix(thinkClose, thought[at:]) {
@@ -107,10 +125,29 @@ func (d *draft) write(text string) {
 		} else if len(text) < 64 && strings.HasPrefix(thinkOpen, bare) {
 			text, d.held = "", text
 		} else {
-			break
+			d.answering = true
 		}
 	}
-	d.say(text)
+	d.size += len(text)
+	d.answer.Write(text)
+}
+
+// addWrittenCalls adds the calls in the text, except those that the server has parsed as well.
+func (d *draft) addWrittenCalls() {
+	parsed := d.calls
+	for _, call := range d.answer.End(d.finish == "length", maxCalls) {
+		same := func(c *draftCall) bool {
+			return c.name == call.Name && (call.Fault != "" || sameJSON(c.args, call.Args))
+		}
+		if !slices.ContainsFunc(parsed, same) {
+			d.calls = append(d.calls, &draftCall{name: call.Name, args: call.Args, fault: call.Fault, written: call.Written})
+		}
+	}
+}
+
+func sameJSON(a, b []byte) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && string(encode(x)) == string(encode(y))
 }
 
 // conclude judges a reply that has ended.
@@ -118,12 +155,16 @@ func (d *draft) conclude() *failure {
 	if d.thinking {
 		d.think("think", d.held)
 	} else if strings.TrimSpace(d.held) != "" {
-		d.say(d.held)
+		d.answer.Write(d.held)
 	}
-	empty := len(d.calls) == 0 && strings.TrimSpace(d.text.String()) == ""
 	if d.finish == "model_length" { // Mistral's word for a reply that fills the window
 		d.finish = "length"
 	}
+	d.addWrittenCalls()
+	if len(d.calls) > maxCalls {
+		return tooLarge()
+	}
+	empty := len(d.calls) == 0 && strings.TrimSpace(d.text.String()) == ""
 	switch d.finish {
 	case "error", "network_error", "insufficient_system_resource", "abort":
 		return &failure{kind: dropped, words: "the server broke off the reply: " + d.finish}
@@ -153,16 +194,16 @@ func (d *draft) message(origin string, used agent.Usage) agent.Message {
 		m.Native = encode(n)
 	}
 	for i, c := range d.calls {
-		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args}
-		if c.extra != nil {
-			call.Native = encode(native{From: origin, Extra: c.extra})
+		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args, Fault: c.fault}
+		if c.extra != nil || c.written != "" {
+			call.Native = encode(native{From: origin, Extra: c.extra, Written: c.written})
 		}
 		blank := strings.TrimSpace(string(c.args)) == ""
 		switch {
 		case json.Valid(c.args):
 		case d.finish == "length" && (!blank || i == len(d.calls)-1):
 			call.Args = json.RawMessage("{}")
-			call.Fault = "the call was cut off at the output limit, so it did not run. Send it again in smaller pieces."
+			call.Fault = markup.CutOff
 		case blank:
 			call.Args = json.RawMessage("{}")
 		}

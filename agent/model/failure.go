@@ -61,7 +61,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	markup     = lazily(`(?is)<(script|style)\b.*?</(script|style)>|<[^>]*>`)
+	htmlTags   = lazily(`(?is)<(script|style)\b.*?</(script|style)>|<[^>]*>`)
 	namedWait  = lazily(`(?i)(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)`)
 	namedLimit = lazily(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens allowed|token limit|n_ctx|` +
 		`maximum model length of|maximum prompt length is|should be \[1,|tokens >|for model with)[ :(=]*(\d[\d,]{2,})`)
@@ -77,7 +77,7 @@ func refusal(status int, header http.Header, body []byte) *failure {
 	if f.words == "" {
 		f.words = strings.TrimSpace(string(body))
 		if strings.HasPrefix(f.words, "<") {
-			f.words = html.UnescapeString(markup().ReplaceAllString(f.words, " "))
+			f.words = html.UnescapeString(htmlTags().ReplaceAllString(f.words, " "))
 		}
 	}
 	after := header.Get("Retry-After")
@@ -177,7 +177,7 @@ func (f *failure) broke() bool {
 }
 
 func (f *failure) lacksTools() bool {
-	return mentions(f.words, "--jinja", "--enable-auto-tool-choice", "not support tool", "support tool use")
+	return mentions(f.words, noToolSigns...)
 }
 
 // retries returns how often it is worth trying again.
@@ -210,7 +210,7 @@ func (c *Client) explain(f *failure) error {
 		advice = fmt.Sprintf("The server asks for a wait of %v: come back then, or choose another model.", f.wait.Round(time.Second))
 	case f.lacksTools():
 		advice = "The server or the model cannot call tools. Start llama-server with --jinja, or vLLM with " +
-			"--enable-auto-tool-choice and --tool-call-parser, or choose a model that has tools."
+			"--enable-auto-tool-choice and --tool-call-parser, or set tools = \"text\" for this provider."
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
 		advice = c.keyAdvice()
 	case f.kind == unreachable:

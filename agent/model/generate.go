@@ -35,10 +35,14 @@ func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int
 	if req.Emit == nil {
 		req.Emit = func(agent.Event) {}
 	}
+	// llama-server drops tools without an error, so its first request cannot go before it has been asked.
+	if len(req.Tools) > 0 && (c.origin == "llamacpp" || c.origin == "local") && !c.askedTemplate.Load() {
+		c.askLlama(ctx)
+	}
 	h := habits(c.habits.Load())
 	var losses []agent.Event
 	for retries := 0; ; {
-		d := &draft{round: req.Round, emit: req.Emit}
+		d := newDraft(req, h)
 		f := c.attempt(ctx, req, h, d)
 		if f == nil {
 			c.habits.Or(uint32(h))
@@ -91,6 +95,9 @@ func (c *Client) remedyFor(f *failure, req agent.Request, h habits) (remedy, boo
 	}
 	sent := c.body(req, h)
 	for _, r := range slices.Concat(remedies, guesses) {
+		if r.habit == textTools && c.provider.Tools == "native" {
+			continue
+		}
 		fits := mentions(f.words, r.signs...) || r.signs == nil && f.badRequest()
 		if fits && !slices.EqualFunc(sent, c.body(req, h|r.habit), bytes.Equal) {
 			return r, true

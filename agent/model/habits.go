@@ -18,6 +18,8 @@ const (
 	signedCalls             // calls that another model made need a stand-in signature
 	alwaysReasoning         // a message with calls has reasoning_content, even if empty
 	inlineThinking          // <think> blocks go back inside the text
+	textTools               // tools are described in the prompt, and calls and results are text
+	noStop
 	noReasoning
 	noImages
 	noUsage
@@ -50,9 +52,15 @@ type remedy struct {
 	loss string
 }
 
+var noToolSigns = []string{"--jinja", "--enable-auto-tool-choice", "not support tool", "support tool use", "not support function",
+	"tools is not supported", "tools are not supported", "tool calling is not supported", "tool use is not supported",
+	"function calling is not", "function call is not supported", "unsupported parameter: 'tools'", "argument supplied: tools", "不支持工具", "不支持 function", "不支持function"}
+
 // remedies are tried in order, and one that would leave the request as it was is passed over.
 var remedies = []remedy{
 	{habit: useResponses, signs: []string{"v1/responses", "responses api", "responses endpoint"}},
+	{habit: textTools, signs: noToolSigns},
+	{habit: noStop, signs: []string{"stop"}},
 	{habit: noUsage, signs: []string{"stream_options", "include_usage"}},
 	{habit: noCacheHint, signs: []string{"cache_control"}},
 	{habit: noSummary, signs: []string{"reasoning.summary", "reasoning summar"}},

@@ -22,10 +22,9 @@ func llamaServer(supportsTools string, completion http.HandlerFunc) http.Handler
 
 func TestDiagnoseFindsOneFaultInALlamaServer(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
-		"chat template has no tools": llamaServer("false", fine),
-		"too small for tools":        llamaServer("true", fine),
-		"with --jinja":               llamaServer("true", raw(500, `{"error":{"code":500,"message":"tools param requires --jinja flag","type":"server_error"}}`)),
-		"output limit":               llamaServer("true", raw(200, data(finish("length"), "[DONE]"))),
+		"too small for tools": llamaServer("true", fine),
+		"with --jinja":        llamaServer("true", raw(500, `{"error":{"code":500,"message":"tools param requires --jinja flag","type":"server_error"}}`)),
+		"output limit":        llamaServer("true", raw(200, data(finish("length"), "[DONE]"))),
 		"exceeds the available": llamaServer("true", raw(400, `{"error":{"code":400,"message":"request (9810 tokens) exceeds the available `+
 			`context size (8192 tokens), try increasing it","type":"exceed_context_size_error","n_prompt_tokens":9810,"n_ctx":8192}}`)),
 	} {
@@ -37,15 +36,6 @@ func TestDiagnoseFindsOneFaultInALlamaServer(t *testing.T) {
 		}
 		if len(faults) != 1 || !strings.Contains(faults[0], want) {
 			t.Errorf("got %q, want only %q", faults, want)
-		}
-	}
-}
-
-func TestATemplateThatDropsToolsIsReportedOnce(t *testing.T) {
-	for supportsTools, want := range map[string]int{"false": 1, "true": 0, "null": 0} {
-		c := serve(t, llamaServer(supportsTools, fine)).open(t, "llamacpp:m")
-		if warnings := append(c.Discover(t.Context()), c.Discover(t.Context())...); len(warnings) != want {
-			t.Errorf("supports_tools %s: got %q", supportsTools, warnings)
 		}
 	}
 }

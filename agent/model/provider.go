@@ -13,7 +13,10 @@ type Provider struct {
 	// APIKeyEnv names the environment variable that holds the key.
 	APIKeyEnv string `toml:"api_key_env"`
 	// API is "chat" (the default) or "responses".
-	API     string            `toml:"api"`
+	API string `toml:"api"`
+	// Tools is "native" for the API's own tool calls, or "text" to describe the tools in the prompt and read calls
+	// from the reply. By default they are native unless the server says that it has none.
+	Tools   string            `toml:"tools"`
 	Headers map[string]string `toml:"headers"`
 	// ExtraBody is merged into the top level of every request.
 	ExtraBody map[string]any `toml:"extra_body"`

@@ -46,7 +46,7 @@ func TestAnswerAndReasoningAreKeptApart(t *testing.T) {
 
 func TestThinkTagsMaySplitAnywhere(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d := &draft{emit: func(agent.Event) {}}
+		d := newDraft(agent.Request{Emit: func(agent.Event) {}, Tools: fileTools}, 0)
 		for rest := "\n<think>a < b </thin 想</think>\n\nanswer <think>"; rest != ""; {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "piece")
 			d.write(rest[:n])
@@ -175,6 +175,7 @@ func FuzzStream(f *testing.F) {
 		data(delta(`"content":"<think>a</think>b","tool_calls":[{"index":0,"function":{"name":"x","arguments":"{"}}]`), finish("length"), "[DONE]"),
 		data(delta(`"content":[{"thinking":"t"}],"reasoning_details":[{"index":[],"text":"a"},{"data":1}]`)),
 		data(`{"type":"response.completed","response":{"output":[{"type":"reasoning","content":[{}]}]}}`),
+		data(delta(`"content":"a</think><tool_call>{'name':'read','args':[None,]}<function=x><parameter=y>1</parameter>"`)),
 		`error: {"code":503}`, "<html>", `[{"error":"x"}]`, "data: null\ndata: 1],[2",
 	} {
 		f.Add([]byte(seed))
@@ -183,11 +184,13 @@ func FuzzStream(f *testing.F) {
 		filtered, _ := io.ReadAll(&eventFilter{lines: bufio.NewScanner(bytes.NewReader(body))})
 		for _, read := range []func(*draft, []byte) *failure{(*draft).readChat, (*draft).readResponses} {
 			var shown strings.Builder
-			d := &draft{emit: func(event agent.Event) {
+			d := newDraft(agent.Request{Tools: fileTools, Emit: func(event agent.Event) {
 				if text, ok := event.(agent.TextEvent); ok {
 					shown.WriteString(text.Text)
+				} else if _, voided := event.(agent.RetryEvent); voided {
+					shown.Reset()
 				}
-			}}
+			}}, 0)
 			for line := range bytes.Lines(filtered) {
 				if f := read(d, bytes.TrimSpace(line[len("data:"):])); f != nil {
 					f.overflow()

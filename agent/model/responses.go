@@ -142,7 +142,7 @@ func (d *draft) readResponses(raw []byte) *failure {
 	case openai.ResponseStreamEventOutputItemAdded:
 		if event.Item.Type == "function_call" {
 			d.responsesCall(event.Item)
-		} else if event.Item.Type == "message" && d.text.Len() > 0 {
+		} else if event.Item.Type == "message" && d.answering {
 			d.write("\n\n")
 		}
 	case openai.ResponseStreamEventFunctionArgumentsDelta:
@@ -194,7 +194,7 @@ func (d *draft) addItem(item outputItem) {
 	case "reasoning":
 		d.streamed = false
 		for _, part := range append(item.Summary, item.Content...) {
-			if !streamed && d.text.Len() == 0 {
+			if !streamed && !d.answering {
 				d.think("", part.Text)
 			}
 		}
@@ -223,7 +223,7 @@ func (d *draft) close(r *response, failed bool) *failure {
 		return refusal(0, nil, r.Error)
 	}
 	// The last event lists the whole output, which matters only where it did not come before.
-	noText, noCalls, noItems := d.text.Len() == 0, len(d.calls) == 0, len(d.items) == 0
+	noText, noCalls, noItems := !d.answering, len(d.calls) == 0, len(d.items) == 0
 	for _, item := range r.Output {
 		if d.streamed = item.Type == "reasoning" && d.reasoning.Len() > 0; item.Type == "message" && noText ||
 			item.Type == "function_call" && noCalls || item.Type == "reasoning" && noItems {

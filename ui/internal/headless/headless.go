@@ -97,7 +97,9 @@ func (p *Printer) progress(event agent.Event) {
 		p.reply.WriteString(e.Text) // held back, since a retry voids it and the last reply is the answer
 	case agent.RetryEvent:
 		p.reply.Reset()
-		p.sayf("Trying again in %.1fs: %s", e.Wait, e.Error)
+		if e.Error != "" {
+			p.sayf("Trying again in %.1fs: %s", e.Wait, e.Error)
+		}
 	case agent.UserEvent:
 		p.reply.Reset()
 	case conversation.Call:
