@@ -143,7 +143,7 @@ func replace(path string, data []byte, old fs.FileInfo) (err error) {
 		mode = old.Mode()
 	}
 	// The copy's name is short, since the file's own may leave no room for a suffix.
-	pending, err := os.OpenFile(filepath.Dir(path)+"/.cairn-"+rand.Text()[:12], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	pending, err := os.OpenFile(filepath.Dir(path)+"/"+copyPrefix+rand.Text()[:copyLetters], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
 	if err != nil {
 		return err
 	}

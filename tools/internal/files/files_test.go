@@ -93,3 +93,26 @@ func FuzzLines(f *testing.F) {
 		}
 	})
 }
+
+func TestWalkSeesHiddenFoldersAndAllThatGitTracks(t *testing.T) {
+	tooltest.Home(t)
+	root := tooltest.Tree(t, map[string]string{".gitignore": "build/\n*.log\n", ".github/ci.yml": "", "build/scripts/ci.sh": "", "build/out": "",
+		"kept.log": "", "other.log": "", ".venv/x": "", "node_modules/x": "", ".pytest_cache/x": "", "nested/own.log": ""})
+	tooltest.Sh(t, root, "git init -q; git init -q nested; git add -f build/scripts kept.log; git config core.fsmonitor 'touch ran'")
+	var got []string
+	project := Project{Root: root}
+	for path := range project.Walk(t.Context(), root) {
+		got = append(got, project.Name(path))
+	}
+	tooltest.Equal(t, strings.Join(got, " "), ".github/ci.yml .gitignore build/scripts/ci.sh kept.log nested/own.log")
+	tooltest.Equal(t, tooltest.Get(root+"/ran"), tooltest.Missing)
+}
+
+func TestOnlyARepositoryCanVouchForItsGitDirectory(t *testing.T) {
+	tooltest.Home(t)
+	base := tooltest.Tree(t, map[string]string{"main/sub/a": "", "posing/.git": "gitdir: ../main/.git", "thief/.git": "gitdir: ../main/.git/worktrees/linked"})
+	tooltest.Sh(t, base+"/main", "git init -q; git add .; git commit -qm x; git worktree add -q ../linked")
+	for dir, want := range map[string]string{"main/sub": base + "/main/.git", "linked/sub": base + "/main/.git", "posing": "", "thief": ""} {
+		tooltest.Equal(t, OuterGitDir(base+"/"+dir), want)
+	}
+}

@@ -2,97 +2,83 @@ package files
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
+	"sync"
 )
 
-// ignoreRule is one line of a gitignore file.
-type ignoreRule struct {
-	dir     string // the folder that it is relative to
-	glob    string
-	anchor  bool // the glob is for the whole relative path, not the name alone
-	dirOnly bool
-	negate  bool
+// Caches and Dependencies are the names of what tools make again by themselves, with a space between them.
+const (
+	Caches       = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eslintcache .parcel-cache .turbo .DS_Store"
+	Dependencies = "node_modules .venv"
+)
+
+// IgnoreOptions say what counts besides the .gitignore files.
+type IgnoreOptions struct {
+	// Personal adds the user's global ignore file and each repository's info/exclude.
+	Personal bool
+	// Names are ignored unless a rule or git's index says otherwise. They have a space between them.
+	Names string
 }
 
-// ignoreRules are ordered as git ranks them: the last match decides.
-type ignoreRules []ignoreRule
-
-func parseIgnore(dir, text string) ignoreRules {
-	var rules ignoreRules
-	for line := range strings.Lines(strings.TrimPrefix(text, utf8Mark)) {
-		line = strings.TrimRight(line, "\r\n")
-		glob := strings.TrimRight(line, " ")
-		if strings.HasSuffix(glob, `\`) && len(glob) < len(line) {
-			glob += " "
-		}
-		if glob == "" || glob[0] == '#' {
-			continue
-		}
-		rule := ignoreRule{dir: strings.TrimSuffix(dir, "/")}
-		glob, rule.negate = strings.CutPrefix(glob, "!")
-		glob, rule.dirOnly = strings.CutSuffix(glob, "/")
-		rule.anchor = strings.Contains(glob, "/")
-		if strings.HasSuffix(glob, "/**") {
-			glob += "/*" // what is in the folder, not the folder
-		}
-		// Git has no braces.
-		rule.glob = strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(glob, "/"), "{", `\{`), "}", `\}`)
-		if doublestar.ValidatePattern(rule.glob) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+// Ignore knows which entries of one folder git ignores. What git tracks is never ignored.
+// It is safe for concurrent use, and reads no file until it is asked.
+type Ignore struct {
+	dir   string
+	scope func() ignoreScope
 }
 
-// with adds the rules in file, which are relative to dir.
-func (rules ignoreRules) with(dir, file string) ignoreRules {
-	text, err := ReadAll(file)
-	if err != nil {
-		return rules
-	}
-	return append(slices.Clip(rules), parseIgnore(dir, string(text))...)
+// ignoreScope is all that applies in one folder.
+type ignoreScope struct {
+	personal bool
+	// base holds in every repository, and rules in this one.
+	base, rules ignoreRules
+	top         string
+	index       func() *Index
+	// closed is set in an ignored folder, which was entered only for the tracked files in it.
+	closed bool
 }
 
-func (rules ignoreRules) match(path string, isDir bool) bool {
-	name := filepath.Base(path)
-	for _, rule := range slices.Backward(rules) {
-		subject := name
-		if rule.anchor {
-			subject = path[len(rule.dir)+1:]
+// NewIgnore returns the Ignore of the resolved folder start. Rules reach it from the top of its
+// repository or, if it is in none, from root. Rules from above that hide all of start do not
+// count, since naming a folder asks to see it.
+func NewIgnore(root, start string, options IgnoreOptions) *Ignore {
+	return &Ignore{start, sync.OnceValue(func() ignoreScope {
+		s := ignoreScope{personal: options.Personal, base: parseIgnore("", strings.ReplaceAll(options.Names, " ", "\n"))}
+		top := Repository(start)
+		s = s.in(top)
+		if top == "" && Under(root, start) {
+			top = root
 		}
-		if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.glob, subject) {
-			return !rule.negate
+		if top != "" && top != start {
+			s.rules = s.rules.down(top, start)
 		}
-	}
-	return false
+		s.rules = s.rules.with(start, start+"/.gitignore")
+		return s
+	})}
 }
 
-// inheritedRules returns the rules that reach start from above it: from the top of its
-// repository or, if it is in none, from root. There are none if they hide all of start,
-// since naming a folder asks to see it.
-func inheritedRules(root, start string) ignoreRules {
-	var rules ignoreRules
-	top := Repository(start)
-	switch {
-	case top != "":
-		rules = rules.with(top, userIgnoreFile()).with(top, top+"/.git/info/exclude")
-	case Under(root, start):
-		top = root
-	default:
-		return nil
+// in starts afresh at the top of a repository, where the rules of an outer one end.
+func (s ignoreScope) in(top string) ignoreScope {
+	s.top, s.rules, s.closed = top, nil, false
+	s.index = sync.OnceValue(func() *Index { return ReadIndex(top) })
+	if s.personal && top != "" {
+		_, common := GitDirs(top)
+		s.rules = s.rules.with(top, userIgnoreFile()).with(top, common+"/info/exclude")
 	}
-	if top == start {
-		return rules
-	}
+	return s
+}
+
+// down adds the rules of each folder from top to the parent of start.
+func (rules ignoreRules) down(top, start string) ignoreRules {
 	for name := range strings.SplitSeq(strings.TrimPrefix(start[len(top):], "/"), "/") {
 		rules = rules.with(top, top+"/.gitignore")
-		if top = filepath.Join(top, name); rules.match(top, true) {
+		top = filepath.Join(top, name)
+		if rules.match(top, true) {
 			return nil
 		}
 	}
@@ -102,24 +88,54 @@ func inheritedRules(root, start string) ignoreRules {
 	return rules
 }
 
-// Repository returns the top of the git working tree that dir is in, or "".
-func Repository(dir string) string {
-	for ; !exists(dir + "/.git"); dir = filepath.Dir(dir) {
-		if dir == "/" {
-			return ""
+// Enter returns the Ignore of a folder in this one.
+func (g *Ignore) Enter(name string) *Ignore {
+	dir := g.path(name)
+	return &Ignore{dir, sync.OnceValue(func() ignoreScope {
+		s := g.scope()
+		s.closed = s.excludes(dir, true)
+		if exists(dir + "/.git") {
+			s = s.in(dir)
 		}
+		s.rules = s.rules.with(dir, dir+"/.gitignore")
+		return s
+	})}
+}
+
+// Ignores reports whether an entry of the folder is ignored. A .git always is.
+func (g *Ignore) Ignores(name string, isDir bool) bool {
+	s, path := g.scope(), g.path(name)
+	return name == ".git" || s.excludes(path, isDir) && !s.index().holds(strings.TrimPrefix(path[len(s.top):], "/"))
+}
+
+// Includes reports whether a rule that starts with "!" names an entry of the folder.
+func (g *Ignore) Includes(name string, isDir bool) bool {
+	rule := g.scope().rules.last(g.path(name), isDir)
+	return rule != nil && rule.negate
+}
+
+// Fingerprint changes when the folder's rules, those above it, or the names that git tracks do.
+func (g *Ignore) Fingerprint() string {
+	s, sum := g.scope(), sha256.New()
+	fmt.Fprint(sum, slices.Concat(s.base, s.rules), s.index().sum)
+	return string(sum.Sum(nil))
+}
+
+func (g *Ignore) path(name string) string { return strings.TrimSuffix(g.dir, "/") + "/" + name }
+
+func (s ignoreScope) excludes(path string, isDir bool) bool {
+	if s.closed {
+		return true
 	}
-	return dir
+	if rule := s.rules.last(path, isDir); rule != nil {
+		return !rule.negate
+	}
+	return s.base.match(path, isDir)
 }
 
 func userIgnoreFile() string {
 	// An error means that the key is unset or git is missing.
-	set, _ := exec.Command("git", "config", "--global", "--includes", "--path", "core.excludesFile").Output()
+	set, _ := ReadGit("/", "config", "--global", "--includes", "--path", "core.excludesFile")
 	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), Abs("", "~/.config"))
-	return cmp.Or(strings.TrimSpace(string(set)), config+"/git/ignore")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return cmp.Or(strings.TrimSpace(set), config+"/git/ignore")
 }

@@ -5,33 +5,33 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"slices"
-	"strings"
 )
 
+// unsearched are the names that a search passes over even where no rule says so.
+const unsearched = Caches + " " + Dependencies + " .hg .svn .jj .cache"
+
 // Walk yields the files and links below a resolved folder, sorted by name within each folder.
-// It follows no link, and skips hidden folders, node_modules and what git ignores.
+// It follows no link, and skips what git ignores and, unless git tracks them, caches and dependencies.
 func (p Project) Walk(ctx context.Context, start string) iter.Seq2[string, fs.DirEntry] {
-	return func(yield func(string, fs.DirEntry) bool) {
-		walk(ctx, start, inheritedRules(p.Root, start), yield)
-	}
+	return NewIgnore(p.Root, start, IgnoreOptions{Personal: true, Names: unsearched}).Walk(ctx, nil)
 }
 
-func walk(ctx context.Context, dir string, rules ignoreRules, yield func(string, fs.DirEntry) bool) bool {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to find
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-		rules = rules.with(dir, dir+"/.gitignore")
-	}
+// Walk yields the files and links below the folder that are not ignored. skip, which may be nil,
+// leaves out more: it gets each entry with the Ignore of the folder that holds it.
+func (g *Ignore) Walk(ctx context.Context, skip func(*Ignore, fs.DirEntry) bool) iter.Seq2[string, fs.DirEntry] {
+	return func(yield func(string, fs.DirEntry) bool) { g.walk(ctx, skip, yield) }
+}
+
+func (g *Ignore) walk(ctx context.Context, skip func(*Ignore, fs.DirEntry) bool, yield func(string, fs.DirEntry) bool) bool {
+	entries, _ := os.ReadDir(g.dir) // a folder that cannot be read has nothing to find
 	for _, entry := range entries {
-		name := entry.Name()
-		path := strings.TrimSuffix(dir, "/") + "/" + name
-		switch {
-		case name == ".git", entry.IsDir() && (name[0] == '.' || name == "node_modules"), rules.match(path, entry.IsDir()):
+		switch name := entry.Name(); {
+		case g.Ignores(name, entry.IsDir()), skip != nil && skip(g, entry):
 		case entry.IsDir():
-			if !walk(ctx, path, rules, yield) {
+			if !g.Enter(name).walk(ctx, skip, yield) {
 				return false
 			}
-		case !yield(path, entry):
+		case !yield(g.path(name), entry):
 			return false
 		}
 	}
