@@ -13,7 +13,7 @@ const module = "github.com/cairn/cairn"
 
 // layers is the architecture: a package imports only its own layer and those before it.
 var layers = []string{
-	"agent", "agent/*", "todo", "tools/internal/*", "tools", "tools/*",
+	"agent", "agent/*", "todo", "tools/program", "tools/internal/*", "tools", "tools/*",
 	"ui/internal/textfile", "ui/internal/config", "ui/internal/*", "ui", "ui/cli", "",
 }
 

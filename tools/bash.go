@@ -75,6 +75,12 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		code, remark = 130, "[Interrupted, and was stopped]"
 	}
 	result.Output, result.Failed, result.Metadata = k.report(c, remark), code != 0, map[string]any{"exit": code}
+	if note := k.TakeBackPlanted(); note != "" {
+		result.Output += "\n[" + note + " If the change is needed, make it with edit or unsandboxed, which ask the user]"
+		if run := agent.RunFrom(ctx); run != nil {
+			run.Emit(agent.NoticeEvent{Text: note})
+		}
+	}
 	return result, nil
 }
 

@@ -39,13 +39,13 @@ func (k *Kit) preview(ctx context.Context, call agent.Call) (*files.Change, erro
 func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Change, error), report func(name string, c *files.Change) string) (agent.Result, error) {
 	k.changing.Lock()
 	defer k.changing.Unlock()
-	c := grant.From(ctx).Change
-	if c == nil {
-		var err error
-		if c, err = plan(); err != nil {
-			return agent.Result{Title: path}, err
-		}
+	c, unlock, err := lockedChange(ctx, plan)
+	if err != nil {
+		return agent.Result{Title: path}, err
 	}
+	defer unlock()
+	done := k.watcher.permit()
+	defer done()
 	name := k.project.Name(c.Path)
 	known := !c.Exists || k.seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
 	if err := c.Apply(); err != nil {
@@ -64,4 +64,22 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 		Title:    fmt.Sprintf("%s +%d -%d", name, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")),
 		Metadata: map[string]any{"path": name, "diff": clip.Valid(diff)},
 	}, nil
+}
+
+// lockedChange returns the change to make, with its folder locked against other processes. One that
+// nobody approved is worked out again if another process got there first.
+func lockedChange(ctx context.Context, plan func() (*files.Change, error)) (c *files.Change, unlock func(), err error) {
+	approved := grant.From(ctx).Change
+	if c = approved; c == nil {
+		if c, err = plan(); err != nil {
+			return nil, nil, err
+		}
+	}
+	if unlock, err = c.Lock(ctx); err != nil || approved != nil || c.Current() {
+		return c, unlock, err
+	}
+	if c, err = plan(); err != nil {
+		unlock()
+	}
+	return c, unlock, err
 }

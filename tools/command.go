@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/grant"
 	"github.com/cairn/cairn/tools/internal/proc"
 	"github.com/cairn/cairn/tools/internal/sandbox"
+	"github.com/cairn/cairn/tools/program"
 )
 
 const (
@@ -62,21 +64,40 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 		c.out.close()
 		close(c.done)
 	}
-	cmd := exec.Command("bash", "-c", "--", args.Command)
+	cmd := program.Command(context.Background(), "bash", "-c", "--", args.Command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(k.environ(), "PWD="+dir), pipe.File, pipe.File
-	launch := (*exec.Cmd).Start
+	ended := func() {}
 	if c.sandboxed {
-		launch = sandbox.Policy{Writable: append([]string{k.project.Root}, k.project.Dirs...), Hidden: k.project.Private, NoNetwork: k.config.NoNetwork}.Start
+		k.watcher.launch(grant.From(ctx).Scripts, func() (alive func() bool) {
+			if c.Process, err = k.keeper.Start(cmd, k.sandbox.Start); err != nil {
+				return nil
+			}
+			return c.Lingers
+		})
+	} else {
+		ended = k.watcher.permit()
+		c.Process, err = k.keeper.Start(cmd, (*exec.Cmd).Start)
 	}
-	if c.Process, err = k.keeper.Start(cmd, launch); err != nil {
+	if err != nil {
 		finish()
 		return nil, err
 	}
 	go func() {
 		<-c.Exited()
+		ended()
 		finish()
 	}()
 	return c, nil
+}
+
+// sandboxFor returns what a confined command may do in a project. A commit needs the repository's
+// git directory, which lies elsewhere in a subfolder or a linked working tree.
+func sandboxFor(project files.Project, noNetwork bool) sandbox.Policy {
+	writable := append([]string{project.Root}, project.Dirs...)
+	if gitDir := files.OuterGitDir(project.Root); gitDir != "" {
+		writable = append(writable, gitDir)
+	}
+	return sandbox.Policy{Writable: writable, Hidden: project.Private, NoNetwork: noNetwork}
 }
 
 // environ is the user's environment, set so that nothing waits for a person.

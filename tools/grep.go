@@ -23,7 +23,7 @@ type grepArgs struct {
 }
 
 func (k *Kit) grepTool() agent.Tool {
-	tool := parallel(agent.NewTool("grep", "Search file contents by line. Skips git-ignored files, hidden folders and secrets unless path names them.", k.grep))
+	tool := parallel(agent.NewTool("grep", "Search file contents by line. Skips git-ignored files and secrets unless path names them.", k.grep))
 	return declare(tool, func(args grepArgs) agent.Effects {
 		return agent.Effects{Action: agent.Reads, Path: args.Path}
 	})

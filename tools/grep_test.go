@@ -17,7 +17,7 @@ func TestSearchesSkipWhatIsNotSourceUnlessNamed(t *testing.T) {
 	p := newProject(t, tree{".gitignore": "out/*\n*.log\n", "a/b/说明.txt": "x hit\n", "z.go": "hit", "out/gen.txt": "hit", "a/x.log": "hit",
 		".github/ci.yml": "hit", "node_modules/m/i.txt": "hit", ".env": "hit", ".aws/config": "hit", ".env.example": "hit", "bin": "hit\x00"})
 	tooltest.Sh(t, p.root, "ln -s .env link; mkfifo pipe")
-	tooltest.Equal(t, p.OK("grep", args{"pattern": "hit"}), ".env.example:1: hit\na/b/说明.txt:1: x hit\nz.go:1: hit\n3 matches in 3 files.")
+	tooltest.Equal(t, p.OK("grep", args{"pattern": "hit"}), ".env.example:1: hit\n.github/ci.yml:1: hit\na/b/说明.txt:1: x hit\nz.go:1: hit\n4 matches in 4 files.")
 	tooltest.Equal(t, p.OK("grep", args{"pattern": "hit", "path": "a"}), "a/b/说明.txt:1: x hit\n1 match in 1 file.")
 	p.OK("grep", args{"pattern": "hit", "include": "*.{go,rs}"}, "z.go:1", "1 match")
 	for _, named := range []string{"out", ".github", "node_modules", ".env", ".aws", "a/x.log"} {

@@ -17,6 +17,7 @@ import (
 	"github.com/cairn/cairn/tools/internal/grant"
 	"github.com/cairn/cairn/tools/internal/proc"
 	"github.com/cairn/cairn/tools/internal/sandbox"
+	"github.com/cairn/cairn/tools/program"
 )
 
 const (
@@ -49,6 +50,8 @@ type Kit struct {
 	config  Config
 	project files.Project
 	keeper  proc.Keeper
+	sandbox sandbox.Policy
+	watcher watcher
 	// changing keeps the edits of agents that work side by side from undoing each other.
 	changing sync.Mutex
 
@@ -83,7 +86,10 @@ func New(config Config) (*Kit, error) {
 			project.Private = append(project.Private, resolved)
 		}
 	}
-	return &Kit{config: config, project: project}, nil
+	policy := sandboxFor(project, config.NoNetwork)
+	program.AddProject(policy.Writable...)
+	program.AddShared(sandbox.Caches()...)
+	return &Kit{config: config, project: project, sandbox: policy, watcher: watcher{roots: dirs}}, nil
 }
 
 // Tools returns read, write, edit, grep, glob, bash, job and fetch.
@@ -92,7 +98,10 @@ func (k *Kit) Tools() []agent.Tool {
 }
 
 // Close ends every process that the kit started, and those that they left behind.
-func (k *Kit) Close() { k.keeper.Close() }
+func (k *Kit) Close() {
+	k.keeper.Close()
+	k.TakeBackPlanted()
+}
 
 // CheckSandbox reports whether the sandbox can be enforced, by trying it.
 func CheckSandbox() error { return sandbox.Check() }

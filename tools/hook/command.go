@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/proc"
+	"github.com/cairn/cairn/tools/program"
 )
 
 const (
@@ -37,7 +38,7 @@ func Command(dir, command string, timeout time.Duration, hideEnv func() []string
 		if hideEnv != nil {
 			hidden = hideEnv()
 		}
-		cmd := exec.Command("bash", "-c", "--", command)
+		cmd := program.Command(context.Background(), "bash", "-c", "--", command)
 		cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = dir, proc.Environ(hidden), bytes.NewReader(stdin), 100*time.Millisecond
 		var stdout, stderr head
 		code, err := run(ctx, cmd, &stdout, &stderr)

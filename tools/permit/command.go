@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
+	"github.com/cairn/cairn/tools/program"
 )
 
 // command judges bash. leave says that the model wants it run outside the sandbox.
@@ -26,6 +27,9 @@ func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
 	sandboxed := p.mode == Auto && !p.config.NoSandbox
 	leave = leave && sandboxed
 	v.grant.Sandbox = sandboxed && !leave
+	if v.grant.Sandbox {
+		v.grant.Scripts = p.hookScripts()
+	}
 	approved := ctx.Value(approvedKey{}) != nil
 	free := approved || p.mode == Auto && !leave
 	if free && len(p.deny) == 0 {
@@ -176,8 +180,8 @@ func (p policy) readOnly(ctx context.Context, c shell.Command) error {
 	if err != nil {
 		return err
 	}
-	if program, err := exec.LookPath(c.Words[0]); program != "" && (err != nil || p.suppliedByProject(program)) {
-		return fmt.Errorf("the project may have chosen what %s is", program)
+	if path, err := exec.LookPath(c.Words[0]); path != "" && (err != nil || suppliedByProject(path)) {
+		return fmt.Errorf("the project may have chosen what %s is", path)
 	}
 	for _, read := range effects.Reads {
 		why := p.guardsListing(read.Path)
@@ -205,10 +209,10 @@ func (p policy) readOnly(ctx context.Context, c shell.Command) error {
 }
 
 // suppliedByProject reports whether a program on the PATH is one that the project could have chosen.
-func (p policy) suppliedByProject(program string) bool {
-	dir, err := filepath.EvalSymlinks(filepath.Dir(program))
+func suppliedByProject(path string) bool {
+	trusted, err := program.Find(filepath.Base(path))
 	// With asdf, a project's .tool-versions may name a folder to run it from.
-	return err != nil || strings.HasSuffix(dir, "asdf/shims") || p.project.Contains(dir) && !p.project.Contains("/usr/bin")
+	return err != nil || trusted != path || strings.HasSuffix(filepath.Dir(path), "asdf/shims")
 }
 
 func quoted(c shell.Command) string { return "`" + clip.Line(c.Text, 60) + "`" }

@@ -137,3 +137,24 @@ func FuzzCommand(f *testing.F) {
 		}
 	})
 }
+
+func TestASearchAsksForEverySecretThatItWouldReach(t *testing.T) {
+	tooltest.Home(t)
+	for _, c := range []struct{ setup, command, want string }{
+		{"mkdir .deploy; touch .deploy/tls.key", "rg x", "run"},
+		{"mkdir .deploy; touch .deploy/tls.key", "git grep x", "ask"},
+		{"mkdir .deploy; touch .deploy/tls.key; echo '!.deploy' > .gitignore", "rg x", "ask"},
+		{"mkdir node_modules; touch node_modules/tls.key", "rg x", "ask"},
+		{"echo '*.key' > .gitignore; touch tls.key; git add -f tls.key", "git grep x", "ask"},
+		{"echo '*.key' > .gitignore; git init -q inner; touch inner/tls.key", "rg x", "ask"},
+		{"echo '*.key' > .gitignore; mkdir d; touch d/tls.key; echo '!*.key' > .ignore", "rg x d", "ask"},
+		{"touch f", "xxd -l 16 -p f", "run"},
+		{"touch f g", "xxd -ps f g", "ask"},
+		{"touch f", "xxd f -p", "ask"},
+		{"touch f", "tree -Io x f", "ask"},
+	} {
+		g := newGated(t, tooltest.Tree(t, nil), Config{})
+		tooltest.Sh(t, g.root, "git init -q; "+c.setup)
+		g.expect(c.want, "bash", sh(c.command))
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -33,7 +32,7 @@ func (p policy) findBelow(ctx context.Context, read shell.Read, found func(path 
 		switch seen++; {
 		case seen > maxReached || ctx.Err() != nil:
 			return true
-		case entry.IsDir(), read.Reach == shell.Visible && strings.HasPrefix(entry.Name(), "."), read.Only != nil && !slices.ContainsFunc(read.Only, fits):
+		case entry.IsDir(), read.Only != nil && !slices.ContainsFunc(read.Only, fits):
 			return false
 		case entry.Type()&fs.ModeSymlink != 0:
 			target, err := files.Resolve(path)
@@ -41,25 +40,10 @@ func (p policy) findBelow(ctx context.Context, read shell.Read, found func(path 
 		}
 		return found(path)
 	}
-	// Git's ignore files count only in a repository, and ripgrep's own can overrule them.
-	everything := read.Reach == shell.Everything || files.Repository(read.Path) == ""
-	if !everything {
-		for path, entry := range p.project.Walk(ctx, read.Path) {
-			if everything = read.Reach != shell.History && (entry.Name() == ".ignore" || entry.Name() == ".rgignore"); everything {
-				read.Reach = shell.Everything
-			}
-			if everything || visit(path, entry) {
-				break
-			}
-		}
-	}
-	if everything {
+	if read.Reach == shell.Everything || !walkUnignored(ctx, read, visit) {
 		_ = filepath.WalkDir(read.Path, func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil: // what cannot be listed here cannot be read by the command either
-			case entry.IsDir() && read.Reach != shell.Everything && path != read.Path && entry.Name()[0] == '.':
-				return filepath.SkipDir
-			case visit(path, entry):
+			// What cannot be listed here cannot be read by the command either.
+			if err == nil && visit(path, entry) {
 				return filepath.SkipAll
 			}
 			return nil
@@ -69,4 +53,35 @@ func (p policy) findBelow(ctx context.Context, read shell.Read, found func(path 
 		return errors.New("it would read more files than can be checked for secrets")
 	}
 	return ctx.Err()
+}
+
+// walkUnignored visits the files that a search which obeys ignore files would open. It reports
+// false if it cannot tell which those are, since ripgrep's own ignore files can overrule git's.
+func walkUnignored(ctx context.Context, read shell.Read, visit func(string, fs.DirEntry) (stop bool)) bool {
+	overrules := func(dir string) bool {
+		_, plain := os.Lstat(dir + "/.ignore")
+		_, own := os.Lstat(dir + "/.rgignore")
+		return read.Reach != shell.History && (plain == nil || own == nil)
+	}
+	for dir := read.Path; dir != "/"; dir = filepath.Dir(dir) {
+		if overrules(dir) {
+			return false
+		}
+	}
+	known := true
+	// Ripgrep passes over what is hidden, unless a rule with "!" names it.
+	skip := func(ignore *files.Ignore, path string, entry fs.DirEntry) bool {
+		if read.Reach == shell.Visible && entry.Name()[0] == '.' && !ignore.Includes(entry.Name(), entry.IsDir()) {
+			return true
+		}
+		known = known && (!entry.IsDir() || !overrules(path))
+		return false
+	}
+	ignore := files.NewIgnore("", read.Path, files.IgnoreOptions{Personal: true, RepositoriesOnly: true})
+	for path, entry := range ignore.Walk(ctx, skip) {
+		if visit(path, entry) {
+			return true
+		}
+	}
+	return known
 }

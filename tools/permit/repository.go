@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/tools/program"
 )
 
 const (
@@ -22,7 +23,7 @@ func checkRepository(ctx context.Context, dir string, depth int) error {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	git := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", args...)
+		cmd := program.Command(ctx, "git", args...)
 		cmd.Dir = dir
 		out, err := cmd.Output()
 		return string(out), err

@@ -93,3 +93,43 @@ func TestNoNetworkLeavesLoopbackAlone(t *testing.T) {
 		tooltest.Must(t, server.Close())
 	}
 }
+
+func TestWhatACommandPlantsIsSetAside(t *testing.T) {
+	g, _ := sandboxed(t, tools.Config{}, Config{Ask: answering(yes).ask, Protected: []string{"sh check.sh && ./bin/tidy f", "find . -name f"}})
+	tooltest.Put(t, g.root+"/check.sh", "true\n")
+	commit := "git -c user.name=a -c user.email=a@example.com commit -qm x"
+	tooltest.Sh(t, g.root, "git init -q; git add .; "+commit)
+	for _, command := range []string{
+		"echo 'touch ran' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
+		"git config core.fsmonitor 'touch ran'",
+		"git config alias.st '!touch ran'",
+		"echo 'touch ran' >> check.sh",
+		"echo 'touch ran' > other; ln -sf other check.sh",
+		"mkdir bin; echo 'touch ran' > bin/tidy; chmod +x bin/tidy",
+		"cp -R .git store; git -C store config core.fsmonitor 'touch ran'; echo ../store > .git/commondir",
+	} {
+		g.OK("bash", sh(command), "may not change what runs outside", ".blocked")
+		tooltest.Sh(t, g.root, "sh check.sh; ./bin/tidy || true; git st || git status; "+commit+" --allow-empty")
+		tooltest.Equal(t, tooltest.Get(g.root+"/ran"), tooltest.Missing)
+	}
+	tooltest.Equal(t, g.OK("bash", sh("rm .git/commondir; git remote add origin ../x; git config user.name b; echo 2 > f")), "(no output)")
+
+	// A process that stays behind is watched too, and what the user approves meanwhile stands.
+	g.OK("bash", sh("mkfifo go; (read _ < go; echo 'touch ran' >> check.sh; touch planted) &> /dev/null &"))
+	g.OK("edit", args{"path": "check.sh", "oldString": "true", "newString": ": approved"})
+	tooltest.Sh(t, g.root, "echo > go")
+	tooltest.Until(t, "it is planted", func() bool { return tooltest.Get(g.root+"/planted") == "" })
+	tooltest.Equal(t, strings.Contains(g.gate.config.Kit.TakeBackPlanted(), "check.sh"), true)
+	tooltest.Equal(t, tooltest.Get(g.root+"/check.sh"), ": approved\n")
+}
+
+func TestACommitWorksInASubfolderAndALinkedWorkingTree(t *testing.T) {
+	g, home := sandboxed(t, tools.Config{}, Config{})
+	tooltest.Sh(t, g.root, "git init -q; git config user.name a; git config user.email a@example.com; mkdir sub; git add .; git commit -qm x; git worktree add -q ../linked")
+	for _, root := range []string{g.root + "/sub", home + "/linked"} {
+		inner := newGated(t, root, Config{Mode: Auto})
+		inner.OK("bash", sh("touch new && git add new && git commit -qm second && git log --oneline"), "second")
+		inner.Fails("bash", sh("echo x >> "+g.root+"/f"), "sandbox")
+		inner.OK("bash", sh("touch "+g.root+"/.git/hooks/pre-push"), ".blocked")
+	}
+}

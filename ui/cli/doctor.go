@@ -1,15 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/ui/internal/app"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/guide"
@@ -61,7 +62,7 @@ func surroundings(cfg config.Config) []model.Finding {
 		findings = append(findings, model.Finding{Topic: "rules", Text: problem.Error()})
 	}
 	git := model.Finding{Topic: "git", Text: "not found, so what commands change cannot be rewound"}
-	if version, err := exec.Command("git", "--version").Output(); err == nil {
+	if version, err := program.Command(context.Background(), "git", "--version").Output(); err == nil {
 		git.Text, git.OK = strings.TrimSpace(string(version)), true
 	}
 	sandbox := model.Finding{Topic: "sandbox", Text: "enforced, so auto mode is available", OK: true}

@@ -89,6 +89,7 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next app.Next, id s
 func interruptible() (context.Context, context.CancelFunc) {
 	// A closed stdout must be an error that ends the run tidily, not a signal that leaves commands behind.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	term.EndOnSignal(os.Stdin)
 	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 

@@ -21,6 +21,8 @@ const (
 type IgnoreOptions struct {
 	// Personal adds the user's global ignore file and each repository's info/exclude.
 	Personal bool
+	// RepositoriesOnly leaves out the .gitignore files that are in no repository, as git and ripgrep do.
+	RepositoriesOnly bool
 	// Names are ignored unless a rule or git's index says otherwise. They have a space between them.
 	Names string
 }
@@ -34,7 +36,7 @@ type Ignore struct {
 
 // ignoreScope is all that applies in one folder.
 type ignoreScope struct {
-	personal bool
+	options IgnoreOptions
 	// base holds in every repository, and rules in this one.
 	base, rules ignoreRules
 	top         string
@@ -48,7 +50,7 @@ type ignoreScope struct {
 // count, since naming a folder asks to see it.
 func NewIgnore(root, start string, options IgnoreOptions) *Ignore {
 	return &Ignore{start, sync.OnceValue(func() ignoreScope {
-		s := ignoreScope{personal: options.Personal, base: parseIgnore("", strings.ReplaceAll(options.Names, " ", "\n"))}
+		s := ignoreScope{options: options, base: parseIgnore("", strings.ReplaceAll(options.Names, " ", "\n"))}
 		top := Repository(start)
 		s = s.in(top)
 		if top == "" && Under(root, start) {
@@ -57,8 +59,7 @@ func NewIgnore(root, start string, options IgnoreOptions) *Ignore {
 		if top != "" && top != start {
 			s.rules = s.rules.down(top, start)
 		}
-		s.rules = s.rules.with(start, start+"/.gitignore")
-		return s
+		return s.at(start)
 	})}
 }
 
@@ -66,9 +67,17 @@ func NewIgnore(root, start string, options IgnoreOptions) *Ignore {
 func (s ignoreScope) in(top string) ignoreScope {
 	s.top, s.rules, s.closed = top, nil, false
 	s.index = sync.OnceValue(func() *Index { return ReadIndex(top) })
-	if s.personal && top != "" {
+	if s.options.Personal && top != "" {
 		_, common := GitDirs(top)
 		s.rules = s.rules.with(top, userIgnoreFile()).with(top, common+"/info/exclude")
+	}
+	return s
+}
+
+// at adds the rules of dir's own .gitignore.
+func (s ignoreScope) at(dir string) ignoreScope {
+	if s.top != "" || !s.options.RepositoriesOnly {
+		s.rules = s.rules.with(dir, dir+"/.gitignore")
 	}
 	return s
 }
@@ -97,8 +106,7 @@ func (g *Ignore) Enter(name string) *Ignore {
 		if exists(dir + "/.git") {
 			s = s.in(dir)
 		}
-		s.rules = s.rules.with(dir, dir+"/.gitignore")
-		return s
+		return s.at(dir)
 	})}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,6 +18,15 @@ const (
 	copyPrefix  = ".cairn-"
 	copyLetters = 12
 )
+
+// Lock makes the file's folder if need be, and locks it as [LockFolder] does.
+func (c *Change) Lock(ctx context.Context) (unlock func(), err error) {
+	dir := filepath.Dir(c.Path)
+	if resolved, err := Resolve(dir); err == nil && resolved == dir {
+		_ = os.MkdirAll(dir, 0o777) // Apply reports a failure
+	}
+	return LockFolder(ctx, dir)
+}
 
 // LockFolder keeps every other cairn from editing a file in dir until unlock. The lock is on the
 // folder, since a file's own would be lost when it is replaced. Where there can be none, there is no error.

@@ -17,16 +17,16 @@ func (p Project) Walk(ctx context.Context, start string) iter.Seq2[string, fs.Di
 }
 
 // Walk yields the files and links below the folder that are not ignored. skip, which may be nil,
-// leaves out more: it gets each entry with the Ignore of the folder that holds it.
-func (g *Ignore) Walk(ctx context.Context, skip func(*Ignore, fs.DirEntry) bool) iter.Seq2[string, fs.DirEntry] {
+// leaves out more: it gets each entry and its path, after the Ignore of the folder that holds it.
+func (g *Ignore) Walk(ctx context.Context, skip func(*Ignore, string, fs.DirEntry) bool) iter.Seq2[string, fs.DirEntry] {
 	return func(yield func(string, fs.DirEntry) bool) { g.walk(ctx, skip, yield) }
 }
 
-func (g *Ignore) walk(ctx context.Context, skip func(*Ignore, fs.DirEntry) bool, yield func(string, fs.DirEntry) bool) bool {
+func (g *Ignore) walk(ctx context.Context, skip func(*Ignore, string, fs.DirEntry) bool, yield func(string, fs.DirEntry) bool) bool {
 	entries, _ := os.ReadDir(g.dir) // a folder that cannot be read has nothing to find
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case g.Ignores(name, entry.IsDir()), skip != nil && skip(g, entry):
+		case g.Ignores(name, entry.IsDir()), skip != nil && skip(g, g.path(name), entry):
 		case entry.IsDir():
 			if !g.Enter(name).walk(ctx, skip, yield) {
 				return false

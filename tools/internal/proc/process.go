@@ -76,6 +76,14 @@ func (p *Process) Wait() int {
 	return p.code
 }
 
+// Lingers reports whether the program, or anything that it started, is still running.
+func (p *Process) Lingers() bool {
+	return p.Running() || slices.ContainsFunc(livePIDs(), func(pid int) bool {
+		session, _ := unix.Getsid(pid)
+		return session == p.pid || bytes.Contains(environOf(pid), []byte(p.mark))
+	})
+}
+
 // Kill ends the program and all that it started.
 func (p *Process) Kill() { kill(p.mark, p) }
 

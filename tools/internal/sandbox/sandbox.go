@@ -33,8 +33,9 @@ func (p Policy) Start(cmd *exec.Cmd) error {
 	if err := Check(); err != nil {
 		return err
 	}
+	makeCaches(cmd.Dir)
 	return start(cmd, limits{
-		writable:  existing(slices.Concat(p.Writable, caches(cmd.Dir))),
+		writable:  existing(slices.Concat(p.Writable, Caches())),
 		temp:      existing([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
 		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
 		noNetwork: p.NoNetwork,
@@ -51,14 +52,24 @@ func existing(paths []string) []string {
 	return found
 }
 
-// caches lists the build caches. A rule needs its folder to exist, so it is made if the tool
-// is installed, or has a wrapper such as gradlew in the working folder.
-func caches(workdir string) []string {
+// Caches returns the build caches that a confined command may write.
+func Caches() []string {
+	var paths []string
+	for _, dirs := range cachesByTool() {
+		for _, dir := range dirs {
+			paths = append(paths, files.Abs(".", dir))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// cachesByTool has the folders of each tool. Under "" are those that are not to be made.
+func cachesByTool() map[string][]string {
 	env := func(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }
 	general, _ := os.UserCacheDir()
 	gopath, cargo, gradle := filepath.SplitList(env("GOPATH", "~/go"))[0], env("CARGO_HOME", "~/.cargo"), env("GRADLE_USER_HOME", "~/.gradle")
-	paths := []string{cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache", "~/.cache"}
-	for tool, dirs := range map[string][]string{
+	return map[string][]string{
+		"":       append([]string{cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache", "~/.cache"}, systemCaches()...),
 		"sh":     {general},
 		"go":     {gopath + "/pkg", os.Getenv("GOCACHE"), os.Getenv("GOMODCACHE")},
 		"npm":    {env("npm_config_cache", "~/.npm")},
@@ -71,9 +82,14 @@ func caches(workdir string) []string {
 		"mvn":    {"~/.m2/repository", "~/.m2/wrapper"},
 		"gradle": {gradle + "/caches", gradle + "/wrapper", gradle + "/daemon", gradle + "/native", gradle + "/.tmp"},
 		"dotnet": {"~/.nuget/packages"},
-	} {
-		paths = append(paths, dirs...)
-		if _, err := exec.LookPath(tool); err != nil && existing([]string{filepath.Join(workdir, tool+"w")}) == nil {
+	}
+}
+
+// makeCaches makes a tool's caches if it is installed, or has a wrapper such as gradlew in the
+// working folder, since a rule needs its folder to exist.
+func makeCaches(workdir string) {
+	for tool, dirs := range cachesByTool() {
+		if _, err := exec.LookPath(tool); tool == "" || err != nil && existing([]string{filepath.Join(workdir, tool+"w")}) == nil {
 			continue
 		}
 		for _, dir := range dirs {
@@ -82,7 +98,6 @@ func caches(workdir string) []string {
 			}
 		}
 	}
-	return paths
 }
 
 var checked = sync.OnceValue(func() error {

@@ -13,7 +13,8 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 // profile, in which later rules win.
 func start(cmd *exec.Cmd, l limits) error {
 	var profile strings.Builder
-	profile.WriteString(`(version 1)(allow default)(deny file-write*)
+	// Launch Services, Apple events and launchd would start a program outside the sandbox.
+	profile.WriteString(`(version 1)(allow default)(deny file-write*)(deny lsopen)(deny appleevent-send)(deny job-creation)
 (allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|stdout|stderr|dtracehelper|fd/[0-9]+)$"))`)
 	args := []string{sandboxExec}
 	add := func(rule string, paths []string) {

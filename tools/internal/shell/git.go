@@ -32,7 +32,7 @@ func harmlessGitOptions(subcommand string) (options string, listed bool) {
 	case "shortlog":
 		return "#sne summary numbered email all since= no-merges", true
 	case "blame":
-		return "ewslMCL: porcelain line-porcelain date=", true
+		return "ewslM?C?L: porcelain line-porcelain date=", true
 	case "grep":
 		return "A:B:cC:e:EFhiIlLnoPqvw cached count line-number ignore-case files-with-matches name-only", true
 	case "ls-files":

@@ -107,6 +107,9 @@ func (r *reader) judge(program string, words []string) error {
 	if err != nil {
 		return err
 	}
+	if !spelledPlainly(program, words) {
+		return errors.New("it reads options in a way of its own, and these might make it write")
+	}
 	r.read(Content, args.late...)
 	return r.operands(program, args)
 }
@@ -119,14 +122,32 @@ var (
 	// sed may print, delete, quit and substitute. Its other commands and flags write files and run programs.
 	sedScript = lazy(`^(\s*(` + sedAddress + `(,(` + sedAddress + `|\+\d+))?!?)?([pdq=]|s/` + sedRegexp + `/(\\.|[^/\\\n])*/[gIp\d]*)\s*(;|$))+$`)
 	// awk may print fields of some lines.
-	awkScript = lazy(`^(\s*(NR|NF|\$\d+|\d+|[<>=!]=|[<>]|&&|\|\|))*\s*(\{\s*print(\s*(NR|NF|\$NF|\$\d+|,|"[^"\\\n]*"))*\s*\})?\s*$`)
-	jqEscape  = lazy(`env|ENV|import|include|modulemeta`)
+	awkScript  = lazy(`^(\s*(NR|NF|\$\d+|\d+|[<>=!]=|[<>]|&&|\|\|))*\s*(\{\s*print(\s*(NR|NF|\$NF|\$\d+|,|"[^"\\\n]*"))*\s*\})?\s*$`)
+	xxdLine    = lazy(`^(-p\x00|-[cgls]\x00?(\d+|0x[\da-fA-F]+)\x00)*([^-\x00][^\x00]*\x00)?$`)
+	treeBundle = lazy(`^-[^-]*[ILP].`)
+	jqEscape   = lazy(`env|ENV|import|include|modulemeta`)
 )
 
 const (
 	sedRegexp  = `(\\.|\[\^?[^\]\[/\\\n^][^\]\[/\\\n]*\]|[^/\\\[\n])*`
 	sedAddress = `(\d+|\$|/` + sedRegexp + `/)`
 )
+
+// spelledPlainly holds the programs that do not use getopt to spellings that mean the same to both.
+// To xxd, -ps is one option, and all after the input is the output, as it is to BSD's uniq.
+// To tree, a letter after -I is another option, and not its value.
+func spelledPlainly(program string, words []string) bool {
+	line := strings.Join(words, "\x00") + "\x00"
+	switch program {
+	case "xxd":
+		return len(words) == 0 || xxdLine.MatchString(line)
+	case "uniq":
+		return !slices.ContainsFunc(words[:max(len(words)-1, 0)], func(word string) bool { return word == "-" || !strings.HasPrefix(word, "-") })
+	case "tree":
+		return !slices.ContainsFunc(words, treeBundle.MatchString)
+	}
+	return true
+}
 
 // operands judges the operands of a program whose options are harmless.
 func (r *reader) operands(program string, args arguments) error {

@@ -37,7 +37,7 @@ type process struct {
 func launch(cmd *exec.Cmd) (*process, error) {
 	terminal, err := pty.Start(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("starting %s: %w", program, err)
+		return nil, fmt.Errorf("starting %s: %w", serverName, err)
 	}
 	p, drained := &process{cmd: cmd, exited: make(chan struct{})}, make(chan struct{})
 	go func() {
@@ -95,5 +95,5 @@ func (p *process) download() string {
 func (p *process) lastWords() error {
 	lines := slices.DeleteFunc(p.lines(), downloadBar().MatchString)
 	lines = lines[max(0, len(lines)-lastLines):]
-	return fmt.Errorf("%s stopped (%v)%s", program, p.cmd.ProcessState, strings.Join(slices.Insert(lines, 0, ""), "\n  "))
+	return fmt.Errorf("%s stopped (%v)%s", serverName, p.cmd.ProcessState, strings.Join(slices.Insert(lines, 0, ""), "\n  "))
 }

@@ -15,11 +15,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/tools/program"
 )
 
 const (
-	program  = "llama-server"
-	loopback = "127.0.0.1"
+	serverName = "llama-server"
+	loopback   = "127.0.0.1"
 	// defaultWindow leaves room to work, where a model's whole window could take all the memory.
 	defaultWindow = "32768"
 	pollGap       = 100 * time.Millisecond
@@ -39,14 +41,16 @@ type Server struct {
 
 // Installed reports whether llama-server is on the PATH.
 func Installed() bool {
-	_, err := exec.LookPath(program)
+	_, err := program.Find(serverName)
 	return err == nil
 }
 
 // New checks a source that [Resolve] returned, and starts nothing. A window of zero is the default.
 func New(source string, window int) (*Server, error) {
-	if !Installed() {
-		return nil, errors.New(program + " is not on the PATH: install llama.cpp")
+	if _, err := program.Find(serverName); errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("%w: install llama.cpp", err)
+	} else if err != nil {
+		return nil, err
 	}
 	args, err := sourceArgs(source)
 	if err != nil {
@@ -54,7 +58,7 @@ func New(source string, window int) (*Server, error) {
 	}
 	free, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
-		return nil, fmt.Errorf("finding a port for %s: %w", program, err)
+		return nil, fmt.Errorf("finding a port for %s: %w", serverName, err)
 	}
 	args = append(args, "--host", loopback, "--port", strconv.Itoa(free.Addr().(*net.TCPAddr).Port), "--jinja")
 	if window > 0 {
@@ -68,7 +72,7 @@ func (s *Server) Start() (err error) {
 	if s.process != nil {
 		return nil
 	}
-	cmd := exec.Command(program, s.args...)
+	cmd := program.Command(context.Background(), serverName, s.args...)
 	// The last value counts, so the user's own window wins, and the user's own key does not.
 	cmd.Env = slices.Concat([]string{"LLAMA_ARG_CTX_SIZE=" + defaultWindow}, os.Environ(), []string{"LLAMA_API_KEY=" + s.Key})
 	s.process, err = launch(cmd)
@@ -87,7 +91,7 @@ func (s *Server) Wait(ctx context.Context, report func(string)) error {
 		return err
 	}
 	reported := map[string]bool{"": true}
-	for stage := fmt.Sprintf("Starting %s for %s.", program, s.Name); ; {
+	for stage := fmt.Sprintf("Starting %s for %s.", serverName, s.Name); ; {
 		switch s.health(ctx) {
 		case http.StatusOK:
 			s.ready = true

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"sync/atomic"
 	"syscall"
@@ -67,6 +66,7 @@ func (t *Terminal) Run(model Model) (err error) {
 	host := &host{terminal: t, model: model}
 	t.program = tea.NewProgram(host, tea.WithInput(t.input), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 
+	defer EndOnSignal(t.in)()
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer close(signals)
@@ -117,7 +117,10 @@ func (t *Terminal) Edit(text, extension string) (string, error) {
 		return "", fmt.Errorf("could not write %s", file.Name())
 	}
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()) // the variable may hold flags
+	cmd, err := editorCommand(editor, file.Name())
+	if err != nil {
+		return "", err
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.in, t.out, t.out
 	if err := t.lend(cmd.Run); err != nil {
 		return "", fmt.Errorf("%s: %w", editor, err)

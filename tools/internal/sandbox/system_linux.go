@@ -1,0 +1,10 @@
+package sandbox
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }
+
+func systemCaches() []string { return nil }
