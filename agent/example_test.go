@@ -26,7 +26,7 @@ var search = agent.NewTool("search", "Look a term up in the glossary.",
 		return agent.Result{Output: glossary[in.Term]}, nil
 	})
 
-// scripted stands in for a real model, such as model.Name("deepseek:deepseek-chat"), so that the
+// scripted stands in for a real model, such as model.Name("deepseek:deepseek-flash"), so that the
 // examples run offline. It calls both tools and then reports what the calculator said.
 var scripted = agent.ModelFunc(func(_ context.Context, req agent.Request) (agent.Message, error) {
 	last := req.Messages[len(req.Messages)-1]

@@ -85,7 +85,7 @@ func (c *content) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-func (d *draft) readChat(event []byte) *failure {
+func (chatWire) read(d *draft, event []byte) *failure {
 	var chunk chatChunk
 	if f := decodeEvent(event, &chunk); f != nil {
 		return f

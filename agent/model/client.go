@@ -1,5 +1,5 @@
-// Package model turns "provider:name" into an [agent.Model] that speaks Chat Completions or
-// Responses, retries what is transient, and learns each server's habits from its refusals.
+// Package model turns "provider:name" into an [agent.Model] that speaks Chat Completions, Responses
+// or Messages, retries what is transient, and learns each server's habits from its refusals.
 package model
 
 import (
@@ -19,6 +19,7 @@ import (
 	"unicode"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/model/internal/catalog"
 )
 
 const (
@@ -46,10 +47,12 @@ type Options struct {
 type Client struct {
 	model    string
 	provider Provider
+	builtin  builtin
+	// known is what the catalogue says of the model. What the server or the user says wins over it.
+	known catalog.Model
 	// origin marks native data, which goes back only to where it came from.
 	origin  string
 	base    *url.URL
-	hosted  bool
 	key     string
 	secrets []string
 	extra   map[string]json.RawMessage
@@ -57,9 +60,12 @@ type Client struct {
 	// firstWait is the pause before the first retry. Each later one doubles.
 	firstWait time.Duration
 
-	habits atomic.Uint32
+	habits atomic.Uint64
 	// The window that the server advertises, and the one that it named in a refusal.
 	advertised, enforced atomic.Int64
+	// The output limit that the server has stated, and the one that a long thought has needed.
+	statedOutput, raisedOutput atomic.Int64
+	listedEfforts              atomic.Pointer[[]string]
 	// toolless is set if the server says that its chat template cannot hold tools, and askedTemplate once it has had its say.
 	toolless, askedTemplate atomic.Bool
 	warned                  sync.Map
@@ -90,8 +96,8 @@ func Open(name string, o Options) (*Client, error) {
 			own = o.Providers[provider]
 		}
 	}
-	b := locate(provider, o.Getenv)
-	c := &Client{model: model, provider: own.over(b.provider()), origin: provider, hosted: b.hosted,
+	b := locate(provider, own, o.Getenv)
+	c := &Client{model: model, provider: own.over(b.provider(o.Getenv)), origin: provider, builtin: b, known: b.lookUp(model),
 		options: o, firstWait: 250 * time.Millisecond}
 	keyRequired := model != "" && (b.hosted && own.BaseURL == "" || own.APIKeyEnv != "")
 	if err := cmp.Or(c.setURL(), c.setCredentials(keyRequired), c.setBody(b.habits)); err != nil {
@@ -115,7 +121,7 @@ func (c *Client) setURL() (err error) {
 		// The URL may hold a password, so it is not repeated.
 		return errors.New("the base URL must look like https://host/v1 or http://localhost:8000/v1")
 	}
-	for _, endpoint := range []string{"/", "/chat/completions", "/responses"} {
+	for _, endpoint := range []string{"/", "/chat/completions", "/responses", "/messages"} {
 		c.base.Path = strings.TrimSuffix(c.base.Path, endpoint)
 	}
 	password, _ := c.base.User.Password()
@@ -154,13 +160,15 @@ func (c *Client) setCredentials(keyRequired bool) error {
 func notVisibleASCII(r rune) bool { return r <= ' ' || r > '~' }
 
 func (c *Client) setBody(h habits) error {
+	h &^= useResponses | useMessages
 	switch c.provider.API {
 	case "chat":
-		h &^= useResponses
+	case "messages":
+		h |= useMessages
 	case "responses":
 		h |= useResponses
 	default:
-		return fmt.Errorf(`api is %q, but must be "chat" or "responses"`, c.provider.API)
+		return fmt.Errorf(`api is %q, but must be "chat", "responses" or "messages"`, c.provider.API)
 	}
 	switch c.provider.Tools {
 	case "text":
@@ -169,7 +177,7 @@ func (c *Client) setBody(h habits) error {
 	default:
 		return fmt.Errorf(`tools is %q, but must be "native" or "text"`, c.provider.Tools)
 	}
-	c.habits.Store(uint32(h | habitsOf(c.model)))
+	c.habits.Store(uint64(h | habitsOf(c.model)))
 	c.extra = map[string]json.RawMessage{}
 	for name, value := range c.provider.ExtraBody {
 		if slices.Contains([]string{"model", "messages", "input", "tools"}, name) {
@@ -180,17 +188,23 @@ func (c *Client) setBody(h habits) error {
 		}
 		c.extra[name] = encode(value)
 	}
+	if c.usersLimit() > 0 {
+		c.habits.Or(uint64(noLimit))
+	}
 	return nil
 }
 
-// SupportsSchema reports whether the server can hold an answer to [agent.Request.Schema] and still call tools.
-func (c *Client) SupportsSchema() bool { return habits(c.habits.Load()).has(takesSchema) }
+// learned returns the habits that are known so far.
+func (c *Client) learned() habits { return habits(c.habits.Load()) }
 
-// Window returns the context window in tokens: [Options.Window], else what was learned, else 128,000.
+// SupportsSchema reports whether the server can hold an answer to [agent.Request.Schema] and still call tools.
+func (c *Client) SupportsSchema() bool { return c.learned().has(takesSchema) }
+
+// Window returns the context window in tokens: [Options.Window], else what the server has said, else the catalogue's, else 128,000.
 func (c *Client) Window() int { return cmp.Or(c.knownWindow(), defaultWindow) }
 
 func (c *Client) knownWindow() int {
-	return cmp.Or(c.options.Window, int(c.enforced.Load()), int(c.advertised.Load()))
+	return cmp.Or(c.options.Window, int(c.enforced.Load()), int(c.advertised.Load()), c.known.Window)
 }
 
 // KeyEnv names the environment variable that the key is read from, if there is one.
@@ -200,12 +214,19 @@ func (c *Client) KeyEnv() string { return c.provider.APIKeyEnv }
 func (c *Client) BaseURL() string { return c.base.Scheme + "://" + c.base.Host + c.base.Path }
 
 func (c *Client) addHeaders(req *http.Request) {
-	req.URL.User, req.URL.RawQuery = c.base.User, c.base.RawQuery
+	req.URL.User = c.base.User
+	req.URL.RawQuery = strings.Trim(c.base.RawQuery+"&"+req.URL.RawQuery, "&")
 	req.Header.Set("User-Agent", "cairn")
-	if habits(c.habits.Load()).has(anthropicHeaders) && req.Method == http.MethodGet {
-		req.Header.Del("Authorization")
-		req.Header.Set("X-Api-Key", c.key)
+	h := c.learned()
+	anthropic := h.has(useMessages) || h.has(anthropicHeaders) && req.Method == http.MethodGet
+	if anthropic {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
+	}
+	if c.key != "" && anthropic {
+		req.Header.Set("X-Api-Key", c.key)
+	}
+	if c.key != "" && (!anthropic || !h.has(anthropicHeaders)) { // other servers of the Messages wire may read either header
+		req.Header.Set("Authorization", "Bearer "+c.key)
 	}
 	for name, value := range c.provider.Headers {
 		req.Header.Set(name, value)
@@ -223,7 +244,7 @@ func (c *Client) redact(text string) string {
 	return text
 }
 
-// Name is a model that is opened with the default [Options], such as Name("deepseek:deepseek-chat").
+// Name is a model that is opened with the default [Options], such as Name("deepseek:deepseek-flash").
 type Name string
 
 // Resolve opens the model. [agent.New] calls it.

@@ -28,7 +28,7 @@ type Finding struct {
 // Diagnose tries the key, the server, one real tool call and the window, and says in plain words what it found.
 func (c *Client) Diagnose(ctx context.Context) []Finding {
 	findings := []Finding{c.checkKey()}
-	if !c.hosted {
+	if !c.builtin.hosted {
 		c.askLlama(ctx)
 	}
 	reply, err := c.probe(ctx)
@@ -51,7 +51,7 @@ func (c *Client) checkKey() Finding {
 	switch {
 	case c.key != "":
 		return Finding{"key", c.KeyEnv() + " is set", true}
-	case c.hosted:
+	case c.builtin.hosted:
 		return Finding{"key", "no key: set " + c.KeyEnv(), false}
 	}
 	return Finding{"key", "none is set, which suits most local servers", true}
@@ -61,7 +61,7 @@ func (c *Client) checkKey() Finding {
 func reachedModel(err error) bool {
 	_, overflows := errors.AsType[*agent.OverflowError](err)
 	f, failed := errors.AsType[*failure](err)
-	return err == nil || overflows || failed && (f.lacksTools() || f.kind == unanswered)
+	return err == nil || overflows || failed && (f.lacksTools() || f.kind == unanswered || f.kind == outOfOutput)
 }
 
 // checkServer looks for the model in the list only if it was not reached: llama-server answers to any name.
@@ -104,7 +104,7 @@ func (c *Client) checkCalling(reply agent.Message, err error) Finding {
 			"started without them (llama-server needs --jinja, vLLM --enable-auto-tool-choice). Setting tools = \"text\" for the provider may help.", c.model, c.redact(reply.Text)), false}
 	case reply.Calls[0].Name != "echo" || reply.Calls[0].Fault != "" || !json.Valid(reply.Calls[0].Args):
 		return Finding{topic, c.model + " made a call, but a malformed one. A larger model will do better.", false}
-	case habits(c.habits.Load()).has(textTools):
+	case c.learned().has(textTools):
 		return Finding{topic, c.model + " called a tool that was described in the prompt", true}
 	}
 	return Finding{topic, c.model + " called a tool", true}

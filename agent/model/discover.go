@@ -9,13 +9,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/agent/model/internal/catalog"
 )
 
 const (
 	lookupTimeout = 10 * time.Second
+	maxPages      = 50
 	// roomyWindow is the window below which it is worth telling the user that Ollama could offer more.
 	roomyWindow = 32_000
 )
@@ -33,24 +37,31 @@ type listed struct {
 	MaxContextLength int `json:"max_context_length"`
 	MaxInputTokens   int `json:"max_input_tokens"`
 	LoadedLength     int `json:"loaded_context_length"`
+	// These are Anthropic's.
+	MaxTokens    int `json:"max_tokens"`
+	Capabilities struct {
+		Thinking struct{ Types map[string]capability }
+		Effort   map[string]json.RawMessage
+	}
 }
 
-// fetch decodes the JSON at url into value, as far as its fields fit. A query makes it a POST.
-func (c *Client) fetch(ctx context.Context, url string, query object, value any) error {
+type capability struct{ Supported bool }
+
+var errNoDeployments = errors.New("the name to give is your deployment's, as Azure's portal shows it: Azure lists only what the region offers")
+
+// fetch decodes the JSON at address into value, as far as its fields fit. A query makes it a POST.
+func (c *Client) fetch(ctx context.Context, address string, query object, value any) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	method, body := http.MethodGet, io.Reader(nil)
 	if query != nil {
 		method, body = http.MethodPost, bytes.NewReader(encode(query))
 	}
-	req, err := http.NewRequestWithContext(ctx, method, url, body)
+	req, err := http.NewRequestWithContext(ctx, method, address, body)
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if c.key != "" {
-		req.Header.Set("Authorization", "Bearer "+c.key)
-	}
 	resp, err := c.do(req)
 	if err != nil {
 		return err
@@ -63,20 +74,44 @@ func (c *Client) fetch(ctx context.Context, url string, query object, value any)
 	return nil
 }
 
-func (c *Client) list(ctx context.Context, base string) ([]listed, error) {
-	var page struct{ Data []listed }
-	err := c.fetch(ctx, base+"/models", nil, &page)
-	for i := range page.Data {
-		page.Data[i].ID = strings.TrimPrefix(page.Data[i].ID, "models/") // Gemini's are asked for without it
+func (c *Client) list(ctx context.Context, base string) (models []listed, err error) {
+	if c.origin == "azure" {
+		return nil, errNoDeployments
 	}
-	return page.Data, err
+	query := url.Values{}
+	if c.learned().has(anthropicHeaders) {
+		query.Set("limit", "1000")
+	}
+	for range maxPages {
+		var page struct {
+			Data    []listed
+			HasMore bool   `json:"has_more"`
+			LastID  string `json:"last_id"`
+		}
+		err = c.fetch(ctx, strings.TrimSuffix(base+"/models?"+query.Encode(), "?"), nil, &page)
+		for _, m := range page.Data {
+			m.ID = strings.TrimPrefix(m.ID, "models/") // Gemini's are asked for without it
+			models = append(models, m)
+		}
+		if err != nil || !page.HasMore || page.LastID == query.Get("after_id") {
+			break
+		}
+		query.Set("after_id", page.LastID)
+	}
+	return models, err
 }
 
 // Models asks the server which models it has, and returns their names sorted.
 func (c *Client) Models(ctx context.Context) ([]string, error) {
 	models, err := c.list(ctx, c.BaseURL())
+	if errors.Is(err, errNoDeployments) {
+		return nil, err
+	}
 	if err != nil {
 		f := failureOf(err)
+		if names := catalog.Names(c.builtin.catalog); c.builtin.subscription && f.status == http.StatusNotFound && names != nil {
+			return names, nil // the plan has no list
+		}
 		f.words = excerpt(c.redact(f.words))
 		return nil, c.explain(f)
 	}
@@ -105,7 +140,7 @@ func (c *Client) Discover(ctx context.Context) (warnings []string) {
 
 func (c *Client) discover(ctx context.Context) (warnings []string) {
 	var window int
-	if !c.hosted {
+	if !c.builtin.hosted {
 		root := c.root()
 		if window = c.askLlama(ctx); window == 0 {
 			window, warnings = c.ollamaWindow(ctx, root)
@@ -118,6 +153,9 @@ func (c *Client) discover(ctx context.Context) (warnings []string) {
 	if window == 0 {
 		models, _ := c.list(ctx, c.BaseURL()) // a server that will not say leaves the window unknown
 		m := c.among(models)
+		if c.learned().has(useMessages) {
+			c.learnCapabilities(m)
+		}
 		window = cmp.Or(m.MaxModelLen, m.MaxInputTokens, m.ContextLength, m.ContextWindow, m.MaxContextLength)
 	}
 	if window <= 0 {
@@ -128,6 +166,28 @@ func (c *Client) discover(ctx context.Context) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("The context window is set to %d tokens, but the server has only %d.", c.options.Window, window))
 	}
 	return warnings
+}
+
+// learnCapabilities takes in what Anthropic's list says of the model.
+func (c *Client) learnCapabilities(m listed) {
+	if m.MaxTokens > 0 {
+		c.statedOutput.Store(int64(m.MaxTokens))
+	}
+	if types := m.Capabilities.Thinking.Types; types["adaptive"].Supported {
+		c.habits.Or(uint64(adaptiveThinking))
+	} else if types["enabled"].Supported {
+		c.habits.Or(uint64(budgetThinking))
+	}
+	var levels []string
+	for _, level := range []string{"low", "medium", "high", "xhigh", "max"} {
+		var effort capability
+		if json.Unmarshal(m.Capabilities.Effort[level], &effort) == nil && effort.Supported {
+			levels = append(levels, level)
+		}
+	}
+	if levels != nil {
+		c.listedEfforts.Store(&levels)
+	}
 }
 
 func (c *Client) among(models []listed) listed {
@@ -161,7 +221,7 @@ func (c *Client) askLlama(ctx context.Context) (window int) {
 	if denied(props.Template.Tools) || denied(props.Template.Calls) {
 		c.toolless.Store(true)
 		if c.provider.Tools == "" {
-			c.habits.Or(uint32(textTools))
+			c.habits.Or(uint64(textTools))
 		}
 	}
 	c.askedTemplate.Store(true)

@@ -19,7 +19,7 @@ const (
 
 const thinkOpen, thinkClose = "<think>", "</think>"
 
-// draft is a reply as it arrives, on either wire.
+// draft is a reply as it arrives, on any wire.
 type draft struct {
 	round int
 	emit  func(agent.Event)
@@ -27,7 +27,9 @@ type draft struct {
 	text, reasoning strings.Builder
 	calls           []*draftCall
 	usage           agent.Usage
-	size            int
+	// cacheWrites is the part of the input that was written to a cache.
+	cacheWrites int
+	size        int
 	// finish is the reason that the server gave for stopping, and closed says that nothing follows it.
 	finish string
 	closed bool
@@ -36,6 +38,8 @@ type draft struct {
 	field, phase string
 	details      []*detail
 	items        []json.RawMessage
+	blocks       []*draftBlock
+	fresh        bool
 
 	// held is text that may turn out to be part of a think tag.
 	held     string
@@ -48,35 +52,9 @@ type draft struct {
 }
 
 func newDraft(req agent.Request, h habits) *draft {
-	d := &draft{round: req.Round, emit: req.Emit}
+	d := &draft{round: req.Round, emit: req.Emit, fresh: h.has(staleReasoning)}
 	d.answer = markup.Scanner{Tools: req.Tools, Expected: h.has(textTools), Say: d.say, Thought: d.takeBack}
 	return d
-}
-
-// usage has the token counts under every name that they go by.
-type usage struct {
-	Prompt        int     `json:"prompt_tokens"`
-	Input         int     `json:"input_tokens"`
-	Completion    int     `json:"completion_tokens"`
-	Output        int     `json:"output_tokens"`
-	PromptDetails cached  `json:"prompt_tokens_details"`
-	InputDetails  cached  `json:"input_tokens_details"`
-	CacheHits     int     `json:"prompt_cache_hit_tokens"`
-	Cached        int     `json:"cached_tokens"`
-	Cost          float64 `json:"cost"`
-}
-
-type cached struct {
-	Tokens int `json:"cached_tokens"`
-}
-
-func (d *draft) count(u *usage) {
-	if u == nil || *u == (usage{}) {
-		return
-	}
-	input := max(u.Prompt, u.Input, 0)
-	d.usage = agent.Usage{Input: input, Output: max(u.Completion, u.Output, 0), Cost: max(u.Cost, 0),
-		Cached: min(input, max(u.PromptDetails.Tokens, u.InputDetails.Tokens, u.CacheHits, u.Cached, 0))}
 }
 
 func (d *draft) think(field, text string) {
@@ -166,7 +144,7 @@ func (d *draft) conclude() *failure {
 	}
 	empty := len(d.calls) == 0 && strings.TrimSpace(d.text.String()) == ""
 	switch d.finish {
-	case "error", "network_error", "insufficient_system_resource", "abort":
+	case "error", "network_error", "insufficient_system_resource", "abort", "aborted", "cancelled":
 		return &failure{kind: dropped, words: "the server broke off the reply: " + d.finish}
 	case "model_context_window_exceeded":
 		return &failure{words: d.finish}
@@ -177,22 +155,36 @@ func (d *draft) conclude() *failure {
 		d.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
 	case "length":
 		if empty {
-			return &failure{kind: unanswered, words: "the model reached its output limit before it gave an answer"}
+			return &failure{kind: outOfOutput, words: "the model reached its output limit before it gave an answer"}
 		} else if len(d.calls) == 0 {
 			d.emit(agent.NoticeEvent{Text: "This reply was cut off at the model's output limit."})
 		}
 	}
-	if empty {
+	if empty && !d.isPaused() {
 		return &failure{kind: unanswered, words: "the model stopped without an answer"}
 	}
 	return nil
 }
 
+// isPaused reports whether the server wants the reply back, to go on with it.
+func (d *draft) isPaused() bool { return d.finish == "pause_turn" && len(d.calls) == 0 }
+
+// prepend joins the part of the reply that came before a pause to this one.
+func (d *draft) prepend(earlier *draft) {
+	for _, b := range d.blocks {
+		b.textBefore += earlier.text.Len()
+	}
+	d.blocks = slices.Concat(earlier.blocks, d.blocks)
+	text, reasoning := d.text.String(), d.reasoning.String()
+	d.text.Reset()
+	d.text.WriteString(earlier.text.String() + text)
+	d.reasoning.Reset()
+	d.reasoning.WriteString(earlier.reasoning.String() + reasoning)
+}
+
 func (d *draft) message(origin string, used agent.Usage) agent.Message {
 	m := agent.Message{Role: agent.RoleAssistant, Text: d.text.String(), Reasoning: d.reasoning.String(), Usage: used}
-	if n := (native{From: origin, Field: d.field, Details: d.joinedDetails(), Items: d.items, Phase: d.phase}); n.Field+n.Phase != "" || n.Details != nil || n.Items != nil {
-		m.Native = encode(n)
-	}
+	m.Native = native{From: origin, Fresh: d.fresh, Field: d.field, Details: d.joinedDetails(), Items: d.items, Phase: d.phase, Blocks: d.keptBlocks()}.encoded()
 	for i, c := range d.calls {
 		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args, Fault: c.fault}
 		if c.extra != nil || c.written != "" {

@@ -88,9 +88,19 @@ func (f *eventFilter) err() error {
 	return f.lines.Err()
 }
 
-// decodeEvent undoes the filter's wrapping. A field of an unexpected type is left at its zero value.
-func decodeEvent(wrapped []byte, event any) *failure {
-	raw := wrapped[1 : len(wrapped)-1]
+// unwrapped undoes the filter's wrapping of the events that go-openai receives.
+func unwrapped(receive func() ([]byte, error)) func() ([]byte, error) {
+	return func() ([]byte, error) {
+		wrapped, err := receive()
+		if err != nil {
+			return nil, err
+		}
+		return wrapped[1 : len(wrapped)-1], nil
+	}
+}
+
+// decodeEvent leaves a field of an unexpected type at its zero value.
+func decodeEvent(raw []byte, event any) *failure {
 	err := json.Unmarshal(raw, event)
 	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
 		return &failure{kind: dropped, words: "the server sent something that is not JSON: " + string(raw)}

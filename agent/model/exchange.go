@@ -9,64 +9,110 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/cairn/cairn/agent"
 )
 
 const (
 	maxErrorBody = 64 << 10
 	// drainTime is how long a finished response may take to end, so that its connection can be used again.
 	drainTime = 50 * time.Millisecond
+	// usageGrace is how long the token counts may trail a finished reply.
+	usageGrace = 3 * time.Second
 )
 
-var errSilent = errors.New("the server went silent")
+var (
+	errSilent      = errors.New("the server went silent")
+	errClosedEarly = errors.New("the connection closed before the reply was complete")
+)
 
-// exchange is one request and its response, and the HTTP client that go-openai sees. It adds what
-// that library lacks: a body with any fields, a timeout on silence, and a refusal's headers.
+// exchange is one request and its response, and the HTTP client that go-openai sees. It adds what that library
+// lacks: more fields, a history that is encoded only once, a timeout on silence, and a refusal's headers.
 type exchange struct {
-	client *Client
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	body   [][]byte
+	client  *Client
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	payload payload
 
+	// sent is set once the request has got past go-openai's own checks, and reused if it went on a kept connection.
+	sent     bool
+	reused   atomic.Bool
 	idle     time.Duration
 	watchdog *time.Timer
 	response io.ReadCloser
 	events   eventFilter
 }
 
-func (c *Client) newExchange(ctx context.Context, body [][]byte) *exchange {
-	x := &exchange{client: c, body: body, idle: c.options.IdleTimeout}
+// attempt makes one request, and leaves as much of the reply as came in d.
+func (c *Client) attempt(ctx context.Context, req agent.Request, s settings, d *draft) *failure {
+	x := &exchange{client: c, payload: c.compose(req, s), idle: c.options.IdleTimeout}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { x.reused.Store(conn.Reused) }})
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.watchdog = time.AfterFunc(x.idle, func() { x.cancel(errSilent) })
-	return x
+	defer x.end()
+	w := s.wire()
+	next, err := w.send(x)
+	if err != nil {
+		return x.failure(err)
+	}
+	for !d.closed {
+		event, err := next()
+		if err != nil {
+			if d.finish != "" || x.events.done {
+				break
+			}
+			if errors.Is(err, io.EOF) {
+				err = errClosedEarly
+			}
+			return x.failure(err)
+		}
+		// What is cut after the finish reason is only the token counts.
+		if f := w.read(d, event); f != nil && (f.kind != dropped || d.finish == "") {
+			return f
+		}
+		if d.size > maxReply || len(d.calls) > maxCalls {
+			return tooLarge()
+		}
+		if d.finish != "" {
+			x.idle = min(x.idle, usageGrace)
+		}
+	}
+	x.drain()
+	return d.conclude()
 }
 
-type rawStream interface{ RecvRaw() ([]byte, error) }
-
-// open starts the stream. The requests are empty because Do supplies the body.
-func (x *exchange) open(h habits) (rawStream, error) {
+// openAI returns a client that sends through x.
+func (x *exchange) openAI() *openai.Client {
 	config := openai.DefaultConfig(x.client.key)
 	config.BaseURL, config.HTTPClient = x.client.BaseURL(), x
-	api := openai.NewClientWithConfig(config)
-	if h.has(useResponses) {
-		return api.CreateResponseStream(x.ctx, openai.CreateResponseRequest{})
-	}
-	return api.CreateChatCompletionStream(x.ctx, openai.ChatCompletionRequest{})
+	return openai.NewClientWithConfig(config)
 }
 
-// Do implements [openai.HTTPDoer].
+// Do implements [openai.HTTPDoer]. The body of req is the payload's head, which Do completes.
 func (x *exchange) Do(req *http.Request) (*http.Response, error) {
+	head, err := io.ReadAll(req.Body)
+	if err != nil {
+		return nil, err
+	}
+	body, err := x.payload.body(head, x.client.extra)
+	if err != nil {
+		return nil, err
+	}
 	req.GetBody = func() (io.ReadCloser, error) {
-		pieces := net.Buffers(slices.Clone(x.body))
+		pieces := net.Buffers(slices.Clone(body))
 		return io.NopCloser(&pieces), nil
 	}
 	req.Body, _ = req.GetBody()
-	req.ContentLength = int64(length(x.body))
+	req.ContentLength = int64(length(body))
 	req.Header["Idempotency-Key"] = nil // never sent: it lets net/http replace a kept connection that proves dead
+	x.sent = true
 	resp, err := x.client.do(req)
 	if err != nil {
 		return nil, err
@@ -102,7 +148,13 @@ func (x *exchange) failure(err error) *failure {
 	if errors.Is(context.Cause(x.ctx), errSilent) {
 		return &failure{words: fmt.Sprintf("the server sent nothing for %v", x.idle), kind: dropped}
 	}
-	return failureOf(err)
+	if !x.sent {
+		return &failure{words: err.Error()}
+	}
+	f := failureOf(err)
+	unanswered := x.reused.Load() && !x.events.started && !errors.Is(err, errClosedEarly)
+	f.deadConnection = f.kind == dropped && (unanswered || errors.Is(err, net.ErrClosed))
+	return f
 }
 
 // failureOf sorts the errors of the network by whether they may pass.
@@ -114,7 +166,9 @@ func failureOf(err error) *failure {
 	_, badName := errors.AsType[*net.DNSError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case badCertificate || errors.Is(err, http.ErrSchemeMismatch):
+	case badCertificate:
+		f.kind = untrusted
+	case errors.Is(err, http.ErrSchemeMismatch):
 		f.kind = fatal
 	case badName || errors.Is(err, syscall.ECONNREFUSED):
 		f.kind = unreachable

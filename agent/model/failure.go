@@ -31,6 +31,8 @@ const (
 	dropped                        // the connection failed or went silent
 	unreachable                    // nothing listens there
 	unanswered                     // the reply was complete, but empty
+	outOfOutput                    // the reply reached the output limit before any answer
+	untrusted                      // the server's certificate could not be verified
 	foreign                        // what answered is not a model's API
 	fatal
 )
@@ -41,7 +43,11 @@ type failure struct {
 	// status is zero for an error that came inside a stream and named none.
 	status int
 	words  string
-	wait   time.Duration
+	// code is the server's own number or name for the error.
+	code string
+	wait time.Duration
+	// deadConnection is set if a kept connection failed before the server had said anything.
+	deadConnection bool
 }
 
 func (f *failure) Error() string {
@@ -106,6 +112,9 @@ func (f *failure) wordsOf(value any) string {
 			parts = append(parts, f.wordsOf(item))
 		}
 	case map[string]any:
+		if code := v["code"]; code != nil {
+			f.code = fmt.Sprint(code)
+		}
 		if code, err := strconv.Atoi(fmt.Sprint(v["code"])); err == nil && f.status == 0 && code >= 400 && code < 600 {
 			f.status = code
 		}
@@ -150,7 +159,7 @@ func excerpt(words string) string {
 
 // overflow reports whether the request exceeded the window, and the window if the server named it.
 func (f *failure) overflow() (window int, overflows bool) {
-	if f.kind != refused || f.status == http.StatusTooManyRequests || mentions(f.words, "rate limit", "rate_limit", "per minute") {
+	if f.kind != refused || f.status == http.StatusTooManyRequests || mentions(f.words, "rate limit", "rate_limit", "per minute") || f.allowedOutput() > 0 {
 		return 0, false
 	}
 	if match := namedLimit().FindStringSubmatch(f.words); match != nil {
@@ -158,7 +167,7 @@ func (f *failure) overflow() (window int, overflows bool) {
 	}
 	return window, window > 0 || f.status == http.StatusRequestEntityTooLarge || mentions(f.words,
 		"context length", "context_length", "context window", "context_window", "context size", "context_size", "too many tokens",
-		"prompt is too long", "prompt too long", "input is too long", "exceeds max length", "超长", "上下文长度")
+		"context limit", "prompt is too long", "prompt too long", "input is too long", "exceeds max length", "超长", "上下文长度")
 }
 
 func (f *failure) badRequest() bool {
@@ -167,13 +176,37 @@ func (f *failure) badRequest() bool {
 
 // aboutRequest reports whether other content might be accepted. Local servers call a template's objection a 500.
 func (f *failure) aboutRequest() bool {
-	return f.kind == refused && !f.broke() &&
+	return f.kind == refused && !f.outOfCredit() && !f.quotaSpent() &&
 		(f.badRequest() || slices.Contains([]int{0, http.StatusNotFound, http.StatusInternalServerError}, f.status))
 }
 
-func (f *failure) broke() bool {
-	return f.status == http.StatusPaymentRequired || mentions(f.words,
+// throttled recognises a limit by the minute, which DashScope reports in the words that OpenAI uses for an empty account.
+func (f *failure) throttled() bool {
+	return mentions(f.words, "#token-limit", "#rate-limit", "this minute", "per minute", "throttling.")
+}
+
+// outOfCredit includes GLM's code 1113, which a coding plan's key also gets at the address that bills by the token.
+func (f *failure) outOfCredit() bool {
+	return f.status == http.StatusPaymentRequired || f.code == "1113" || !f.throttled() && mentions(f.words,
 		"insufficient_quota", "exceeded_current_quota", "insufficient balance", "credit balance", "arrearage", "余额不足", "欠费")
+}
+
+// quotaSpent recognises a subscription that has used up its hours, week or month. The codes are GLM's.
+func (f *failure) quotaSpent() bool {
+	return slices.Contains([]string{"1308", "1309", "1310"}, f.code) || mentions(f.words, "usage limit", "usage quota", "使用上限",
+		"hour allocated quota", "week allocated quota", "month allocated quota", "accountquotaexceeded") ||
+		f.status == http.StatusForbidden && mentions(f.words, "quota")
+}
+
+func (f *failure) clientRefused() bool {
+	return mentions(f.words, "only available for coding agents", "access_terminated_error")
+}
+
+var unknownModel = lazily(`(?i)model_?not_?found|(unknown|invalid|unsupported|no such) model\b|supported (api )?model names|模型不存在|` +
+	`\bmodel:? (\S+ )?(does not exist|not exist|(is |was )?not found|has been (retired|deprecated|decommissioned))|^model: \S+ \(not_found_error|not a valid model`)
+
+func (f *failure) unknownModel() bool {
+	return f.aboutRequest() && f.status != http.StatusInternalServerError && unknownModel().MatchString(f.words)
 }
 
 func (f *failure) lacksTools() bool {
@@ -183,57 +216,19 @@ func (f *failure) lacksTools() bool {
 // retries returns how often it is worth trying again.
 func (f *failure) retries() int {
 	switch {
-	case f.kind == fatal || f.wait > maxWait || f.broke() || f.lacksTools():
+	case f.kind == fatal || f.wait > maxWait || f.outOfCredit() || f.quotaSpent() || f.lacksTools():
 		return 0
 	case f.kind == unreachable || f.kind == unanswered:
 		return doubtfulRetries
-	case f.status == http.StatusTooManyRequests:
+	case f.status == http.StatusTooManyRequests || f.status == 0 && f.throttled():
 		return throttledRetries
 	case f.kind == dropped || f.status == http.StatusRequestTimeout || f.status == http.StatusConflict ||
 		f.status >= http.StatusInternalServerError && f.status != http.StatusNotImplemented:
 		return transientRetries
 	case f.status == 0 && mentions(f.words, "overload", "rate limit", "rate_limit", "too many", "timeout", "timed out", "try again",
 		"unavailable", "server_error", "server error", "internal", "temporar", "upstream", "connect", "network", "busy", "capacity",
-		"gateway", "繁忙", "稍后", "超时"):
+		"gateway", "api_error", "繁忙", "稍后", "超时"):
 		return transientRetries
 	}
 	return 0
-}
-
-// explain adds what to do next to the server's own words.
-func (c *Client) explain(f *failure) error {
-	var advice string
-	switch {
-	case f.broke():
-		advice = "The account is out of credit or quota: top it up, or choose another model."
-	case f.wait > maxWait:
-		advice = fmt.Sprintf("The server asks for a wait of %v: come back then, or choose another model.", f.wait.Round(time.Second))
-	case f.lacksTools():
-		advice = "The server or the model cannot call tools. Start llama-server with --jinja, or vLLM with " +
-			"--enable-auto-tool-choice and --tool-call-parser, or set tools = \"text\" for this provider."
-	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
-		advice = c.keyAdvice()
-	case f.kind == unreachable:
-		advice = fmt.Sprintf("Check that a server is running at %s.", c.BaseURL())
-	case f.kind == foreign || f.status == http.StatusNotFound || f.status == http.StatusMethodNotAllowed:
-		advice = fmt.Sprintf("Check the model's name and the base URL, %s.", c.BaseURL())
-		if c.base.Path == "" {
-			advice += " Most base URLs end in /v1."
-		}
-	case f.retries() > 0:
-		advice = "Try again later, or choose another model."
-	default:
-		return f
-	}
-	return fmt.Errorf("%w\n%s", f, advice)
-}
-
-func (c *Client) keyAdvice() string {
-	switch {
-	case c.KeyEnv() == "":
-		return "No key was sent: set api_key_env for this provider."
-	case c.key == "":
-		return fmt.Sprintf("No key was sent: set %s.", c.KeyEnv())
-	}
-	return fmt.Sprintf("Check the key in %s, and that it is meant for %s.", c.KeyEnv(), c.base.Host)
 }

@@ -2,7 +2,9 @@ package model
 
 import (
 	"io"
+	"strings"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 )
@@ -44,4 +46,14 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABacklogOfSmallRecordsIsReadAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		begun := time.Now()
+		_, err := io.Copy(io.Discard, &gatherer{source: iotest.OneByteReader(strings.NewReader(strings.Repeat("a", 1000)))})
+		if took := time.Since(begun); err != nil || took > 0 {
+			t.Errorf("took %v: %v", took, err)
+		}
+	})
 }

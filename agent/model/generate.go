@@ -1,13 +1,12 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"time"
 
@@ -18,14 +17,29 @@ const (
 	maxBackoff = 30 * time.Second
 	// maxWait is the longest pause that a server may ask for. Past it the user had better decide.
 	maxWait = 5 * time.Minute
-	// usageGrace is how long the token counts may trail a finished reply.
-	usageGrace = 3 * time.Second
+	// maxPauses is how often a server may pause one reply, and maxDeadConnections how many kept connections may prove dead.
+	maxPauses, maxDeadConnections = 8, 2
 )
 
-// Generate streams the next reply. It retries what is transient, and returns an
-// [agent.OverflowError] for a request that exceeds the window.
+// Generate streams the next reply. It retries what is transient, and returns an [agent.OverflowError]
+// for a request that exceeds the window. An attempt that is billed but gives no reply is reported
+// as an [agent.UsageEvent], and if ctx is cancelled by then, no other follows.
 func (c *Client) Generate(ctx context.Context, req agent.Request) (agent.Message, error) {
 	return c.generate(ctx, req, throttledRetries)
+}
+
+// generation is the attempts at one reply.
+type generation struct {
+	client *Client
+	req    agent.Request
+	settings
+	maxRetries               int
+	retries, deadConnections int
+	raised                   bool
+	// paused are the parts of the reply that the server has paused after.
+	paused []*draft
+	// losses tell the user what a remedy has cost. They are said only once it has worked.
+	losses []string
 }
 
 func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int) (agent.Message, error) {
@@ -39,114 +53,142 @@ func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int
 	if len(req.Tools) > 0 && (c.origin == "llamacpp" || c.origin == "local") && !c.askedTemplate.Load() {
 		c.askLlama(ctx)
 	}
-	h := habits(c.habits.Load())
-	var losses []agent.Event
-	for retries := 0; ; {
-		d := newDraft(req, h)
-		f := c.attempt(ctx, req, h, d)
-		if f == nil {
-			c.habits.Or(uint32(h))
-			for _, loss := range losses {
-				req.Emit(loss)
-			}
-			return d.message(c.origin, c.priced(d.usage)), nil
-		}
-		if ctx.Err() != nil {
-			return agent.Message{}, ctx.Err()
+	h := c.learned()
+	g := &generation{client: c, req: req, settings: settings{h, c.firstLimit(h)}, maxRetries: maxRetries}
+	for {
+		d := newDraft(g.req, g.habits)
+		f := c.attempt(ctx, g.req, g.settings, d)
+		if f == nil && !d.isPaused() {
+			return g.succeed(d), nil
 		}
 		if d.usage != (agent.Usage{}) {
-			req.Emit(agent.UsageEvent{Usage: c.priced(d.usage)}) // a failed attempt is billed too
+			req.Emit(agent.UsageEvent{Usage: c.priced(d)})
 		}
-		f.words = excerpt(c.redact(f.words))
-		if window, overflows := f.overflow(); overflows {
-			if window > 0 {
-				c.enforced.Store(int64(window))
-			}
-			if d.size > 0 { // a shorter request may follow in this round
-				req.Emit(agent.RetryEvent{Round: req.Round, Error: f.Error()})
-			}
-			return agent.Message{}, &agent.OverflowError{Window: window, Message: f.Error()}
+		var err error
+		switch {
+		case ctx.Err() != nil:
+		case f == nil:
+			err = g.resume(d)
+		default:
+			err = g.recover(ctx, f, d)
 		}
-		if r, found := c.remedyFor(f, req, h); found && d.size == 0 {
-			if h |= r.habit; r.loss != "" {
-				losses = append(losses, agent.NoticeEvent{Text: fmt.Sprintf("%s does not take %s, so cairn sends none (%s)", c.model, r.loss, f)})
-			}
-			continue
-		}
-		if retries >= min(f.retries(), maxRetries) {
-			return agent.Message{}, c.explain(f)
-		}
-		backoff := min(c.firstWait<<retries, maxBackoff)
-		wait := cmp.Or(f.wait, backoff+rand.N(backoff/8+1))
-		retries++
-		req.Emit(agent.RetryEvent{Round: req.Round, Error: f.Error(), Wait: wait.Round(time.Millisecond).Seconds()})
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return agent.Message{}, ctx.Err()
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return agent.Message{}, err
 		}
 	}
 }
 
-// remedyFor finds a habit that answers a refusal and changes the request.
-func (c *Client) remedyFor(f *failure, req agent.Request, h habits) (remedy, bool) {
-	if !f.aboutRequest() {
-		return remedy{}, false
+// succeed keeps what the attempts have taught, and returns the reply.
+func (g *generation) succeed(d *draft) agent.Message {
+	c := g.client
+	c.habits.Or(uint64(g.habits &^ oneRequest))
+	if g.raised {
+		c.raisedOutput.Store(int64(g.limit))
 	}
-	sent := c.body(req, h)
+	for _, loss := range g.losses {
+		g.req.Emit(agent.NoticeEvent{Text: loss})
+	}
+	for _, earlier := range slices.Backward(g.paused) {
+		d.prepend(earlier)
+	}
+	return d.message(c.origin, c.priced(d))
+}
+
+// resume sends a paused reply back, for the server to go on with.
+func (g *generation) resume(d *draft) error {
+	if len(g.paused) == maxPauses {
+		return fmt.Errorf("the server paused the reply more than %d times", maxPauses)
+	}
+	g.paused = append(g.paused, d)
+	g.req.Messages = append(slices.Clip(g.req.Messages), d.message(g.client.origin, agent.Usage{}))
+	return nil
+}
+
+// recover prepares another attempt after a failure, or returns the error to give up with.
+func (g *generation) recover(ctx context.Context, f *failure, d *draft) error {
+	c := g.client
+	f.words = excerpt(c.redact(f.words))
+	if f.deadConnection && d.size == 0 && g.deadConnections < maxDeadConnections {
+		g.deadConnections++
+		return nil
+	}
+	if g.adjustLimit(f, d) {
+		return nil
+	}
+	if window, overflows := f.overflow(); overflows {
+		if window > 0 {
+			c.enforced.Store(int64(window))
+		}
+		if d.size > 0 { // a shorter request may follow in this round
+			g.req.Emit(agent.RetryEvent{Round: g.req.Round, Error: f.Error()})
+		}
+		return &agent.OverflowError{Window: window, Message: f.Error()}
+	}
+	if f.unknownModel() {
+		return c.explainName(ctx, f)
+	}
+	if d.size == 0 && g.applyRemedy(f) {
+		return nil
+	}
+	if g.retries >= min(f.retries(), g.maxRetries) {
+		return c.explain(f)
+	}
+	backoff := min(c.firstWait<<g.retries, maxBackoff)
+	wait := cmp.Or(f.wait, backoff+rand.N(backoff/8+1))
+	g.retries++
+	g.req.Emit(agent.RetryEvent{Round: g.req.Round, Error: f.Error(), Wait: wait.Round(time.Millisecond).Seconds()})
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// adjustLimit changes the output limit, if that is what failed and it can be changed.
+func (g *generation) adjustLimit(f *failure, d *draft) bool {
+	c := g.client
+	if f.kind == outOfOutput {
+		higher := c.higherLimit(g.settings, d.usage.Output)
+		if higher == 0 || g.raised || g.maxRetries == 0 {
+			return false
+		}
+		g.limit, g.raised = higher, true
+		g.req.Emit(agent.RetryEvent{Round: g.req.Round, Error: fmt.Sprintf("%s, so the limit is raised to %d tokens", f, higher)})
+		return true
+	}
+	allowed := f.allowedOutput()
+	if allowed < leastLimit || g.limit > 0 && allowed >= g.limit || c.usersLimit() > 0 {
+		return false
+	}
+	g.limit = allowed
+	if f.status == http.StatusPaymentRequired {
+		g.losses = append(g.losses, fmt.Sprintf("The balance pays for only %d tokens of output, so this reply was limited to that.", allowed))
+	} else {
+		c.statedOutput.Store(int64(allowed))
+	}
+	return true
+}
+
+// applyRemedy takes up the first habit that answers a refusal and changes the request.
+func (g *generation) applyRemedy(f *failure) bool {
+	c := g.client
+	if !f.aboutRequest() || f.allowedOutput() > 0 {
+		return false
+	}
+	sent := c.compose(g.req, g.settings)
 	for _, r := range slices.Concat(remedies, guesses) {
-		if r.habit == textTools && c.provider.Tools == "native" {
+		fits := mentions(f.words, r.signs...) || r.signs == nil && f.badRequest()
+		if !fits || r.habit == textTools && c.provider.Tools == "native" {
 			continue
 		}
-		fits := mentions(f.words, r.signs...) || r.signs == nil && f.badRequest()
-		if fits && !slices.EqualFunc(sent, c.body(req, h|r.habit), bytes.Equal) {
-			return r, true
+		if sent.equal(c.compose(g.req, settings{g.habits | r.habit, g.limit})) {
+			continue
 		}
-	}
-	return remedy{}, false
-}
-
-// attempt makes one request, and leaves as much of the reply as came in d.
-func (c *Client) attempt(ctx context.Context, req agent.Request, h habits, d *draft) *failure {
-	x := c.newExchange(ctx, c.body(req, h))
-	defer x.end()
-	stream, err := x.open(h)
-	if err != nil {
-		return x.failure(err)
-	}
-	read := d.readChat
-	if h.has(useResponses) {
-		read = d.readResponses
-	}
-	for !d.closed {
-		event, err := stream.RecvRaw()
-		if err != nil {
-			if d.finish != "" || x.events.done {
-				break
-			}
-			if errors.Is(err, io.EOF) {
-				err = errors.New("the connection closed before the reply was complete")
-			}
-			return x.failure(err)
+		g.habits |= r.habit
+		if r.loss != "" {
+			g.losses = append(g.losses, fmt.Sprintf("%s does not take %s, so cairn sends none (%s)", c.model, r.loss, f))
 		}
-		// What is cut after the finish reason is only the token counts.
-		if f := read(event); f != nil && (f.kind != dropped || d.finish == "") {
-			return f
-		}
-		if d.size > maxReply || len(d.calls) > maxCalls {
-			return tooLarge()
-		}
-		if d.finish != "" {
-			x.idle = min(x.idle, usageGrace)
-		}
+		return true
 	}
-	x.drain()
-	return d.conclude()
-}
-
-func (c *Client) priced(u agent.Usage) agent.Usage {
-	if p, known := c.provider.Prices[c.model]; known {
-		u.Cost = (float64(u.Input-u.Cached)*p.Input + float64(u.Cached)*cmp.Or(p.Cached, p.Input) + float64(u.Output)*p.Output) / 1e6
-	}
-	return u
+	return false
 }

@@ -6,40 +6,63 @@ import (
 )
 
 // habits are the ways in which a server differs from plain Chat Completions.
-type habits uint32
+type habits uint64
 
 const (
-	useResponses     habits = 1 << iota
-	takesSchema             // a schema for the answer works together with tools
-	anthropicHeaders        // the model list is Anthropic's own API, with its own headers
-	routed                  // OpenRouter's spelling of effort and caching
-	strictTurns             // a user message follows only an assistant's, and call ids are nine characters
-	typedSchemas            // every schema node has a type, and every array has items
-	signedCalls             // calls that another model made need a stand-in signature
-	alwaysReasoning         // a message with calls has reasoning_content, even if empty
-	inlineThinking          // <think> blocks go back inside the text
-	textTools               // tools are described in the prompt, and calls and results are text
-	noStop
+	useResponses habits = 1 << iota
+	useMessages
+	textTools        // tools are described in the prompt, and calls and results are text
+	takesSchema      // a schema for the answer works together with tools
+	takesCacheKey    // prompt_cache_key is taken on Chat Completions too
+	anthropicHeaders // the key goes only in Anthropic's own header
+	movesCacheMark   // a cache mark at the top of a request stands for one on its last block
+	marksOnBlocks    // the server has refused that, so the last block is marked
+	routed           // OpenRouter's spelling of effort and caching
+	thinkingFlag     // enable_thinking switches thinking
+	thinkingType     // thinking.type does
+	adaptiveThinking // on the Messages wire, the model takes an effort
+	budgetThinking   // the server has refused that, so the model gets a budget
+	completionLimit  // the output limit is called max_completion_tokens
+	strictTurns      // a user message follows only an assistant's, and call ids are nine characters
+	ownCallIDs       // the model needs its ids back as they were, though they hold dots and colons
+	typedSchemas     // every schema node has a type, and every array has items
+	signedCalls      // calls that another model made need a stand-in signature
+	alwaysReasoning  // every assistant message has reasoning, even if it is blank
+	inlineThinking   // <think> blocks go back inside the text
+	staleReasoning   // the reasoning so far is refused, but new reasoning will not be
+	restThinking     // thinking cannot begin in the middle of a turn that had none
 	noReasoning
 	noImages
 	noUsage
 	noEffort
+	noSwitch
 	noSummary
 	noSchema
 	noStore
 	noInclude
 	noCacheHint
+	noCacheKey
+	noLimit
+	noStop
+
+	// oneRequest are the habits that are not kept for later requests.
+	oneRequest = staleReasoning | restThinking
 )
 
-func (h habits) has(habit habits) bool { return h&habit != 0 }
+// has reports whether h has any of the given habits.
+func (h habits) has(some habits) bool { return h&some != 0 }
 
-// habitsOf returns the habits that come with a model's chat template, on any server.
+// habitsOf returns the habits that come with a model, on any server.
 func habitsOf(model string) habits {
 	switch {
 	case mentions(model, "mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral"):
 		return strictTurns
 	case mentions(model, "minimax"):
 		return inlineThinking
+	case mentions(model, "kimi", "moonshot"):
+		return ownCallIDs
+	case mentions(model, "claude") && !mentions(model, "claude-3", "-4-0", "-4-1", "-4-2025", "-4-5", "-4.1", "-4.5"):
+		return adaptiveThinking
 	}
 	return 0
 }
@@ -54,7 +77,8 @@ type remedy struct {
 
 var noToolSigns = []string{"--jinja", "--enable-auto-tool-choice", "not support tool", "support tool use", "not support function",
 	"tools is not supported", "tools are not supported", "tool calling is not supported", "tool use is not supported",
-	"function calling is not", "function call is not supported", "unsupported parameter: 'tools'", "argument supplied: tools", "不支持工具", "不支持 function", "不支持function"}
+	"function calling is not", "function call is not supported", "unsupported parameter: 'tools'", "argument supplied: tools",
+	"不支持工具", "不支持 function", "不支持function"}
 
 // remedies are tried in order, and one that would leave the request as it was is passed over.
 var remedies = []remedy{
@@ -62,16 +86,25 @@ var remedies = []remedy{
 	{habit: textTools, signs: noToolSigns},
 	{habit: noStop, signs: []string{"stop"}},
 	{habit: noUsage, signs: []string{"stream_options", "include_usage"}},
+	{habit: completionLimit, signs: []string{"max_completion_tokens", "maxcompletiontokens"}},
+	{habit: noLimit, signs: limitFields},
+	{habit: noCacheKey, signs: []string{"prompt_cache_key"}},
+	{habit: marksOnBlocks, signs: []string{"cache_control"}},
 	{habit: noCacheHint, signs: []string{"cache_control"}},
+	{habit: adaptiveThinking, signs: []string{"adaptive"}},
+	{habit: budgetThinking, signs: []string{"adaptive", "thinking.display"}},
+	{habit: restThinking, signs: []string{"expected `thinking`", "must start with a thinking block"}},
 	{habit: noSummary, signs: []string{"reasoning.summary", "reasoning summar"}},
-	{habit: noEffort, signs: []string{"effort", "support thinking", "reasoning value"}, loss: "a reasoning effort"},
-	{habit: noSchema, signs: []string{"response_format", "text.format", "json_schema"}},
-	{habit: noStore, signs: []string{"store"}},
-	{habit: noInclude, signs: []string{"include"}},
 	{habit: alwaysReasoning, signs: []string{"must be passed back", "reasoning_content is missing", "missing `reasoning_content", "missing reasoning_content"}},
 	{habit: signedCalls, signs: []string{"missing a thought_signature", "missing a `thought_signature"}},
+	{habit: staleReasoning, signs: []string{"signature", "encrypted", "cannot be modified", "redacted_thinking", "different conversation"}},
+	{habit: noSwitch, signs: []string{"enable_thinking", "thinking.type", "thinking type", "'thinking'", `"thinking"`, "supplied: thinking"}},
+	{habit: noEffort, signs: []string{"effort", "support thinking", "reasoning value", "budget_tokens", "thinking.type"}, loss: "a reasoning effort"},
+	{habit: noSchema, signs: []string{"response_format", "text.format", "json_schema", "output_config.format"}},
+	{habit: noStore, signs: []string{"store"}},
+	{habit: noInclude, signs: []string{"include"}},
 	{habit: noReasoning, signs: []string{"reasoning", "thinking", "extra_content", "signature", "encrypted"}},
-	{habit: noEffort, signs: []string{"reasoning"}, loss: "a reasoning effort"},
+	{habit: noEffort | noSwitch, signs: []string{"reasoning", "thinking"}, loss: "a reasoning effort"},
 	{habit: noImages, signs: []string{"image", "vision", "multimodal", "multi-modal", "图片", "图像"}, loss: "images"},
 	{habit: strictTurns, signs: []string{"role", "call id", "call_id"}},
 	{habit: typedSchemas, signs: []string{"schema", "items", "parameters", "properties"}},

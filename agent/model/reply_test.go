@@ -108,7 +108,7 @@ func TestACutCallIsFaultedAndAWholeOneIsNot(t *testing.T) {
 func TestUsageIsReadAndPriced(t *testing.T) {
 	for _, cached := range []string{`"prompt_tokens_details":{"cached_tokens":600}`, `"prompt_cache_hit_tokens":600`, `"cached_tokens":600,"cost":{}`} {
 		s := serve(t, raw(200, data(delta(`"content":"a"`), finish("stop"), `{"usage":{"prompt_tokens":1000,"completion_tokens":50,`+cached+`}}`)))
-		o := ask(t, s.open(t, "test:m", func(_ *Options, p *Provider) { p.Prices = map[string]Price{"m": {2, 1, 10}} }))
+		o := ask(t, s.open(t, "test:m", func(_ *Options, p *Provider) { p.Prices = map[string]Price{"m": {Input: 2, Cached: 1, Output: 10}} }))
 		if want := (agent.Usage{Input: 1000, Cached: 600, Output: 50, Cost: 0.0019}); o.Usage != want {
 			t.Errorf("%s: got %+v", cached, o.Usage)
 		}
@@ -141,7 +141,7 @@ func TestResponsesRoundTrip(t *testing.T) {
 			send(t, c, agent.Request{System: "Be brief.", Tools: []agent.Tool{{Name: "read", Schema: []byte(`{}`)}},
 				Messages: resumed(t, user("Hi"), o.Message, result("c", agent.Image{MIME: "image/png", Data: []byte("png")}))})
 			wantAll(t, s.last(), `"encrypted_content":"sealed"`, `"strict":false`, `"store":false`, `"effort":"high"`, `"phase":"commentary"`,
-				`"instructions":"Be brief."`, `{"arguments":"{}","call_id":"c","name":"read","type":"function_call"}`, `"image_url":"data:image/png;base64,cG5n"`)
+				`"instructions":"Be brief."`, `{"type":"function_call","call_id":"c","name":"read","arguments":"{}"}`, `"image_url":"data:image/png;base64,cG5n"`)
 			wantNone(t, s.last(), "rs_1")
 		})
 	}
@@ -176,13 +176,14 @@ func FuzzStream(f *testing.F) {
 		data(delta(`"content":[{"thinking":"t"}],"reasoning_details":[{"index":[],"text":"a"},{"data":1}]`)),
 		data(`{"type":"response.completed","response":{"output":[{"type":"reasoning","content":[{}]}]}}`),
 		data(delta(`"content":"a</think><tool_call>{'name':'read','args':[None,]}<function=x><parameter=y>1</parameter>"`)),
+		claudeEvents("tool_use", thoughtBlock, callBlock),
 		`error: {"code":503}`, "<html>", `[{"error":"x"}]`, "data: null\ndata: 1],[2",
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		filtered, _ := io.ReadAll(&eventFilter{lines: bufio.NewScanner(bytes.NewReader(body))})
-		for _, read := range []func(*draft, []byte) *failure{(*draft).readChat, (*draft).readResponses} {
+		for _, w := range []wire{chatWire{}, responsesWire{}, messagesWire{}} {
 			var shown strings.Builder
 			d := newDraft(agent.Request{Tools: fileTools, Emit: func(event agent.Event) {
 				if text, ok := event.(agent.TextEvent); ok {
@@ -192,11 +193,11 @@ func FuzzStream(f *testing.F) {
 				}
 			}}, 0)
 			for line := range bytes.Lines(filtered) {
-				if f := read(d, bytes.TrimSpace(line[len("data:"):])); f != nil {
+				if f := w.read(d, line[len("data: ["):len(line)-len("]\n")]); f != nil {
 					f.overflow()
 				}
 			}
-			complete := d.conclude() == nil
+			complete := d.conclude() == nil && !d.isPaused()
 			m := d.message("test", d.usage)
 			if m.Text != shown.String() || complete && m.Text == "" && m.Calls == nil ||
 				slices.ContainsFunc(m.Calls, func(c agent.Call) bool { return c.Name == "" }) {

@@ -20,10 +20,10 @@ func TestAPlainRequestIsLean(t *testing.T) {
 	send(t, s.open(t, "test:m"), agent.Request{System: "简短", Messages: []agent.Message{user("<a>"), calling("c"), result("c")},
 		Tools: []agent.Tool{{Name: "read", Description: "Read.", Schema: []byte(`{"type": "object"}`)}}})
 	want := `{"model":"m","stream":true,"stream_options":{"include_usage":true},` +
-		`"tools":[{"function":{"name":"read","description":"Read.","parameters":{"type":"object"}},"type":"function"}],` +
-		`"messages":[{"content":"简短","role":"system"},{"content":"<a>","role":"user"},` +
-		`{"content":"","role":"assistant","tool_calls":[{"function":{"arguments":"{\"path\":\"<a>\"}","name":"read"},"id":"c","type":"function"}]},` +
-		`{"content":"result of c","role":"tool","tool_call_id":"c"}]}`
+		`"tools":[{"type":"function","function":{"name":"read","description":"Read.","parameters":{"type":"object"}}}],` +
+		`"messages":[{"role":"system","content":"简短"},{"role":"user","content":"<a>"},` +
+		`{"role":"assistant","content":"","tool_calls":[{"id":"c","type":"function","function":{"name":"read","arguments":"{\"path\":\"<a>\"}"}}]},` +
+		`{"role":"tool","tool_call_id":"c","content":"result of c"}]}`
 	if s.last() != want {
 		t.Errorf("got  %s\nwant %s", s.last(), want)
 	}
@@ -92,7 +92,7 @@ func TestRefusalsTeachHabits(t *testing.T) {
 	thinker.Reasoning, thinker.Native = "hm", []byte(`{"from":"test","field":"reasoning_content"}`)
 	req := agent.Request{Schema: []byte(`{}`), Tools: []agent.Tool{{Name: "x", Schema: []byte(`{"properties":{"list":{"type":"array"}}}`)}},
 		Messages: []agent.Message{user("Hi"), thinker, result("call_one", picture), result("call_two"), user("steer")}}
-	const userAfterTool = `"tool_call_id":"\w+"},{"content":("steer"|\[)`
+	const userAfterTool = `"result of \w+"},{"role":"user"`
 	for _, c := range []struct {
 		offence, words string
 		notices        int
@@ -159,11 +159,12 @@ func TestStrictTurnsKeepResultsTogether(t *testing.T) {
 }
 
 func TestSchemasGetTypesAndItems(t *testing.T) {
-	b := &builder{habits: typedSchemas}
+	b := &builder{settings: settings{habits: typedSchemas}}
 	for loose, want := range map[string]string{
-		`{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"string"}}}`:           `{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"string"}}}`,
-		`{"properties":{"a":true,"type":{"enum":[1]}}}`:                                          `{"properties":{"a":{"type":"string"},"type":{"enum":[1],"type":"number"}},"type":"object"}`,
-		`{"properties":{"a":{"title":"t","anyOf":[{"type":"null"},{"type":["array","null"]}]}}}`: `{"properties":{"a":{"items":{"type":"string"},"title":"t","type":"array"}},"type":"object"}`,
+		`{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"string"}}}`:                    `{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"string"}}}`,
+		`{"type":"object","properties":{"a":{"type":"string","anyOf":[{"enum":["x"]},{"pattern":"y"}]}}}`: `{"properties":{"a":{"anyOf":[{"enum":["x"],"type":"string"},{"pattern":"y","type":"string"}]}},"type":"object"}`,
+		`{"properties":{"a":true,"type":{"enum":[1]}}}`:                                                   `{"properties":{"a":{"type":"string"},"type":{"enum":[1],"type":"number"}},"type":"object"}`,
+		`{"properties":{"a":{"title":"t","anyOf":[{"type":"null"},{"type":["array","null"]}]}}}`:          `{"properties":{"a":{"items":{"type":"string"},"title":"t","type":"array"}},"type":"object"}`,
 	} {
 		if got := string(b.schema([]byte(loose))); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

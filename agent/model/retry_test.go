@@ -28,18 +28,20 @@ func impatient(o *Options, _ *Provider) { o.IdleTimeout = 400 * time.Millisecond
 
 func TestTransientFailuresAreRetried(t *testing.T) {
 	for name, first := range map[string]http.HandlerFunc{
-		"closed cleanly":      raw(200, half),
-		"closed inside JSON":  raw(200, half+`data: {"choi`),
-		"connection reset":    then(half, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
-		"network_error":       raw(200, half+data(finish("network_error"), "[DONE]")),
-		"only reasoning":      stream(`"reasoning_content":"hm"`),
-		"empty body":          raw(200, ""),
-		"error after a ping":  raw(200, ": ping\n\n"+half+data(`{"error":{"message":"Overloaded"}}`)),
-		"error with a status": raw(200, half+data(`{"error":{"message":"oh","code":502}}`)),
-		"bad gateway":         raw(502, "<h1>Bad Gateway</h1>"),
-		"throttled":           refuse(429, "slow down"),
-		"silent at once":      hang,
-		"silent midway":       then(half, hang),
+		"closed cleanly":       raw(200, half),
+		"closed inside JSON":   raw(200, half+`data: {"choi`),
+		"connection reset":     then(half, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		"network_error":        raw(200, half+data(finish("network_error"), "[DONE]")),
+		"aborted":              raw(200, half+data(finish("aborted"), "[DONE]")),
+		"throttled as a quota": raw(429, `{"error":{"code":"insufficient_quota","message":"You exceeded your current quota: see error-code#token-limit"}}`),
+		"only reasoning":       stream(`"reasoning_content":"hm"`),
+		"empty body":           raw(200, ""),
+		"error after a ping":   raw(200, ": ping\n\n"+half+data(`{"error":{"message":"Overloaded"}}`)),
+		"error with a status":  raw(200, half+data(`{"error":{"message":"oh","code":502}}`)),
+		"bad gateway":          raw(502, "<h1>Bad Gateway</h1>"),
+		"throttled":            refuse(429, "slow down"),
+		"silent at once":       hang,
+		"silent midway":        then(half, hang),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// schema returns a tool's schema as the server takes it. One that needs no mending keeps its order of properties.
+// schema returns a tool's schema as the server takes it. One that needs no change keeps its order of properties.
 func (b *builder) schema(raw json.RawMessage) json.RawMessage {
 	if !json.Valid(raw) {
 		return json.RawMessage(`{"type":"object","properties":{}}`)
@@ -22,46 +22,61 @@ func (b *builder) schema(raw json.RawMessage) json.RawMessage {
 		return raw
 	}
 	before := encode(root)
-	if after := encode(typed(root, "object")); !bytes.Equal(before, after) {
+	if after := encode(typed(root, "object", true)); !bytes.Equal(before, after) {
 		return after
 	}
 	return raw
 }
 
-// typed gives a node and all below it one type, and arrays their items. A union narrows to its first real member.
-func typed(value any, otherwise string) object {
+// typed gives a node and all below it one type, and arrays their items.
+func typed(value any, otherwise string, isRoot bool) object {
 	node, ok := value.(object)
 	if !ok {
 		node = object{}
 	}
+	isUnion := false
 	for _, union := range []string{"anyOf", "oneOf", "allOf"} {
-		members, _ := node[union].([]any)
-		for i := range members {
-			members[i] = typed(members[i], typeOf(node, otherwise))
-		}
-		if i := slices.IndexFunc(members, func(m any) bool { return m.(object)["type"] != "null" }); i >= 0 && node["type"] == nil {
-			delete(node, union)
-			first := members[i].(object)
-			maps.Copy(first, node)
-			node = first
+		members := typedMembers(node, union, otherwise)
+		delete(node, union)
+		switch {
+		case len(members) == 0, isRoot && node["type"] != nil:
+		case len(members) > 1 && !isRoot && !slices.ContainsFunc(members, func(m object) bool { return m["type"] != members[0]["type"] }):
+			node[union] = members
+			isUnion = true
+		default: // the first member stands for the union
+			maps.Copy(members[0], node)
+			node = members[0]
 		}
 	}
-	if node["$ref"] == nil {
+	if isUnion {
+		delete(node, "type") // Moonshot refuses a type beside a union
+	} else if node["$ref"] == nil {
 		node["type"] = typeOf(node, otherwise)
 	}
 	if node["type"] == "array" {
-		node["items"] = typed(node["items"], "string")
+		node["items"] = typed(node["items"], "string", false)
 	}
 	for _, group := range []string{"properties", "$defs", "definitions"} {
 		children, _ := node[group].(object)
 		for name, child := range children {
-			children[name] = typed(child, "string")
+			children[name] = typed(child, "string", false)
 		}
 	}
 	if rest, ok := node["additionalProperties"].(object); ok {
-		node["additionalProperties"] = typed(rest, "string")
+		node["additionalProperties"] = typed(rest, "string", false)
 	}
 	return node
+}
+
+// typedMembers returns the members of a union that are not null.
+func typedMembers(node object, union, otherwise string) (members []object) {
+	listed, _ := node[union].([]any)
+	for _, member := range listed {
+		if member := typed(member, typeOf(node, otherwise), false); member["type"] != "null" {
+			members = append(members, member)
+		}
+	}
+	return members
 }
 
 func typeOf(node object, otherwise string) string {

@@ -124,6 +124,7 @@ type outcome struct {
 	shown, thought string
 	retries        []agent.RetryEvent
 	notices        []string
+	billed         []agent.Usage
 }
 
 func ask(t testing.TB, c *Client, history ...agent.Message) outcome {
@@ -142,6 +143,8 @@ func send(t testing.TB, c *Client, req agent.Request) (o outcome) {
 			o.thought += e.Text
 		case agent.RetryEvent:
 			o.shown, o.thought, o.retries = "", "", append(o.retries, e)
+		case agent.UsageEvent:
+			o.billed = append(o.billed, e.Usage)
 		case agent.NoticeEvent:
 			o.notices = append(o.notices, e.Text)
 		}

@@ -160,7 +160,7 @@ func TestToolsBecomeTextWhereTheServerHasNone(t *testing.T) {
 		req := agent.Request{System: "Be brief.", Tools: fileTools, Messages: []agent.Message{user("Go.")}}
 		o := send(t, c, req)
 		first := s.last()
-		wantAll(t, first, `Be brief.\n\n### Tools`, `{\"name\":\"read\"`, `"stop":["\n</tool_call>"`)
+		wantAll(t, first, `Be brief.\n\n### Tools`, `{\"name\":\"read\"`, `"stop":["\n\u003c/tool_call\u003e"`)
 		req.Messages = resumed(t, user("Go."), o.Message, result("c"), user("And?"))
 		send(t, c, req)
 		wantAll(t, s.last(), strings.TrimSuffix(first, "]}"), string(encode(hermesRead)), `<tool_response>\nresult of c\n</tool_response>\n\nAnd?`)

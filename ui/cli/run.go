@@ -20,7 +20,7 @@ import (
 	"github.com/cairn/cairn/ui/internal/tour"
 )
 
-const noModel = `no model is set. Name one with --model PROVIDER:NAME (such as deepseek:deepseek-chat, with DEEPSEEK_API_KEY set,
+const noModel = `no model is set. Name one with --model PROVIDER:NAME (such as deepseek:deepseek-flash, with DEEPSEEK_API_KEY set,
 or ollama:qwen3:8b), or run cairn alone to choose one. cairn tour needs none`
 
 func (f *flags) run(cmd *cobra.Command, args []string) error {

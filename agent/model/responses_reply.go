@@ -5,83 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/sashabaranov/go-openai"
-
-	"github.com/cairn/cairn/agent"
 )
-
-// responsesFields asks the server to keep nothing, and to hand over the reasoning for the next request instead.
-func (c *Client) responsesFields(req agent.Request, h habits) object {
-	fields := object{}
-	if req.System != "" {
-		fields["instructions"] = valid(req.System)
-	}
-	if !h.has(noStore) {
-		fields["store"] = false
-	}
-	if !h.has(noInclude) {
-		fields["include"] = []string{"reasoning.encrypted_content"}
-	}
-	if c.options.Effort != "" && !h.has(noEffort) {
-		reasoning := object{"effort": c.options.Effort}
-		if !h.has(noSummary) {
-			reasoning["summary"] = "auto"
-		}
-		fields["reasoning"] = reasoning
-	}
-	if req.Schema != nil && !h.has(noSchema) {
-		fields["text"] = object{"format": object{"type": "json_schema", "name": "answer", "schema": req.Schema, "strict": false}}
-	}
-	return fields
-}
-
-// responsesTool turns strict off, which here is the default and would make every argument required.
-func (b *builder) responsesTool(t agent.Tool) object {
-	return object{"type": openai.ToolTypeFunction, "name": t.Name, "description": t.Description, "parameters": b.schema(t.Schema), "strict": false}
-}
-
-func (b *builder) responsesHistory(req agent.Request) {
-	for i := range req.Messages {
-		m := &req.Messages[i]
-		b.cached(keyOf(m), func() []object { return b.responsesItems(m) })
-	}
-}
-
-func (b *builder) responsesItems(m *agent.Message) []object {
-	text, images := b.visible(m)
-	var body any = text
-	if len(images) > 0 {
-		parts := []object{{"type": "input_text", "text": text}}
-		for _, image := range images {
-			parts = append(parts, object{"type": "input_image", "image_url": dataURL(image)})
-		}
-		body = parts
-	}
-	switch m.Role {
-	case agent.RoleUser:
-		return []object{{"role": m.Role, "content": body}}
-	case agent.RoleTool:
-		return []object{{"type": "function_call_output", "call_id": b.callID(m.CallID), "output": body}}
-	}
-	var items []object
-	n := b.native(m.Native)
-	for _, raw := range n.Items {
-		var item object
-		if json.Unmarshal(raw, &item) == nil {
-			items = append(items, item)
-		}
-	}
-	if text != "" {
-		said := object{"role": m.Role, "content": text}
-		if n.Phase != "" {
-			said["phase"] = n.Phase
-		}
-		items = append(items, said)
-	}
-	for _, call := range m.Calls {
-		items = append(items, object{"type": "function_call", "call_id": b.callID(call.ID), "name": call.Name, "arguments": cmp.Or(string(call.Args), "{}")})
-	}
-	return items
-}
 
 // responsesEvent is a streamed event or, from a server that ignores "stream", a whole response.
 type responsesEvent struct {
@@ -120,7 +44,7 @@ type outputPart struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
-func (d *draft) readResponses(raw []byte) *failure {
+func (responsesWire) read(d *draft, raw []byte) *failure {
 	var event responsesEvent
 	if f := decodeEvent(raw, &event); f != nil {
 		return f

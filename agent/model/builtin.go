@@ -1,0 +1,152 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/agent/model/internal/catalog"
+)
+
+// builtin is a provider and what cairn knows of its ways.
+type builtin struct {
+	url string
+	// keyEnvs are the variables that may hold the key, the usual one first. Only hosted services have any.
+	keyEnvs []string
+	habits  habits
+	// catalog is the provider whose rows of the catalogue apply.
+	catalog string
+	// codingPlan names the same company's provider for subscribers.
+	codingPlan string
+	// subscription is set for a coding plan, which does not charge by the token.
+	subscription bool
+	// hosted services need a key, and have none of the status pages of a local server.
+	hosted bool
+}
+
+func builtins() map[string]builtin {
+	service := func(url, keyEnvs, catalog string, h habits) builtin {
+		return builtin{url: url, keyEnvs: strings.Fields(keyEnvs), catalog: catalog, habits: h, hosted: true}
+	}
+	const (
+		glmKeys  = "ZHIPUAI_API_KEY ZHIPU_API_KEY ZAI_API_KEY"
+		zaiKeys  = "ZAI_API_KEY ZHIPUAI_API_KEY ZHIPU_API_KEY"
+		openAI   = useResponses | takesSchema | takesCacheKey | completionLimit
+		moonshot = typedSchemas | thinkingType | takesCacheKey
+	)
+	all := map[string]builtin{
+		"openai":     service("https://api.openai.com/v1", "OPENAI_API_KEY", "openai", openAI),
+		"azure":      service("", "AZURE_OPENAI_API_KEY", "openai", openAI),
+		"anthropic":  service("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "anthropic", useMessages|anthropicHeaders|movesCacheMark),
+		"gemini":     service("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY GOOGLE_API_KEY", "gemini", signedCalls|typedSchemas),
+		"deepseek":   service("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", "deepseek", alwaysReasoning|thinkingType),
+		"qwen":       service("https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen", thinkingFlag),
+		"qwen-intl":  service("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen", thinkingFlag),
+		"kimi":       service("https://api.moonshot.cn/v1", "MOONSHOT_API_KEY", "kimi", moonshot),
+		"kimi-intl":  service("https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi", moonshot),
+		"glm":        service("https://open.bigmodel.cn/api/paas/v4", glmKeys, "glm", thinkingType),
+		"glm-intl":   service("https://api.z.ai/api/paas/v4", zaiKeys, "glm", thinkingType),
+		"minimax":    service("https://api.minimaxi.com/v1", "MINIMAX_API_KEY", "minimax", inlineThinking),
+		"openrouter": service("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", routed|takesCacheKey),
+		"mistral":    service("https://api.mistral.ai/v1", "MISTRAL_API_KEY", "", strictTurns|noUsage),
+
+		"glm-coding":       service("https://open.bigmodel.cn/api/coding/paas/v4", glmKeys, "glm-coding", thinkingType),
+		"glm-coding-intl":  service("https://api.z.ai/api/coding/paas/v4", zaiKeys, "glm-coding", thinkingType),
+		"qwen-coding":      service("https://coding.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
+		"qwen-coding-intl": service("https://coding-intl.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
+		"ark-coding":       service("https://ark.cn-beijing.volces.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
+		"ark-coding-intl":  service("https://ark.ap-southeast.bytepluses.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
+		"kimi-coding":      service("https://api.kimi.com/coding/v1", "KIMI_API_KEY KIMI_CODING_API_KEY", "kimi-coding", useMessages|typedSchemas),
+
+		"ollama":   {url: "http://localhost:11434/v1"},
+		"llamacpp": {url: "http://localhost:8080/v1"},
+		"vllm":     {url: "http://localhost:8000/v1"},
+		"lmstudio": {url: "http://localhost:1234/v1"},
+	}
+	for name, b := range all {
+		company, region, _ := strings.Cut(name, "-")
+		b.subscription = strings.HasPrefix(region, "coding")
+		for _, plan := range []string{company + "-coding", company + "-coding-" + region} {
+			if _, exists := all[plan]; exists && !b.subscription {
+				b.codingPlan = plan
+			}
+		}
+		all[name] = b
+	}
+	return all
+}
+
+func (b builtin) provider(getenv func(string) string) Provider {
+	p := Provider{BaseURL: b.url, API: "chat"}
+	if len(b.keyEnvs) > 0 {
+		set := slices.IndexFunc(b.keyEnvs, func(name string) bool { return strings.TrimSpace(getenv(name)) != "" })
+		p.APIKeyEnv = b.keyEnvs[max(set, 0)]
+	}
+	switch {
+	case b.habits.has(useMessages):
+		p.API = "messages"
+	case b.habits.has(useResponses):
+		p.API = "responses"
+	}
+	return p
+}
+
+// Providers lists the built-in providers. Azure's has no BaseURL, since each account has its own.
+func Providers() map[string]Provider { return ProvidersIn(func(string) string { return "" }) }
+
+// ProvidersIn is like [Providers], but where a key goes by several names, APIKeyEnv is the one that getenv has.
+func ProvidersIn(getenv func(string) string) map[string]Provider {
+	providers := map[string]Provider{}
+	for name, b := range builtins() {
+		providers[name] = b.provider(getenv)
+	}
+	return providers
+}
+
+// locate finds what is built in for a provider, once the environment and the user's own entry have had their say.
+func locate(name string, own Provider, getenv func(string) string) builtin {
+	all := builtins()
+	b := all[name]
+	address := func(variable string) string { return strings.TrimRight(strings.TrimSpace(getenv(variable)), "/") }
+	switch name {
+	case "openai":
+		// OPENAI_API_KEY belongs to whichever server OPENAI_BASE_URL names, and must not go to another.
+		if url := address("OPENAI_BASE_URL"); url != "" && url != b.url {
+			b = builtin{url: url, keyEnvs: b.keyEnvs}
+		}
+	case "azure":
+		if url := address("AZURE_OPENAI_ENDPOINT"); url != "" {
+			b.url = strings.TrimSuffix(url, "/openai/v1") + "/openai/v1"
+		}
+	case "anthropic":
+		if own.BaseURL != "" { // such an entry was written for Chat Completions, and may be a relay
+			b.habits &^= useMessages | movesCacheMark
+		}
+	}
+	// An address that belongs to a built-in provider has that provider's models and prices, under any name.
+	url := strings.TrimSuffix(strings.TrimRight(cmp.Or(own.BaseURL, b.url), "/"), "/v1")
+	for _, other := range slices.Sorted(maps.Keys(all)) {
+		if same := all[other]; same.hosted && url != "" && strings.TrimSuffix(same.url, "/v1") == url {
+			b.catalog, b.subscription, b.codingPlan = same.catalog, same.subscription, same.codingPlan
+			b.habits |= same.habits & (thinkingFlag | thinkingType)
+		}
+	}
+	return b
+}
+
+// lookUp returns what the catalogue knows of a model here. Another server may have the model at other prices and limits.
+func (b builtin) lookUp(model string) catalog.Model {
+	if model == "" {
+		return catalog.Model{}
+	}
+	m, found := catalog.Find(b.catalog, model)
+	if !found {
+		m, _ = catalog.FindAnywhere(model)
+		m.Output = 0
+	}
+	if !found || b.subscription {
+		m.InputPrice, m.CachedPrice, m.CacheWritePrice, m.OutputPrice = 0, 0, 0, 0
+	}
+	return m
+}

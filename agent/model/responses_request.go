@@ -1,0 +1,85 @@
+package model
+
+import (
+	"cmp"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// responsesWire is OpenAI's Responses API.
+type responsesWire struct{}
+
+func (responsesWire) send(x *exchange) (func() ([]byte, error), error) {
+	stream, err := x.openAI().CreateResponseStream(x.ctx, x.payload.head.(openai.CreateResponseRequest))
+	if err != nil {
+		return nil, err
+	}
+	return unwrapped(stream.RecvRaw), nil
+}
+
+// compose asks the server to keep nothing, and to hand over the reasoning for the next request instead.
+func (responsesWire) compose(b *builder, req agent.Request) payload {
+	head := openai.CreateResponseRequest{Model: b.model, Instructions: valid(req.System), PromptCacheKey: b.cacheKey(req)}
+	if !b.has(noLimit) {
+		head.MaxOutputTokens = b.limit
+	}
+	if !b.has(noStore) {
+		head.Store = new(false)
+	}
+	if !b.has(noInclude) {
+		head.Include = []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent}
+	}
+	if b.effort != "" && !b.has(noEffort) {
+		head.Reasoning = &openai.ResponseReasoning{Effort: b.effort}
+		if !b.has(noSummary) {
+			head.Reasoning.Summary = "auto"
+		}
+	}
+	var more object
+	if req.Schema != nil && !b.has(noSchema) { // go-openai's type cannot say that strict is off
+		more = object{"text": object{"format": object{"type": "json_schema", "name": "answer", "schema": req.Schema, "strict": false}}}
+	}
+	b.addTools(req.Tools, func(t agent.Tool) any {
+		tool := openai.NewResponseFunctionTool(openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: b.schema(t.Schema)})
+		tool.Parameters["strict"] = false // it is on by default here, and would make every argument required
+		return tool
+	})
+	b.open(`"input":[`)
+	for i := range req.Messages {
+		b.add(b.encodedMessage(req.Messages, i, b.responsesItems))
+	}
+	b.close("]")
+	return payload{head, more, b.pieces}
+}
+
+func (b *builder) responsesItems(m *agent.Message) (items []any) {
+	text, images := b.visible(m)
+	var content any = text
+	if len(images) > 0 {
+		parts := []any{openai.ResponseInputText{Type: "input_text", Text: text}}
+		for _, image := range images {
+			parts = append(parts, openai.ResponseInputImage{Type: "input_image", ImageURL: dataURL(image)})
+		}
+		content = parts
+	}
+	switch m.Role {
+	case agent.RoleUser:
+		return []any{openai.ResponseInputMessage{Role: openai.ChatMessageRoleUser, Content: content}}
+	case agent.RoleTool:
+		return []any{openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: b.callID(m.CallID), Output: content}}
+	}
+	n := b.native(m.Native)
+	for _, item := range n.Items {
+		items = append(items, canonical(item))
+	}
+	if text != "" {
+		items = append(items, openai.ResponseInputMessage{Role: openai.ChatMessageRoleAssistant, Content: text, Phase: n.Phase})
+	}
+	for _, call := range m.Calls {
+		items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: b.callID(call.ID), Name: b.callName(call.Name),
+			Arguments: cmp.Or(string(call.Args), "{}")})
+	}
+	return items
+}
