@@ -61,6 +61,8 @@ func (m *model) chooseModel() {
 			switch {
 			case s.Ready:
 				ready = append(ready, option{s.Provider, s.Remark, func() { m.listModels(cfg, s) }})
+			case s.IsCodingPlan():
+				others = append(others, option{s.Provider, "a coding plan: paste its key, or set " + s.KeyEnv, func() { m.askKey(cfg, s) }})
 			case s.KeyEnv != "":
 				others = append(others, option{s.Provider, "paste a key, or set " + s.KeyEnv, func() { m.askKey(cfg, s) }})
 			}
@@ -159,7 +161,7 @@ func (m *model) effortCommand(level string) {
 		return
 	}
 	var all []option
-	for _, level := range []string{"default", "minimal", "low", "medium", "high"} {
+	for _, level := range append([]string{"default"}, m.app.Efforts()...) {
 		all = append(all, option{level, "", func() { use(level) }})
 	}
 	p := newPicker("Reasoning effort", all)

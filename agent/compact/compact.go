@@ -27,6 +27,9 @@ type Config struct {
 	// Keep returns text that must survive a compaction word for word, such as a plan.
 	// So do the user's latest request and every user message whose Source is "rules".
 	Keep func(*agent.Run) string
+	// Before is called just before a compaction begins, which forced says was asked for with [Force].
+	// If it returns an error, nothing is compacted and the run ends with that error.
+	Before func(ctx context.Context, run *agent.Run, forced bool) error
 }
 
 // Event reports a compaction, with the size of the request in tokens.
@@ -109,7 +112,7 @@ func (f *fitter) generate(ctx context.Context, req agent.Request, next agent.Mod
 		}
 		// The count is an estimate, so the server decides a near thing.
 		if f.view.tokens() > window+window/4 {
-			return agent.Message{}, f.hopeless(req, nil)
+			return agent.Message{}, f.cannotFit(req, nil)
 		}
 	}
 	for refusals := 0; ; refusals++ {
@@ -122,13 +125,13 @@ func (f *fitter) generate(ctx context.Context, req agent.Request, next agent.Mod
 			return reply, err
 		}
 		if refusals == maxRefusals {
-			return agent.Message{}, f.hopeless(req, overflow)
+			return agent.Message{}, f.cannotFit(req, overflow)
 		}
 		f.ceiling = max(1, min(f.view.tokens(), f.window(), cmp.Or(max(overflow.Window, 0), f.window())))
 		if shrank, err := f.compact(ctx, req, next, effort{drastic: refusals > 0}); err != nil {
 			return agent.Message{}, err
 		} else if !shrank {
-			return agent.Message{}, f.hopeless(req, overflow)
+			return agent.Message{}, f.cannotFit(req, overflow)
 		}
 	}
 }
@@ -138,6 +141,11 @@ func threshold(window int) int { return window - window/5 }
 
 // compact stores a tighter layout, if there is one.
 func (f *fitter) compact(ctx context.Context, req agent.Request, next agent.Model, e effort) (bool, error) {
+	if f.config.Before != nil {
+		if err := f.config.Before(ctx, f.run, e.everything); err != nil {
+			return false, err
+		}
+	}
 	p := planner{req: req, next: next, old: f.view.layout, window: int(float64(f.window()) / f.view.scale), effort: e}
 	if f.config.Keep != nil {
 		p.keep = f.config.Keep(f.run)
@@ -165,7 +173,7 @@ func (f *fitter) compact(ctx context.Context, req agent.Request, next agent.Mode
 	return true, nil
 }
 
-func (f *fitter) hopeless(req agent.Request, refusal *agent.OverflowError) error {
+func (f *fitter) cannotFit(req agent.Request, refusal *agent.OverflowError) error {
 	if refusal == nil {
 		refusal = &agent.OverflowError{Window: f.window(), Message: fmt.Sprintf("the window is %d tokens", f.window())}
 	}

@@ -38,6 +38,7 @@ type world struct {
 	filler     string
 	usage      func(counted int) int
 	summaryErr error
+	before     func(context.Context, *agent.Run, bool) error
 
 	store     agent.Memory
 	sent      []agent.Request
@@ -96,8 +97,8 @@ func (w *world) run(ctx context.Context, prompt string) (history []agent.Message
 		}
 		return agent.Result{Output: strings.Repeat(filler, in.Size/len(filler)) + "END"}, nil
 	})
-	a, err := agent.New(agent.Config{Model: w, System: system, Tools: []agent.Tool{emit}, Middleware: []agent.Middleware{
-		Middleware(Config{Window: func() int { return w.believed }, Keep: func(*agent.Run) string { return plan }})}})
+	a, err := agent.New(agent.Config{Model: w, MaxRounds: 5000, System: system, Tools: []agent.Tool{emit}, Middleware: []agent.Middleware{
+		Middleware(Config{Before: w.before, Window: func() int { return w.believed }, Keep: func(*agent.Run) string { return plan }})}})
 	if err != nil {
 		return nil, err
 	}
@@ -311,6 +312,28 @@ func TestALayoutSurvivesALostMessage(t *testing.T) {
 	}
 }
 
+func TestARoundOfVeryManyCallsIsSummarised(t *testing.T) {
+	w := &world{limit: 8000, believed: 8000, rounds: [][]int{slices.Repeat([]int{4000}, 500)}}
+	w.finish(t, request, "Make fewer calls", plan)
+	w.finish(t, "Hi.")
+}
+
+func TestBeforeIsCalledAndMayStopACompaction(t *testing.T) {
+	var calls []bool
+	var refusal error
+	w := &world{limit: 8000, believed: 8000, rounds: rounds(12, 3000), before: func(_ context.Context, _ *agent.Run, forced bool) error {
+		calls = append(calls, forced)
+		return refusal
+	}}
+	w.finish(t, request)
+	compactions := len(eventsOf[Event](w))
+	refusal = errors.New("not now")
+	_, err := w.run(Force(t.Context()), "")
+	if want := append(make([]bool, compactions), true); compactions == 0 || !slices.Equal(calls, want) || !errors.Is(err, refusal) {
+		t.Errorf("called with %v for %d compactions, then %v", calls, compactions, err)
+	}
+}
+
 func FuzzClip(f *testing.F) {
 	f.Add(strings.Repeat("汉a🙂", 40), uint8(3))
 	f.Add("x"+strings.Repeat("!", 90)+strings.Repeat("\x80", 90), uint8(0))
@@ -319,6 +342,21 @@ func FuzzClip(f *testing.F) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+// BenchmarkLongRun reports the time of a round, which should not grow with the number of rounds.
+func BenchmarkLongRun(b *testing.B) {
+	for _, n := range []int{300, 3000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				w := &world{limit: 16_000, believed: 16_000, rounds: rounds(n, 3000)}
+				if _, err := w.run(b.Context(), request); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*n), "µs/round")
+		})
+	}
 }
 
 // BenchmarkRound measures one more round on top of 400 messages.

@@ -19,6 +19,8 @@ const (
 	minRoom = 400
 )
 
+const wideRoundNote = "\nThe last calls ran, but their results did not fit in the context window. Make fewer calls in one reply."
+
 // effort says how far a compaction goes.
 type effort struct {
 	// everything summarises the whole history, because the user asked.
@@ -43,8 +45,9 @@ func (p *planner) share(percent int) int { return p.room * percent / 100 }
 // plan stubs what is old, summarises it if that is not enough, and clips what is new if it must.
 func (p *planner) plan(ctx context.Context) (layout, error) {
 	history, l := p.req.Messages, p.old
-	l.Clipped, l.Kept, l.Request = len(history), p.keep, latestRequest(history)
-	essential := essentials(history, l.Request)
+	live := l.live(history)
+	l.Clipped, l.Kept, l.Request = len(history), p.keep, latestRequest(history, live)
+	essential := essentials(history, live, l.Request)
 	fixed := overhead(p.req) + estimate(p.keep)
 	for _, i := range essential {
 		fixed += cost(history[i])
@@ -58,7 +61,10 @@ func (p *planner) plan(ctx context.Context) (layout, error) {
 	l.Stubbed = max(l.Stubbed, p.recent())
 	// spare is the cost of history[from:to] as l sends it, less what must survive anyway.
 	spare := func(from, to int) (tokens int) {
-		for i := from; i < to; i++ {
+		for _, i := range live {
+			if i < from || i >= to {
+				continue
+			}
 			if m, sent := l.sent(history, i); sent && !slices.Contains(essential, i) {
 				tokens += cost(m)
 			}
@@ -68,6 +74,11 @@ func (p *planner) plan(ctx context.Context) (layout, error) {
 	l.Limit = p.share(newestShare)
 	for l.Limit > stubTokens && spare(l.Stubbed, l.Clipped) > p.share(newestShare) {
 		l.Limit = l.Limit * 4 / 5
+	}
+	// A round of very many calls does not fit however short its results are, so it is summarised too.
+	var unseen string
+	if spare(l.Stubbed, l.Clipped) > p.room {
+		l.Stubbed, unseen = len(history), wideRoundNote
 	}
 	older := spare(0, l.Stubbed) + estimate(l.Summary)
 	if older <= p.share(stubbedShare) && !p.everything || l.Stubbed == l.Summarised && p.everything {
@@ -86,8 +97,8 @@ func (p *planner) plan(ctx context.Context) (layout, error) {
 		}
 		summary = transcript(l.Summary, dropped, p.share(summaryShare))
 	}
-	l.Summarised, l.Summary = l.Stubbed, clip(summary, p.share(summaryShare))
-	l.Pinned = p.pin(history[:l.Summarised], essential)
+	l.Summarised, l.Summary = l.Stubbed, clip(summary, p.share(summaryShare))+unseen
+	l.Pinned = p.pin(live, l.Summarised, essential)
 	return l, nil
 }
 
@@ -99,7 +110,8 @@ func (p *planner) recent() int {
 		return start
 	}
 	unseen, tokens := true, 0
-	for i, m := range slices.Backward(history) {
+	for i := len(history) - 1; i >= p.old.Summarised; i-- {
+		m := history[i]
 		tokens += cost(m)
 		mustStay := unseen && len(m.Calls) > 0
 		if m.Role != agent.RoleTool && (mustStay || tokens <= p.share(recentShare)) {
@@ -114,9 +126,9 @@ func (p *planner) recent() int {
 
 func isPrompt(m agent.Message) bool { return m.Role == agent.RoleUser && m.Source == "" }
 
-func latestRequest(history []agent.Message) int {
-	for i, m := range slices.Backward(history) {
-		if isPrompt(m) {
+func latestRequest(history []agent.Message, live []int) int {
+	for _, i := range slices.Backward(live) {
+		if isPrompt(history[i]) {
 			return i
 		}
 	}
@@ -124,9 +136,10 @@ func latestRequest(history []agent.Message) int {
 }
 
 // essentials returns the messages that survive whatever they cost: the request, and each distinct text of rules.
-func essentials(history []agent.Message, request int) (indexes []int) {
+func essentials(history []agent.Message, live []int, request int) (indexes []int) {
 	seen := map[string]bool{}
-	for i, m := range slices.Backward(history) {
+	for _, i := range slices.Backward(live) {
+		m := history[i]
 		if rules := m.Role == agent.RoleUser && m.Source == rulesSource; i == request || rules && !seen[m.Text] {
 			indexes, seen[m.Text] = append(indexes, i), rules
 		}
@@ -134,14 +147,17 @@ func essentials(history []agent.Message, request int) (indexes []int) {
 	return indexes
 }
 
-// pin adds to the essentials the earlier prompts that fit, newest first.
-func (p *planner) pin(summarised []agent.Message, essential []int) (pinned []int) {
+// pin chooses among the messages before summarised: the essentials, and the earlier prompts that fit, newest first.
+func (p *planner) pin(live []int, summarised int, essential []int) (pinned []int) {
 	left := p.share(promptShare)
-	for i, m := range slices.Backward(summarised) {
-		if slices.Contains(essential, i) {
+	for _, i := range slices.Backward(live) {
+		switch m := p.req.Messages[i]; {
+		case i >= summarised:
+		case slices.Contains(essential, i):
 			pinned = append(pinned, i)
-		} else if isPrompt(m) && cost(stub(m)) <= left {
-			pinned, left = append(pinned, i), left-cost(stub(m))
+		case isPrompt(m) && cost(stub(m)) <= left:
+			pinned = append(pinned, i)
+			left -= cost(stub(m))
 		}
 	}
 	slices.Reverse(pinned)

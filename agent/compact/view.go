@@ -48,6 +48,21 @@ func (l *layout) sent(history []agent.Message, i int) (agent.Message, bool) {
 	return shorten(m, l.Limit), true
 }
 
+// live returns the indexes of the messages that are still sent, in order. Nothing looks at the others again,
+// so what has been summarised costs later rounds no time.
+func (l *layout) live(history []agent.Message) (indexes []int) {
+	summarised := min(l.Summarised, len(history))
+	for _, i := range l.Pinned {
+		if i >= 0 && i < summarised {
+			indexes = append(indexes, i)
+		}
+	}
+	for i := summarised; i < len(history); i++ {
+		indexes = append(indexes, i)
+	}
+	return indexes
+}
+
 // notes returns the messages of our own that go before history[i].
 func (l *layout) notes(i int) (notes []agent.Message) {
 	add := func(text string) {
@@ -89,10 +104,17 @@ func (v *view) tokens() int { return int(float64(v.overhead+v.size) * v.scale) }
 func (v *view) follow(req agent.Request) {
 	history := req.Messages
 	v.overhead = overhead(req)
-	if v.source == nil || !extends(history, v.source) {
+	if v.source == nil || !extends(history, v.source, v.Summarised) {
 		v.align(history)
-		v.source, v.messages, v.size, v.scale, v.reported = nil, nil, 0, cmp.Or(v.Scale, 1), 0
-		v.add(v.notes(0)...)
+		v.messages, v.size = nil, 0
+		v.scale, v.reported = cmp.Or(v.Scale, 1), 0
+		v.source = history[:v.Summarised]
+		for _, i := range v.live(v.source) {
+			if m, sent := v.sent(history, i); sent {
+				v.add(m)
+			}
+		}
+		v.add(v.notes(v.Summarised)...)
 	}
 	for i := len(v.source); i < len(history); i++ {
 		if i >= v.Clipped && history[i].Role == agent.RoleAssistant {
@@ -125,12 +147,12 @@ func (v *view) calibrate(reported int) {
 	v.reported = reported
 }
 
-// extends reports whether history starts with earlier. It always does, unless other middleware edits requests.
-func extends(history, earlier []agent.Message) bool {
+// extends reports whether history starts with earlier, from that index on. It always does, unless other middleware edits requests.
+func extends(history, earlier []agent.Message, from int) bool {
 	if len(history) < len(earlier) {
 		return false
 	}
-	for i := range earlier {
+	for i := from; i < len(earlier); i++ {
 		if a, b := &history[i], &earlier[i]; a != b && (a.Role != b.Role || a.Text != b.Text || a.Reasoning != b.Reasoning ||
 			!sameSlice(a.Calls, b.Calls) || !sameSlice(a.Images, b.Images)) {
 			return false

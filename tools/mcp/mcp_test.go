@@ -156,11 +156,11 @@ func plain(schema string) string {
 
 func TestSchemasBecomePlain(t *testing.T) {
 	for given, want := range map[string]string{
-		`true`:                      `{"type":"string"}`,
-		`{"type":["null","array"]}`: `{"items":{"type":"string"},"type":"array"}`,
+		`true`:                      `{}`,
+		`{"type":["null","array"]}`: `{"items":{},"type":"array"}`,
 		`{"enum":[1,2]}`:            `{"enum":[1,2],"type":"number"}`,
 		`{"anyOf":[{"type":"null"},{"type":"integer"}],"description":"d"}`: `{"description":"d","type":"integer"}`,
-		`{"oneOf":[{"const":"a"},{"const":"b"}]}`:                          `{"oneOf":[{"const":"a","type":"string"},{"const":"b","type":"string"}],"type":"string"}`,
+		`{"oneOf":[{"const":"a"},{"const":"b"}]}`:                          `{"oneOf":[{"const":"a","type":"string"},{"const":"b","type":"string"}]}`,
 		`{"allOf":[{"$ref":"#/$defs/tree"}]}`:                              `{"properties":{"kids":{"items":{"type":"object"},"type":"array"}},"type":"object"}`,
 	} {
 		got := plain(`{"$defs":{"tree":{"properties":{"kids":{"items":{"$ref":"#/$defs/tree"}}}}},"properties":{"type":` + given + `}}`)
@@ -176,8 +176,8 @@ func FuzzSchema(f *testing.F) {
 		var root object
 		tooltest.Must(t, json.Unmarshal([]byte(plain(schema)), &root))
 		for name, node := range root["properties"].(object) {
-			if _, typed := node.(object)["type"].(string); !typed {
-				t.Errorf("%s has no type in %v", name, root)
+			if node := node.(object); node["type"] != nil && (node["anyOf"] != nil || node["oneOf"] != nil) {
+				t.Errorf("%s has a type beside a choice in %v", name, root)
 			}
 		}
 	})

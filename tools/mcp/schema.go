@@ -15,8 +15,9 @@ const (
 
 type object = map[string]any
 
-// plainSchema rewrites a tool's schema so that the strictest model servers take it: one type on
-// every node, items on every array, and no references. The MCP server still checks the real one.
+// plainSchema rewrites a tool's schema so that model servers take it: at most one type on a node, none beside a choice,
+// items on every array, and no references. A node that takes any JSON stays so: the model's client narrows it
+// for the servers that need that. The MCP server still checks the real schema.
 func plainSchema(schema any) json.RawMessage {
 	root, _ := schema.(object)
 	plain := (&rewriter{root: root}).rewrite(root, nil)
@@ -74,13 +75,19 @@ func (w *rewriter) rewrite(schema any, path []string) object {
 		}
 	}
 	node = w.combine(node, path)
-	if node["type"] = typeOf(node); node["type"] == "array" && node["items"] == nil {
-		node["items"] = object{"type": "string"}
+	kind := typeOf(node)
+	delete(node, "type")
+	if kind == "" || node["anyOf"] != nil || node["oneOf"] != nil {
+		return node
+	}
+	node["type"] = kind
+	if kind == "array" && node["items"] == nil {
+		node["items"] = object{}
 	}
 	return node
 }
 
-// combine folds allOf into node. A choice stays if its branches share a type, and else its first branch stands for it.
+// combine folds allOf into node. So it does a choice that has only one branch besides null.
 func (w *rewriter) combine(node object, path []string) object {
 	for _, key := range []string{"allOf", "anyOf", "oneOf"} {
 		listed, _ := node[key].([]any)
@@ -94,18 +101,16 @@ func (w *rewriter) combine(node object, path []string) object {
 				branches = append(branches, plain)
 			}
 		}
-		for i, branch := range branches {
-			branch := branch.(object)
-			if key != "allOf" && len(branches) > 1 && !slices.ContainsFunc(branches, func(b any) bool { return b.(object)["type"] != branch["type"] }) {
-				node[key], node["type"] = branches, branch["type"]
-				break
-			}
-			if key == "allOf" || i == 0 {
-				theirs, _ := branch["properties"].(object)
-				ours, _ := node["properties"].(object)
-				if node = merged(branch, node); theirs != nil {
-					node["properties"] = merged(theirs, ours)
-				}
+		if key != "allOf" && len(branches) > 1 {
+			node[key] = branches
+			continue
+		}
+		for _, branch := range branches {
+			theirs, _ := branch.(object)["properties"].(object)
+			ours, _ := node["properties"].(object)
+			node = merged(branch.(object), node)
+			if theirs != nil {
+				node["properties"] = merged(theirs, ours)
 			}
 		}
 	}
@@ -140,8 +145,10 @@ func typeOf(node object) string {
 		return "number"
 	case example == true, example == false:
 		return "boolean"
+	case example != nil:
+		return "string"
 	}
-	return "string"
+	return ""
 }
 
 // merged returns a new object with the keys of both, in which over wins.

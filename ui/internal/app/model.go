@@ -79,6 +79,16 @@ func (a *App) UseModel(cfg config.Config) (err error) {
 // Model returns the model's name, or "" if none has been chosen.
 func (a *App) Model() string { return a.Config().Model }
 
+// Efforts returns the levels of reasoning effort that the model takes, as far as they are known.
+func (a *App) Efforts() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.model == nil {
+		return nil
+	}
+	return a.model.client.Efforts()
+}
+
 // keyVariables names every variable that holds the model's key.
 func (a *App) keyVariables() (names []string) {
 	a.mu.Lock()

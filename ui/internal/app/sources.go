@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/agent/model"
@@ -24,13 +25,14 @@ type Source struct {
 
 // Sources lists the providers, built in and configured, without contacting any.
 func Sources(cfg config.Config) (sources []Source) {
-	providers := model.Providers()
+	builtins := model.ProvidersIn(cfg.Getenv)
+	providers := maps.Clone(builtins)
 	maps.Copy(providers, cfg.Providers)
 	if runsLocal(cfg) {
 		delete(providers, localProvider)
 	}
 	for _, name := range slices.Sorted(maps.Keys(providers)) {
-		builtin, isBuiltin := model.Providers()[name]
+		builtin, isBuiltin := builtins[name]
 		s := Source{Provider: name, KeyEnv: providers[name].APIKeyEnv}
 		if s.KeyEnv == "" {
 			s.KeyEnv = builtin.APIKeyEnv
@@ -52,6 +54,9 @@ func Sources(cfg config.Config) (sources []Source) {
 	}
 	return sources
 }
+
+// IsCodingPlan reports whether the source is a subscription, whose key and address are not the company's usual ones.
+func (s Source) IsCodingPlan() bool { return strings.Contains(s.Provider, "-coding") }
 
 // Name returns what --model takes for one of the source's models.
 func (s Source) Name(model string) string { return s.Provider + ":" + model }
