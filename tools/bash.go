@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/clip"
@@ -29,6 +30,7 @@ type bashArgs struct {
 
 func (k *Kit) bashTool() agent.Tool {
 	tool := agent.NewTool("bash", "Run a command in a fresh shell at the project root, with no input or terminal. Prefer the other tools for files.", k.bash)
+	tool.Spellings = bashSpellings()
 	return declare(tool, func(args bashArgs) agent.Effects {
 		return agent.Effects{Action: agent.Runs, Command: args.Command, Path: args.Cwd, Unsandboxed: args.Unsandboxed}
 	})
@@ -60,7 +62,8 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		result.Metadata = map[string]any{"job": id, "log": log}
 		return result, nil
 	}
-	timeout, code, remark := seconds(args.Timeout), 0, ""
+	timeout, timeoutRemark := readTimeout(args.Timeout)
+	code, remark := 0, ""
 	switch err := c.await(ctx, timeout); {
 	case err == nil || !c.Running():
 		<-c.done
@@ -74,7 +77,9 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		c.stop()
 		code, remark = 130, "[Interrupted, and was stopped]"
 	}
-	result.Output, result.Failed, result.Metadata = k.report(c, remark), code != 0, map[string]any{"exit": code}
+	result.Output = k.report(c, remark+timeoutRemark)
+	result.Failed = code != 0
+	result.Metadata = map[string]any{"exit": code}
 	if note := k.TakeBackPlanted(); note != "" {
 		result.Output += "\n[" + note + " If the change is needed, make it with edit or unsandboxed, which ask the user]"
 		if run := agent.RunFrom(ctx); run != nil {
@@ -82,6 +87,19 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		}
 	}
 	return result, nil
+}
+
+// readTimeout takes a number that is too large for seconds as milliseconds, and says how it read one that could be either.
+func readTimeout(n float64) (timeout time.Duration, remark string) {
+	const doubtful = 10_000
+	switch {
+	case n > maxTimeout.Seconds():
+		timeout = seconds(n / 1000)
+		return timeout, fmt.Sprintf("\n[timeout is in seconds. %.0f was read as milliseconds: %v]", n, timeout)
+	case n >= doubtful && n < maxTimeout.Seconds():
+		return seconds(n), fmt.Sprintf("\n[timeout is in seconds, so it was %v]", seconds(n))
+	}
+	return seconds(n), ""
 }
 
 func seconds(n float64) time.Duration {
@@ -94,6 +112,9 @@ func seconds(n float64) time.Duration {
 // report returns a command's new output, and then remark.
 func (k *Kit) report(c *command, remark string) string {
 	text := strings.TrimRight(c.out.take(k.limit()-noteRoom), "\n")
+	if strings.ContainsRune(text, utf8.RuneError) {
+		remark += "\n[Some of the output is not UTF-8. If it is GBK, pipe it through: iconv -f gbk]"
+	}
 	if c.sandboxed && k.looksBlocked(text, c.ended() && c.Wait() != 0) {
 		limits := "writes outside the project, and reading keys"
 		if k.config.NoNetwork {

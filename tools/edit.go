@@ -18,10 +18,19 @@ type editArgs struct {
 	NewString  string `json:"newString"`
 	ReplaceAll bool   `json:"replaceAll,omitempty"`
 	Encoding   string `json:"encoding,omitempty" jsonschema:"If not UTF-8"`
+	// Edits are further replacements, made in order. All are made, or none.
+	Edits []replacement `json:"edits,omitempty" jsonschema:"-"`
+}
+
+type replacement struct {
+	OldString  string `json:"oldString"`
+	NewString  string `json:"newString"`
+	ReplaceAll bool   `json:"replaceAll,omitempty"`
 }
 
 func (k *Kit) editTool() agent.Tool {
 	tool := agent.NewTool("edit", "Replace exact text in a file. oldString must match once, whitespace included, unless replaceAll. Leave out line numbers.", k.edit)
+	tool.Spellings = k.editSpellings()
 	return declare(tool, func(args editArgs) agent.Effects {
 		return agent.Effects{Action: agent.Edits, Path: args.Path}
 	})
@@ -30,7 +39,7 @@ func (k *Kit) editTool() agent.Tool {
 func (k *Kit) edit(ctx context.Context, args editArgs) (agent.Result, error) {
 	return k.change(ctx, args.Path, func() (*files.Change, error) { return k.planEdit(ctx, args) },
 		func(name string, c *files.Change) string {
-			if args.ReplaceAll {
+			if args.ReplaceAll && len(args.Edits) == 0 {
 				return fmt.Sprintf("Edited %s in %s.", name, count(strings.Count(files.Plain(c.Old), files.Plain(args.OldString)), "place", "places"))
 			}
 			return "Edited " + name + "."
@@ -46,35 +55,55 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 	if err != nil {
 		return nil, err
 	}
-	from, to := c.Encoding.TrimMark(args.OldString), c.Encoding.TrimMark(args.NewString)
-	switch {
-	case from == "":
-		return nil, errors.New("oldString is empty. Give the text to replace, or use write for a whole file")
-	case from == to:
-		return nil, errors.New("oldString and newString are the same, so there is nothing to change")
-	case !c.Exists:
+	if !c.Exists && args.OldString != "" {
 		return nil, k.explain(path, fs.ErrNotExist)
 	}
-	if err := errors.Join(c.Decode(), c.CheckAddition(from+to)); err != nil {
+	if err := c.Decode(); err != nil {
 		return nil, err
 	}
-	// Line endings are the file's affair, unless oldString spells them out.
-	lines := files.Literal(c.Old)
-	if !strings.Contains(from, "\r") || !strings.Contains(c.Old, from) {
-		lines, from, to = files.NewLines(c.Old), files.Plain(from), files.Plain(to)
-	}
-	offsets, err := matches(lines.Plain, from, args.ReplaceAll)
-	if err != nil {
-		return nil, err
-	}
-	if len(c.Old)+len(offsets)*(len(to)-len(from)) > files.MaxSize {
-		return nil, fmt.Errorf("the file would grow past the limit of %d MB", files.MaxSize>>20)
-	}
-	text := lines.Replace(offsets, from, to)
-	if text == c.Old {
-		return nil, errors.New("oldString and newString differ only in line endings, which edit keeps as the file has them")
+	text := c.Old
+	for i, r := range append([]replacement{{args.OldString, args.NewString, args.ReplaceAll}}, args.Edits...) {
+		r.OldString, r.NewString = c.Encoding.TrimMark(r.OldString), c.Encoding.TrimMark(r.NewString)
+		if err := c.CheckAddition(r.OldString + r.NewString); err != nil {
+			return nil, err
+		}
+		if text, err = r.apply(text); err != nil && len(args.Edits) > 0 {
+			return nil, fmt.Errorf("edit %d: %w", i+1, err)
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	return c, c.Set(text)
+}
+
+func (r replacement) apply(text string) (string, error) {
+	from, to := r.OldString, r.NewString
+	switch {
+	case from == "":
+		return "", errors.New("oldString is empty. Give the text to replace, or use write for a whole file")
+	case from == to:
+		return "", errors.New("oldString and newString are the same, so there is nothing to change")
+	}
+	// Line endings are the file's affair, unless oldString spells them out.
+	lines := files.Literal(text)
+	if !strings.Contains(from, "\r") || !strings.Contains(text, from) {
+		lines, from, to = files.NewLines(text), files.Plain(from), files.Plain(to)
+	}
+	if n := numberingOf(from); n.numbered == n.lines && n.bare != "" && !strings.Contains(lines.Plain, from) && !numberingOf(text).mostly() {
+		from, to = n.bare, numberingOf(to).bare // both were copied from read's listing
+	}
+	offsets, err := matches(lines.Plain, from, r.ReplaceAll)
+	if err != nil {
+		return "", err
+	}
+	if len(text)+len(offsets)*(len(to)-len(from)) > files.MaxSize {
+		return "", fmt.Errorf("the file would grow past the limit of %d MB", files.MaxSize>>20)
+	}
+	edited := lines.Replace(offsets, from, to)
+	if edited == text {
+		return "", errors.New("oldString and newString differ only in line endings, which edit keeps as the file has them")
+	}
+	return edited, nil
 }
 
 // matches returns where from is in text: everywhere if all is set, and else its one place.

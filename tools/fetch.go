@@ -32,6 +32,7 @@ type fetchArgs struct {
 
 func fetchTool() agent.Tool {
 	tool := parallel(agent.NewTool("fetch", "Get a web page as Markdown.", fetch))
+	tool.Spellings = fetchSpellings()
 	return declare(tool, func(args fetchArgs) agent.Effects {
 		return agent.Effects{Action: agent.Fetches, URL: args.URL}
 	})

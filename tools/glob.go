@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -23,10 +24,12 @@ const (
 type globArgs struct {
 	Pattern string `json:"pattern" jsonschema:"e.g. **/*.go"`
 	Path    string `json:"path,omitempty"`
+	Limit   int    `json:"limit,omitempty" jsonschema:"-"`
 }
 
 func (k *Kit) globTool() agent.Tool {
 	tool := parallel(agent.NewTool("glob", "Find files by name. Skips what grep skips.", k.glob))
+	tool.Spellings = k.globSpellings()
 	return declare(tool, func(args globArgs) agent.Effects {
 		start, _ := files.SplitGlob(args.Path, args.Pattern)
 		return agent.Effects{Action: agent.Reads, Path: start}
@@ -46,6 +49,7 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 	if _, err := os.Stat(files.Abs(k.project.Root, args.Path)); err != nil {
 		return result, k.explain(args.Path, err)
 	}
+	most := min(cmp.Or(max(args.Limit, 0), maxGlobbed), maxGlobbed)
 	var out strings.Builder
 	found, shown, binaries, room := 0, 0, 0, k.limit()-noteRoom
 	for path, unwanted := range k.globbed(ctx, dir, pattern) {
@@ -54,7 +58,8 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 			continue
 		}
 		name := k.project.Name(path)
-		if found++; shown == found-1 && shown < maxGlobbed && out.Len()+len(name) < room {
+		found++
+		if shown == found-1 && shown < most && out.Len()+len(name) < room {
 			shown++
 			out.WriteString(name + "\n")
 		}

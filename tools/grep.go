@@ -1,15 +1,18 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/search"
 )
@@ -20,18 +23,42 @@ type grepArgs struct {
 	Pattern string `json:"pattern" jsonschema:"RE2 regex; (?i) ignores case"`
 	Path    string `json:"path,omitempty"`
 	Include string `json:"include,omitempty" jsonschema:"e.g. *.{ts,tsx}"`
+
+	// Models know these from other agents, so offering them would only cost tokens.
+	IgnoreCase bool   `json:"ignoreCase,omitempty" jsonschema:"-"`
+	Literal    bool   `json:"literal,omitempty" jsonschema:"-"`
+	Before     int    `json:"before,omitempty" jsonschema:"-"`
+	After      int    `json:"after,omitempty" jsonschema:"-"`
+	Context    int    `json:"context,omitempty" jsonschema:"-"`
+	Limit      int    `json:"limit,omitempty" jsonschema:"-"`
+	OutputMode string `json:"outputMode,omitempty" jsonschema:"-"`
 }
 
 func (k *Kit) grepTool() agent.Tool {
 	tool := parallel(agent.NewTool("grep", "Search file contents by line. Skips git-ignored files and secrets unless path names them.", k.grep))
+	tool.Spellings = k.grepSpellings()
 	return declare(tool, func(args grepArgs) agent.Effects {
 		return agent.Effects{Action: agent.Reads, Path: args.Path}
 	})
 }
 
+func (args grepArgs) expression() string {
+	expression := args.Pattern
+	if args.Literal {
+		expression = regexp.QuoteMeta(expression)
+	}
+	if args.IgnoreCase {
+		expression = "(?i)" + expression
+	}
+	return expression
+}
+
 func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	result := agent.Result{Title: args.Pattern}
-	pattern, err := search.Compile(args.Pattern)
+	if !slices.Contains([]string{"", "content", "files_with_matches", "count"}, args.OutputMode) {
+		return result, fmt.Errorf("output_mode is %.40q, but must be content, files_with_matches or count", args.OutputMode)
+	}
+	pattern, err := search.Compile(args.expression())
 	if err != nil {
 		return result, fmt.Errorf("%w. The syntax is RE2, with no lookaround; put a backslash before a literal ( [ { or *", err)
 	}
@@ -43,45 +70,91 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	if err != nil {
 		return result, err
 	}
-	var out strings.Builder
-	var matches, matched, shown, notUTF8 int
-	room := k.limit() - noteRoom
+	list := matchList{args: args, room: k.limit() - noteRoom, most: min(cmp.Or(max(args.Limit, 0), maxMatches), maxMatches)}
 	pattern.Search(ctx, paths, maxMatches, func(file search.File) {
 		if file.Err != nil && file.Path == start {
 			err = fmt.Errorf("%s cannot be searched: %w", k.project.Name(start), file.Err)
 		}
-		if file.NotUTF8 {
-			notUTF8++
-		}
-		matches, matched = matches+file.Count, matched+min(file.Count, 1)
-		for _, line := range file.Lines {
-			text := fmt.Sprintf("%s:%d: %s\n", k.project.Name(file.Path), line.Number, line.Text)
-			if room -= len(text); shown < maxMatches && room >= 0 {
-				shown++
-				out.WriteString(text)
-			}
-		}
+		list.add(k.project.Name(file.Path), file)
 	})
 	if err != nil {
 		return result, err
 	}
-	total := count(matches, "match", "matches")
+	total := count(list.matches, "match", "matches")
 	switch {
-	case matches == 0 && args.Include != "" && isDir(start) && none(paths):
-		out.WriteString("No matches: no file fits include, which is one glob, such as *.{ts,tsx}.")
-	case matches == 0:
-		out.WriteString("No matches.")
-	case shown < matches:
-		fmt.Fprintf(&out, "%s in %s, of which %d are shown. Narrow the search.", total, count(matched, "file", "files"), shown)
+	case list.matches == 0 && args.Include != "" && isDir(start) && none(paths):
+		list.out.WriteString("No matches: no file fits include, which is one glob, such as *.{ts,tsx}.")
+	case list.matches == 0:
+		list.out.WriteString("No matches.")
+	case list.shown < list.matches:
+		fmt.Fprintf(&list.out, "%s in %s, of which %d are shown. Narrow the search.", total, count(list.files, "file", "files"), list.shown)
 	default:
-		fmt.Fprintf(&out, "%s in %s.", total, count(matched, "file", "files"))
+		fmt.Fprintf(&list.out, "%s in %s.", total, count(list.files, "file", "files"))
 	}
-	if notUTF8 > 0 {
-		fmt.Fprintf(&out, " Only ASCII could match in %s not UTF-8; read takes an encoding.", count(notUTF8, "file that is", "files that are"))
+	if list.notUTF8 > 0 {
+		fmt.Fprintf(&list.out, " Only ASCII could match in %s not UTF-8; read takes an encoding.", count(list.notUTF8, "file that is", "files that are"))
 	}
-	result.Output, result.Title = out.String(), args.Pattern+" ("+total+")"
-	result.Metadata = map[string]any{"path": k.project.Name(start), "count": matches}
+	result.Output = list.out.String()
+	result.Title = args.Pattern + " (" + total + ")"
+	result.Metadata = map[string]any{"path": k.project.Name(start), "count": list.matches}
 	return result, ctx.Err()
+}
+
+// matchList is grep's output as it grows.
+type matchList struct {
+	args grepArgs
+	out  strings.Builder
+	// room is the bytes, and most the entries, that may still be shown.
+	room, most                     int
+	matches, shown, files, notUTF8 int
+}
+
+func (l *matchList) add(name string, file search.File) {
+	if file.NotUTF8 {
+		l.notUTF8++
+	}
+	if file.Count == 0 {
+		return
+	}
+	l.matches += file.Count
+	l.files++
+	if l.args.OutputMode == "files_with_matches" || l.args.OutputMode == "count" {
+		l.show(fmt.Sprintf("%s: %d\n", name, file.Count), file.Count)
+		return
+	}
+	before, after := max(l.args.Before, l.args.Context, 0), max(l.args.After, l.args.Context, 0)
+	var lines []string
+	if before+after > 0 && l.most > 0 {
+		data, _ := files.ReadAll(file.Path) // without it the matches stand alone
+		lines = strings.Split(strings.TrimSuffix(files.Plain(string(data)), "\n"), "\n")
+	}
+	last := 0
+	nearby := func(from, to int) (text string) {
+		for number := max(from, last+1); number <= min(to, len(lines)) && len(text) <= l.room; number++ {
+			text += fmt.Sprintf("%s-%d- %s\n", name, number, clip.Valid(clip.Head(lines[number-1], 300)))
+			last = number
+		}
+		return text
+	}
+	for i, line := range file.Lines {
+		end := line.Number + min(after, len(lines))
+		if i+1 < len(file.Lines) {
+			end = min(end, file.Lines[i+1].Number-1)
+		}
+		entry := nearby(line.Number-before, line.Number-1)
+		entry += fmt.Sprintf("%s:%d: %s\n", name, line.Number, line.Text)
+		last = line.Number
+		l.show(entry+nearby(line.Number+1, end), 1)
+	}
+}
+
+func (l *matchList) show(entry string, matches int) {
+	l.room -= len(entry)
+	if l.most > 0 && l.room >= 0 {
+		l.most--
+		l.shown += matches
+		l.out.WriteString(entry)
+	}
 }
 
 func none(paths iter.Seq[string]) bool {

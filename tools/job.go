@@ -26,7 +26,9 @@ type jobArgs struct {
 }
 
 func (k *Kit) jobTool() agent.Tool {
-	return agent.NewTool("job", "Get a background job's new output and state, or stop it.", k.job).WithoutEffects()
+	tool := agent.NewTool("job", "Get a background job's new output and state, or stop it.", k.job)
+	tool.Spellings = jobSpellings()
+	return tool.WithoutEffects()
 }
 
 func (k *Kit) job(ctx context.Context, args jobArgs) (agent.Result, error) {

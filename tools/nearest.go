@@ -26,6 +26,8 @@ func nearest(text, want string) string {
 	found := lines[start:min(start+len(wanted), len(lines))]
 	var out strings.Builder
 	switch have := strings.Join(found, "\n"); {
+	case lookalike(have, want) != "":
+		out.WriteString(lookalike(have, want))
 	case strings.Contains(have, "\t") && !strings.Contains(want, "\t"):
 		out.WriteString("The file has tabs here, and oldString does not. ")
 	case !strings.Contains(have, "\t") && strings.Contains(want, "\t"):

@@ -36,7 +36,8 @@ type readArgs struct {
 }
 
 func (k *Kit) readTool() agent.Tool {
-	tool := parallel(agent.NewTool("read", "Read a file as `number|line`, view an image, or list a folder.", k.read))
+	tool := parallel(agent.NewTool("read", "Read a file as `number|line`, view an image or PDF, or list a folder.", k.read))
+	tool.Spellings = k.readSpellings()
 	return declare(tool, func(args readArgs) agent.Effects {
 		return agent.Effects{Action: agent.Reads, Path: args.Path}
 	})
@@ -70,13 +71,18 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		return result, err
 	}
 	stamp := stampOf(path, start.Bytes(), info.Size())
-	if picture.Type(start.Bytes()) != "" {
+	var nextLine int
+	switch {
+	case isDocument(path, start.Bytes(), args):
+		err = k.readDocument(ctx, &result, path, args)
+		return result, err
+	case picture.Type(start.Bytes()) != "":
 		err = readImage(&result, io.MultiReader(start, f))
-	} else {
-		err = k.readText(ctx, &result, start.Bytes(), f, args)
+	default:
+		nextLine, err = k.readText(ctx, &result, start.Bytes(), f, args)
 	}
 	if err == nil {
-		k.markSeen(ctx, path, stamp)
+		k.markRead(ctx, path, stamp, args.Offset, nextLine)
 	}
 	return result, err
 }
@@ -89,24 +95,27 @@ func readImage(result *agent.Result, source io.Reader) error {
 	return err
 }
 
-func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, rest io.Reader, args readArgs) error {
+// readText returns the first line that is still to come, or zero at the end of the file.
+func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, rest io.Reader, args readArgs) (nextLine int, err error) {
 	encoding, err := files.EncodingOf(start, args.Encoding)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	source := bufio.NewReaderSize(encoding.Reader(io.MultiReader(bytes.NewReader(start[len(encoding.Mark):]), rest)), min(len(start), 64<<10))
 	switch peeked, _ := source.Peek(source.Size()); {
 	case len(peeked) == 0:
 		result.Output = "(the file is empty)"
-		return nil
+		return 0, nil
 	case files.IsBinary(peeked):
-		return fmt.Errorf("%s is binary. If it is text after all, name its encoding, such as utf-16le", result.Title)
+		return 0, fmt.Errorf("%s is binary. If it is text after all, name its encoding, such as utf-16le", result.Title)
 	}
 	page, last, more, err := readPage(ctx, source, args, k.limit()-noteRoom)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if result.Output = strings.TrimSuffix(page, "\n"); more != "" {
+	result.Output = strings.TrimSuffix(page, "\n")
+	if more != "" {
+		nextLine = last + 1
 		result.Output += "\n[There is more: read with " + more + "]"
 	}
 	if !utf8.ValidString(page) {
@@ -120,7 +129,7 @@ func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, 
 	if more != "" || args.Offset > 1 {
 		result.Title += fmt.Sprintf(":%d-%d", args.Offset, last)
 	}
-	return nil
+	return nextLine, nil
 }
 
 // readPage returns numbered lines in about room bytes, the last one's number, and the arguments

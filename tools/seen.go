@@ -41,3 +41,27 @@ func (k *Kit) markSeen(ctx context.Context, path, stamp string) {
 		_ = run.Save("seen:"+k.project.Name(path), stamp)
 	}
 }
+
+// firstUnread returns the first line of a file that the model has not read, or zero if it has read them all.
+func (k *Kit) firstUnread(ctx context.Context, path string) (line int) {
+	if run := agent.RunFrom(ctx); run != nil {
+		run.Load("unread:"+k.project.Name(path), &line)
+	}
+	return line
+}
+
+// markRead records that the model has read from one line up to another, which is zero for the file's end.
+func (k *Kit) markRead(ctx context.Context, path, stamp string, from, upTo int) {
+	recorded := k.firstUnread(ctx, path)
+	unread := recorded
+	if k.seenStamp(ctx, path) != stamp {
+		unread = 1
+	}
+	if from <= unread && (upTo == 0 || upTo > unread) {
+		unread = upTo
+	}
+	k.markSeen(ctx, path, stamp)
+	if run := agent.RunFrom(ctx); run != nil && unread != recorded {
+		_ = run.Save("unread:"+k.project.Name(path), unread) // as in markSeen
+	}
+}

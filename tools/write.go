@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -18,6 +19,7 @@ type writeArgs struct {
 
 func (k *Kit) writeTool() agent.Tool {
 	tool := agent.NewTool("write", "Create a file and its folders, or replace one that you have read. For part of a file use edit.", k.write)
+	tool.Spellings = k.writeSpellings()
 	return declare(tool, func(args writeArgs) agent.Effects {
 		return agent.Effects{Action: agent.Writes, Path: args.Path}
 	})
@@ -26,7 +28,11 @@ func (k *Kit) writeTool() agent.Tool {
 func (k *Kit) write(ctx context.Context, args writeArgs) (agent.Result, error) {
 	return k.change(ctx, args.Path, func() (*files.Change, error) { return k.planWrite(ctx, args) },
 		func(name string, c *files.Change) string {
-			return fmt.Sprintf("Wrote %s to %s.", count(len(c.After), "byte", "bytes"), name)
+			report := fmt.Sprintf("Wrote %s to %s.", count(len(c.After), "byte", "bytes"), name)
+			if numberingOf(clip.Head(args.Content, 1000)).mostly() && !numberingOf(clip.Head(c.New, 1000)).mostly() {
+				report += " The line numbers in content were left out."
+			}
+			return report
 		})
 }
 
@@ -58,7 +64,16 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	if err := c.Convert(args.Encoding); err != nil {
 		return nil, err
 	}
-	text := c.Encoding.TrimMark(args.Content)
+	text, err := withoutLineNumbers(path, c.Old, c.Encoding.TrimMark(args.Content))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPlaceholder(c.Old, text); err != nil {
+		return nil, err
+	}
+	if unread := k.firstUnread(ctx, path); unread > 0 && len(text) < len(c.Old)/2 {
+		return nil, fmt.Errorf("this would drop most of %s, and you have not read it from line %d on. Use edit, or read the rest first", k.project.Name(path), unread)
+	}
 	if !strings.Contains(text, "\r\n") {
 		lines := files.NewLines(c.Old)
 		text = lines.Replace([]int{0}, lines.Plain, text)
