@@ -26,6 +26,8 @@ type Conversation struct {
 	// opened is the log as Open read it, until the first Load takes it.
 	opened *tree
 	flush  *time.Timer
+	// large has the last large value of each key, to store the next as a patch of it.
+	large map[string]written
 }
 
 // ID returns the conversation's id.
@@ -55,7 +57,22 @@ func (c *Conversation) Append(_ context.Context, thread string, records ...agent
 	if err := c.serves(thread); err != nil || len(records) == 0 {
 		return err
 	}
+	if len(records) == 1 && records[0].Message == nil && records[0].Key != "" && len(records[0].Value) > smallValue && !c.log.old {
+		return c.appendLarge(records[0])
+	}
 	return c.append(lineOf(c.last+1, records), len(records))
+}
+
+func (c *Conversation) appendLarge(record agent.Record) error {
+	if c.large == nil {
+		c.large = map[string]written{}
+	}
+	l, now := c.large[record.Key].shorten(c.last+1, record)
+	if err := c.append(l, 1); err != nil {
+		return err
+	}
+	c.large[record.Key] = now
+	return nil
 }
 
 // Position returns a token for the conversation as it is now. It stays good after a restart, and in a fork.

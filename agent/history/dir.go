@@ -54,8 +54,10 @@ func ProjectDir(state, path string) (Dir, error) {
 func (d Dir) path(id string) string { return filepath.Join(string(d), fileName(id)+logSuffix) }
 
 // New returns an empty conversation with an id of its own. It has no file until its first Append.
-func (d Dir) New() *Conversation {
-	id := strings.ToLower(rand.Text()[:8])
+func (d Dir) New() *Conversation { return d.NewNamed(strings.ToLower(rand.Text()[:8])) }
+
+// NewNamed is New with an id of the caller's choice. If that is taken, the first Append fails.
+func (d Dir) NewNamed(id string) *Conversation {
 	return &Conversation{id: id, log: logFile{path: d.path(id), id: id}}
 }
 
@@ -126,6 +128,8 @@ func (d Dir) Fork(id string) (*Conversation, error) {
 	if err != nil {
 		return nil, errors.Join(about(c.id, err), c.log.close())
 	}
+	first, _, _ := bytes.Cut(data, []byte("\n"))
+	c.log.old = parseHeader(first).Version < patchVersion
 	c.last, c.warnings = c.opened.last, c.opened.warnings()
 	return c, nil
 }

@@ -13,7 +13,11 @@ import (
 	"github.com/cairn/cairn/agent"
 )
 
-const version = 1
+const (
+	version = 2
+	// patchVersion is the first that has patches. A file keeps the version that it began with.
+	patchVersion = 2
+)
 
 // header is the first line of every file.
 type header struct {
@@ -50,6 +54,7 @@ type line struct {
 	N int `json:"n,omitempty"`
 	agent.Record
 	Batch []agent.Record `json:"batch,omitempty"`
+	Patch *patch         `json:"patch,omitempty"`
 	// BackTo makes the conversation what it was when that number was the last.
 	BackTo *int `json:"back_to,omitempty"`
 
@@ -67,7 +72,7 @@ func parseLine(text []byte) (l line) {
 	if json.Unmarshal(text, &l) != nil {
 		return line{}
 	}
-	l.valid = l.BackTo != nil || l.records() != nil
+	l.valid = l.BackTo != nil || l.Patch != nil || l.records() != nil
 	return l
 }
 
@@ -125,6 +130,9 @@ func parseLog(data []byte) (*tree, error) {
 	}
 	decoding.Wait()
 	for i := first; i < len(lines); i++ {
+		if lines[i].Patch != nil {
+			lines[i].Record, lines[i].valid = t.patched(*lines[i].Patch)
+		}
 		if len(bytes.TrimSpace(texts[i])) > 0 && (!lines[i].valid || bytes.IndexByte(texts[i], 0) >= 0) {
 			t.damaged = append(t.damaged, i+1)
 		}
@@ -136,6 +144,16 @@ func parseLog(data []byte) (*tree, error) {
 		t.last++ // a position may still name the record that was lost
 	}
 	return t, nil
+}
+
+// patched returns the record that a patch stands for, if the one that it changes is there.
+func (t *tree) patched(p patch) (agent.Record, bool) {
+	i, found := slices.BinarySearchFunc(t.nodes, p.Of, func(n node, number int) int { return n.n - number })
+	if !found || t.nodes[i].record == nil || p.Key == "" || t.nodes[i].record.Key != p.Key {
+		return agent.Record{}, false
+	}
+	value, fits := p.apply(t.nodes[i].record.Value)
+	return agent.Record{Key: p.Key, Value: value}, fits
 }
 
 func (t *tree) add(l line) {

@@ -69,7 +69,7 @@ func wantTexts(t *testing.T, d Dir, id string, warnings int, want ...string) {
 	}
 }
 
-func TestVersionOneIsReadAndWritten(t *testing.T) {
+func TestEveryKindOfLineIsReadAndWritten(t *testing.T) {
 	want := []agent.Record{
 		{Message: &agent.Message{Role: "user", Text: "Be brief.", Source: "rules"}},
 		{Message: &agent.Message{Role: "user", Text: "看看\n这张图", Images: []agent.Image{{MIME: "image/png", Data: []byte("png")}}}},
@@ -94,7 +94,7 @@ func TestVersionOneIsReadAndWritten(t *testing.T) {
 	check(c.Rewind(2))
 	check(c.Append(t.Context(), c.ID(), agent.Record{Message: &agent.Message{Role: "assistant", Text: "A branch that was undone."}}))
 	check(errors.Join(c.Return(before), c.Close(), d.Append(t.Context(), c.ID(), want[6])))
-	if got := must(os.ReadFile(d.path(c.ID()))); !bytes.Equal(got, must(os.ReadFile("testdata/version1.jsonl"))) {
+	if got := must(os.ReadFile(d.path(c.ID()))); !bytes.Equal(got, bytes.Replace(must(os.ReadFile("testdata/version1.jsonl")), []byte("1"), []byte("2"), 1)) {
 		t.Errorf("wrote %s", got)
 	}
 }
@@ -217,7 +217,7 @@ func TestAnOpenConversationIsLockedButCanBeReadAndForked(t *testing.T) {
 }
 
 func TestANewerVersionIsRefusedUntouched(t *testing.T) {
-	d, content := Dir(t.TempDir()), "{\"version\":2}\n{\"half"
+	d, content := Dir(t.TempDir()), "{\"version\":3}\n{\"half"
 	check(os.WriteFile(d.path("x"), []byte(content), 0o600))
 	_, openErr := d.Open("x")
 	_, forkErr := d.Fork("x")

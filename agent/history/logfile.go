@@ -24,6 +24,8 @@ type logFile struct {
 	size     int64
 	// torn is set while the file ends in mid-line.
 	torn bool
+	// old is set for a file whose version has no patches.
+	old bool
 }
 
 // open locks the descriptor that it writes through. That is closed on exec, so no child holds the lock.
@@ -63,7 +65,9 @@ func (l *logFile) claim(file *os.File) error {
 	}
 	l.torn = last[0] != '\n'
 	first, _ := bufio.NewReader(io.NewSectionReader(file, 0, l.size)).ReadBytes('\n')
-	return parseHeader(first).check()
+	h := parseHeader(first)
+	l.old = h.Version < patchVersion
+	return h.check()
 }
 
 func (l *logFile) append(entry line) error {
