@@ -10,85 +10,136 @@ import (
 	"github.com/cairn/cairn/agent"
 )
 
-// prove runs a step's check and completes the step if it passes. The error is for the model.
-func (c Config) prove(ctx context.Context, run *agent.Run, id int) error {
+// passingLines is how much of a passing check's output the model sees: enough to notice that no test ran.
+const passingLines = 5
+
+// Complete runs a step's check and completes the step if it passes, as todo_update does.
+// The end of the check's output and the error are for the model.
+func (c Config) Complete(ctx context.Context, run *agent.Run, id int) (output string, err error) {
+	c = c.withDefaults()
 	plan := Load(run.Thread)
 	s, err := plan.step(id)
 	if err != nil {
-		return err
+		return "", err
 	}
-	result := c.RunCheck(ctx, *s)
-	if err := change(run, func(p *Plan) error {
-		c.settle(p, s.Check, []int{id}, result, ran(ctx, result))
-		if !result.Failed {
+	var result agent.Result
+	if s.Check != "" {
+		result = c.RunCheck(ctx, *s)
+	}
+	outcome := c.outcomeOf(ctx, s.Check, result)
+	err = c.change(run, func(p *Plan) error {
+		p.recordCheck(outcome, []int{id})
+		if outcome.passed {
 			p.startNext(p.index(id))
 		}
 		return nil
-	}); err != nil {
-		return err
-	}
+	})
 	switch {
-	case !result.Failed:
-		return nil
-	case !ran(ctx, result):
-		return fmt.Errorf("step %d stays in progress, because its check `%s` did not run:\n%s", id, s.Check, result.Output)
+	case err != nil:
+		return "", err
+	case outcome.passed:
+		return lastLines(result.Output), nil
+	case !outcome.ran:
+		return "", fmt.Errorf("step %d stays in progress, because its check `%s` did not run:\n%s", id, s.Check, result.Output)
 	}
-	return fmt.Errorf("step %d stays in progress, because its check `%s` failed. Mend the cause, not the check:\n%s", id, s.Check, result.Output)
+	return "", fmt.Errorf("step %d stays in progress, because its check `%s` failed. Fix the cause, not the check:\n%s", id, s.Check, result.Output)
 }
 
-// ran tells a verdict from a refusal or an interrupt, which says nothing about the step.
-func ran(ctx context.Context, result agent.Result) bool {
-	return ctx.Err() == nil && !result.Refused()
+func lastLines(output string) string {
+	const mostBytes = 400
+	if output == "" || output == "(no output)" {
+		return ""
+	}
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	end := strings.Join(lines[max(0, len(lines)-passingLines):], "\n")
+	return "\nThe check's output ends:\n" + strings.ToValidUTF8(end[max(0, len(end)-mostBytes):], "")
 }
 
-// settle applies one run of check to the steps in ids that still have it.
-func (c Config) settle(p *Plan, check string, ids []int, result agent.Result, ran bool) {
+// checkOutcome is what one run of a check showed.
+type checkOutcome struct {
+	check string
+	// ran is false after a refusal or an interrupt, which say nothing about the step.
+	ran, passed bool
+	// version is the state of the files afterwards.
+	version int
+}
+
+func (c Config) outcomeOf(ctx context.Context, check string, result agent.Result) checkOutcome {
+	return checkOutcome{check: check, ran: ctx.Err() == nil && !result.Refused(), passed: !result.Failed, version: c.Changes()}
+}
+
+// recordCheck applies an outcome to the steps in ids that still have that check. A pass also
+// counts for other completed steps with the same check.
+func (p *Plan) recordCheck(outcome checkOutcome, ids []int) {
 	for i := range p.Steps {
-		s, past := &p.Steps[i], p.past(p.Steps[i].ID)
+		s := &p.Steps[i]
+		past, named := p.past(s.ID), slices.Contains(ids, s.ID)
 		switch {
-		case s.Check != check:
-		case !result.Failed && (slices.Contains(ids, s.ID) || s.Status == Completed):
-			s.Status, s.Failing, past.Passed, past.PassedAt = Completed, false, check, c.Changes()
-		case !slices.Contains(ids, s.ID):
-		case !ran:
+		case s.Check != outcome.check:
+		case outcome.passed && (named || s.Status == Completed):
+			past.Passed, past.PassedAt = outcome.check, outcome.version
+			s.Failing, s.Stale = false, false
+			p.move(s, Completed)
+		case !named:
+		case !outcome.ran:
 			past.Passed = ""
+			p.updateVerdict(s)
 		default:
-			s.Status, s.Failing, past.Passed, past.Kept = InProgress, true, "", true
 			if s.CheckBy == ByModel && s.Replaced == "" {
-				past.Failed = check
+				past.Failed = outcome.check
 			}
+			past.Kept, past.FailedAt = true, outcome.version
+			s.Failing = true
+			s.Failures++
+			p.move(s, InProgress)
 		}
-		p.judge(s)
 	}
 }
 
-// recheck runs once more each distinct check of steps that passed before later changes to files,
-// and returns what to tell the model about those that now fail.
+// Recheck runs the checks of the completed steps again, if files have changed since they passed.
+// It returns what to tell the model about those that now fail.
+func (c Config) Recheck(ctx context.Context, run *agent.Run) (string, error) {
+	c = c.withDefaults()
+	failures, err := c.recheck(ctx, run, Load(run.Thread).Steps)
+	if failures != "" || err != nil {
+		return failures, err
+	}
+	// One check may have changed what an earlier one looks at.
+	return c.recheck(ctx, run, Load(run.Thread).Steps)
+}
+
+// recheck runs each distinct check of those steps once.
 func (c Config) recheck(ctx context.Context, run *agent.Run, steps []Step) (string, error) {
-	plan, changes := Load(run.Thread), c.Changes()
-	var stale []Step
+	steps = slices.DeleteFunc(steps, func(s Step) bool { return s.Status != Completed || s.Check == "" })
+	if len(steps) == 0 {
+		return "", nil
+	}
+	plan, version := Load(run.Thread), c.Changes()
+	var firsts []Step
+	idsOf := map[string][]int{}
 	for _, s := range steps {
-		if past := plan.past(s.ID); s.Status == Completed && s.Check != "" && (past.Passed != s.Check || past.PassedAt != changes) {
-			stale = append(stale, s)
+		if past := plan.past(s.ID); past.Passed == s.Check && past.PassedAt == version && !s.Stale {
+			continue
 		}
+		if idsOf[s.Check] == nil {
+			firsts = append(firsts, s)
+		}
+		idsOf[s.Check] = append(idsOf[s.Check], s.ID)
 	}
 	var failures []string
-	for len(stale) > 0 {
-		first, ids := stale[0], []int{}
-		stale = slices.DeleteFunc(stale, func(s Step) bool {
-			if s.Check == first.Check {
-				ids = append(ids, s.ID)
-			}
-			return s.Check == first.Check
-		})
+	for _, first := range firsts {
 		result := c.RunCheck(ctx, first)
-		err := change(run, func(p *Plan) error { c.settle(p, first.Check, ids, result, ran(ctx, result)); return nil })
+		outcome := c.outcomeOf(ctx, first.Check, result)
+		err := c.change(run, func(p *Plan) error {
+			p.recordCheck(outcome, idsOf[first.Check])
+			return nil
+		})
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return "", err
 		}
-		if result.Failed && ran(ctx, result) {
+		if outcome.ran && !outcome.passed {
 			failures = append(failures, fmt.Sprintf("Step %s is open again: `%s` fails after later changes.\n%s",
-				strings.Trim(fmt.Sprint(ids), "[]"), first.Check, result.Output))
+				strings.Trim(fmt.Sprint(idsOf[first.Check]), "[]"), first.Check, result.Output))
 		}
 	}
 	return strings.Join(failures, "\n\n"), nil

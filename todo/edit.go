@@ -72,8 +72,9 @@ func (p *Plan) SetCheck(id int, check string) error {
 		return err
 	}
 	s.Failing = s.Failing && s.Check == check
-	s.Check, s.CheckBy, s.Replaced = check, ByUser, ""
-	p.judge(s)
+	s.Check, s.CheckBy = check, ByUser
+	s.Replaced, s.Earlier = "", ""
+	p.updateVerdict(s)
 	p.report(id, "set the check of")
 	return nil
 }
@@ -90,7 +91,7 @@ func (p *Plan) Restore(was Step, index int) error {
 	s := &p.Steps[p.index(was.ID)]
 	p.past(was.ID).Names = append(p.past(was.ID).Names, s.Content)
 	s.Content, s.Check, s.CheckBy, s.Replaced = was.Content, was.Check, was.CheckBy, was.Replaced
-	p.judge(s)
+	p.updateVerdict(s)
 	p.report(was.ID, "restored")
 	if p.index(was.ID) == index {
 		return nil

@@ -1,10 +1,13 @@
 package todo
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // replace makes the model's list the plan, as far as the rules let it, and returns the ids of the
-// steps that it completed but has yet to prove.
-func (p *Plan) replace(items []item) (unproved []int) {
+// steps that it completed, but whose checks have yet to run.
+func (p *Plan) replace(items []item) (unchecked []int) {
 	old := p.Steps
 	ids := p.identify(items)
 	p.Steps = make([]Step, 0, len(items))
@@ -19,13 +22,13 @@ func (p *Plan) replace(items []item) (unproved []int) {
 			step.ID = p.marks.LastID
 		}
 		p.revise(&step, it)
-		if p.setStatus(&step, it.status) {
-			unproved = append(unproved, step.ID)
+		if p.ask(&step, it.status) {
+			unchecked = append(unchecked, step.ID)
 		}
 		p.Steps = append(p.Steps, step)
 	}
 	p.putBack(old)
-	return unproved
+	return unchecked
 }
 
 // identify returns the id of the step, present or deleted, that each item means, or 0 for a new one.
@@ -77,10 +80,16 @@ func (p *Plan) revise(s *Step, it item) {
 	}
 	// Models leave a check out to save words. That only means removal when there is a motive.
 	omitted := it.check == "" && sameWords && !s.Failing
-	if s.CheckBy == ByUser || it.check == s.Check || omitted {
+	if s.CheckBy == ByUser || it.check == s.Check || omitted || s.Delegated {
 		return
 	}
-	s.Check, s.CheckBy, s.Failing, s.Replaced = it.check, ByModel, false, past.Failed
+	s.Earlier = cmp.Or(s.Earlier, s.Check)
+	if s.Earlier == it.check {
+		s.Earlier = ""
+	}
+	s.Check, s.CheckBy = it.check, ByModel
+	s.Failing = false
+	s.Replaced = past.Failed
 	if it.check == "" {
 		s.CheckBy = ""
 	}

@@ -1,6 +1,7 @@
 package todo
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ func parseItems(args json.RawMessage) ([]item, error) {
 	return items, nil
 }
 
+// itemFields ends with those that change nothing: other agents' remarks, and what cairn itself reports of a step.
+var itemFields = strings.Fields("content step description status check id activeForm active_form priority note check_by verified")
+
 func parseItem(entry any) (item, error) {
 	fields, isObject := entry.(map[string]any)
 	if !isObject {
@@ -59,7 +63,16 @@ func parseItem(entry any) (item, error) {
 		}
 		return strings.TrimSpace(fmt.Sprint(fields[key]))
 	}
-	it := item{content: text("content"), status: Status(text("status"))}
+	// Other agents call the words step or description, and a step that was given up cancelled.
+	it := item{content: cmp.Or(text("content"), text("step"), text("description")), status: Status(text("status"))}
+	if it.status == "cancelled" {
+		it.status = Blocked
+	}
+	for name, value := range fields {
+		if value != nil && !slices.Contains(itemFields, name) {
+			return it, fmt.Errorf("has no field %.40q: the fields are content, status, check and id", name)
+		}
+	}
 	it.id, _ = strconv.Atoi(text("id")) // an id of the model's own invention counts as none
 	check, _ := fields["check"].(string)
 	it.check = strings.TrimSpace(check)

@@ -38,8 +38,21 @@ type Step struct {
 	// Check is a command that exits 0 once the step is done.
 	Check   string `json:"check"`
 	CheckBy string `json:"check_by"`
-	// Verified means completed, with a check that passed and that nobody has cause to doubt.
+	// Verified means completed, with a check that passes on the files as they are now.
 	Verified bool `json:"verified"`
+	// Proof is set on a verified step, and ProofWhy says why in words that name the files.
+	Proof    Proof  `json:"proof,omitempty"`
+	ProofWhy string `json:"proof_why,omitempty"`
+	// Proving means that the proof is still being worked out. Until then it is [Passed].
+	Proving bool `json:"proving,omitempty"`
+	// Stale means that files have changed since the check passed, so the step is not verified.
+	Stale bool `json:"stale,omitempty"`
+	// Failures counts the times that its check has failed.
+	Failures int `json:"failures,omitempty"`
+	// Delegated means that a subagent is working on it, in a copy of the project.
+	Delegated bool `json:"delegated,omitempty"`
+	// Earlier is the first check that the model gave it, if the model has since swapped or removed that.
+	Earlier string `json:"earlier_check,omitempty"`
 	// Failing means that the check failed when it last ran.
 	Failing bool `json:"failing,omitempty"`
 	// Replaced is a failed check that the model swapped or removed, until the user accepts that.
@@ -49,13 +62,13 @@ type Step struct {
 // Open reports whether the step is still to be done.
 func (s Step) Open() bool { return s.Status == Pending || s.Status == InProgress }
 
-// Plan is the steps in order, and what it takes to defend them against a stale or wishful model.
+// Plan is the steps in order, with what the model may not undo.
 type Plan struct {
 	Steps []Step
 	marks marks
 }
 
-// marks is the part of a plan that neither the model nor the user sees.
+// marks records the user's edits and failed checks, so that todo_write cannot undo them.
 type marks struct {
 	LastID int               `json:"last_id"`
 	Goal   string            `json:"goal,omitempty"`
@@ -74,9 +87,13 @@ type stepPast struct {
 	Deleted bool     `json:"deleted,omitempty"`
 	// Failed is the model's check if it has ever failed.
 	Failed string `json:"failed,omitempty"`
-	// Passed is the check that last passed, and PassedAt the count of file changes by then.
-	Passed   string `json:"passed,omitempty"`
-	PassedAt int    `json:"passed_at,omitempty"`
+	// FailedAt is the version of the files when its check last failed.
+	FailedAt int `json:"failed_at,omitempty"`
+	// Passed is the check that last passed, and PassedAt the version of the files then.
+	Passed   string   `json:"passed,omitempty"`
+	PassedAt int      `json:"passed_at,omitempty"`
+	Verdict  *verdict `json:"verdict,omitempty"`
+	Proving  bool     `json:"proving,omitempty"`
 }
 
 // stored is a plan's form in a thread.
@@ -112,9 +129,9 @@ func Edit(thread *agent.Thread, change func(*Plan) error) (Plan, error) {
 	return Plan{s.Steps, s.marks}, err
 }
 
-// Current returns the first step in progress, or a step whose ID is 0.
+// Current returns the first step in progress that no subagent has, or a step whose ID is 0.
 func (p Plan) Current() Step {
-	if i := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Status == InProgress }); i >= 0 {
+	if i := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Status == InProgress && !s.Delegated }); i >= 0 {
 		return p.Steps[i]
 	}
 	return Step{}
@@ -131,11 +148,18 @@ func (p Plan) String() string {
 		if s.Check != "" {
 			lines[i] += " (" + s.CheckBy + "'s check: " + s.Check + ")"
 		}
+		if s.Delegated {
+			lines[i] += " (a subagent is on it)"
+		}
 		if s.Note != "" {
 			lines[i] += " (note: " + s.Note + ")"
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (p Plan) open() []Step {
+	return slices.DeleteFunc(slices.Clone(p.Steps), func(s Step) bool { return !s.Open() })
 }
 
 func (p Plan) completed() (n int) {
@@ -172,31 +196,4 @@ func (p *Plan) past(id int) *stepPast {
 		p.marks.Past[id] = &stepPast{}
 	}
 	return p.marks.Past[id]
-}
-
-// setStatus moves a step, and reports whether it must first pass its check: it then stays in progress.
-func (p *Plan) setStatus(s *Step, status Status) (mustProve bool) {
-	proved := s.Status == Completed && p.past(s.ID).Passed == s.Check
-	if mustProve = status == Completed && s.Check != "" && !proved; mustProve {
-		status = InProgress
-	}
-	if s.Status = status; status != Completed {
-		p.past(s.ID).Passed = ""
-	}
-	p.judge(s)
-	return mustProve
-}
-
-// judge is the one place that decides whether a step is verified.
-func (p *Plan) judge(s *Step) {
-	s.Verified = s.Status == Completed && s.Check != "" && p.past(s.ID).Passed == s.Check && s.Replaced == ""
-}
-
-// startNext puts the first pending step after index in progress, wrapping round, unless one already is.
-func (p *Plan) startNext(index int) {
-	for i := range p.Steps {
-		if s := &p.Steps[(index+1+i)%len(p.Steps)]; s.Status == Pending && p.Current().ID == 0 {
-			s.Status = InProgress
-		}
-	}
 }

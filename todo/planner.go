@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	instructions = "Before any work of several steps, make a plan with todo_write, and mark each step with todo_update as soon as it is done. " +
-		"Give a step a check wherever you can: a quick command that would fail if the step were not done."
+	instructions = "For work of several steps, first make a plan with todo_write, and mark each step with todo_update in the reply that finishes it. " +
+		"Give each step a check: a quick command, which proves the step only if it passes with the work and fails without it, with no test weakened. " +
+		"A job of one step needs no plan."
+	lastStepNote = " After the last step's work, just answer: its check runs by itself."
 
 	source       = "plan"
-	stopsKey     = "plan:stops"
-	maxRechecks  = 3
 	checkSeconds = 600
 )
 
@@ -23,13 +23,18 @@ const (
 type Config struct {
 	// ReminderRounds is how many tool rounds may pass without a plan update before a reminder.
 	ReminderRounds int
-	// RunCheck runs a step's check. A result with the metadata "refused" is no verdict.
+	// RunCheck runs a step's check. A result that is [agent.Result.Refused] is no verdict.
 	// The default is [CallBash].
 	RunCheck func(ctx context.Context, step Step) agent.Result
-	// Changes counts changes to files. Checks that passed at another count run again at the end.
+	// Changes returns a number that differs whenever the files do: their version. Checks that passed at another run again at the end.
 	Changes func() int
 	// Drafting reports that a plan is all that is wanted, so open steps do not send the model back.
 	Drafting func() bool
+	// Worked reports whether anything has been done for a step. If it is set, the model need not
+	// spend a round on closing the last step: that step's check runs when the model answers.
+	Worked func(Step) bool
+	// OnChange is called with the plan after each change by the model or a check, before anything else runs.
+	OnChange func(Plan)
 }
 
 // Planner gives an agent the plan's tools, with a reminder after three rounds.
@@ -42,22 +47,40 @@ func CallBash(ctx context.Context, step Step) agent.Result {
 
 // Planner gives an agent the plan's tools.
 func (c Config) Planner() agent.Middleware {
+	c = c.withDefaults()
+	system := instructions
+	if c.Worked != nil {
+		system += lastStepNote
+	}
+	return agent.Middleware{System: system, Tools: c.tools(),
+		BeforeAgent: begin, OnPrompt: c.startAfresh, BeforeModel: c.beforeModel, OnStop: c.onStop}
+}
+
+func (c Config) withDefaults() Config {
 	if c.RunCheck == nil {
 		c.RunCheck = CallBash
 	}
 	if c.Changes == nil {
 		c.Changes = func() int { return 0 }
 	}
-	return agent.Middleware{System: instructions, Tools: c.tools(),
-		BeforeAgent: begin, OnPrompt: startAfresh, BeforeModel: c.beforeModel, OnStop: c.onStop}
+	if c.Drafting == nil {
+		c.Drafting = func() bool { return false }
+	}
+	if c.OnChange == nil {
+		c.OnChange = func(Plan) {}
+	}
+	return c
 }
 
-// stops is how often this run has been sent back.
-type stops struct {
-	// Told is set once the model has been told of open steps, and Done is the steps completed by then.
-	Told     bool  `json:"told,omitempty"`
-	Done     []int `json:"done,omitempty"`
-	Rechecks int   `json:"rechecks,omitempty"`
+// change edits the plan and reports it.
+func (c Config) change(run *agent.Run, edit func(*Plan) error) error {
+	plan, err := Edit(run.Thread, edit)
+	if err != nil {
+		return err
+	}
+	run.Emit(Event{plan.Steps})
+	c.OnChange(plan)
+	return nil
 }
 
 func begin(_ context.Context, run *agent.Run) error {
@@ -71,12 +94,12 @@ func begin(_ context.Context, run *agent.Run) error {
 }
 
 // startAfresh clears a finished plan for a new request. Its ids are never used again.
-func startAfresh(_ context.Context, run *agent.Run, _ *agent.Message) error {
+func (c Config) startAfresh(_ context.Context, run *agent.Run, _ *agent.Message) error {
 	plan := Load(run.Thread)
 	if run.Round() > 0 || len(plan.Steps) == 0 || slices.ContainsFunc(plan.Steps, Step.Open) {
 		return nil
 	}
-	return change(run, func(p *Plan) error {
+	return c.change(run, func(p *Plan) error {
 		*p = Plan{Steps: []Step{}, marks: marks{LastID: p.marks.LastID}}
 		return nil
 	})
@@ -91,7 +114,7 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 	}
 	plan, text := Load(run.Thread), "<reminder>Update your todos.</reminder>"
 	if len(plan.Steps) == 0 || plan.marks.Goal == "" {
-		plan.marks.Goal = latestRequest(run.Messages())
+		plan.marks.Goal = request(run)
 	}
 	text += "\nGoal: " + plan.marks.Goal
 	if s := plan.Current(); s.ID != 0 {
@@ -106,7 +129,11 @@ func tellNews(run *agent.Run) (told bool, err error) {
 		return false, nil
 	}
 	var news []string
-	if plan, err = Edit(run.Thread, func(p *Plan) error { news, p.marks.News = p.marks.News, nil; return nil }); err != nil {
+	plan, err = Edit(run.Thread, func(p *Plan) error {
+		news, p.marks.News = p.marks.News, nil
+		return nil
+	})
+	if err != nil {
 		return false, err
 	}
 	return true, run.Tell(source, "The user "+strings.Join(news, ", ")+". Follow the plan as it now is:\n"+plan.String())
@@ -135,40 +162,14 @@ func (c Config) reminderDue(run *agent.Run) bool {
 	return gap > 0 && quiet >= gap
 }
 
-func (c Config) onStop(ctx context.Context, run *agent.Run) error {
-	if told, err := tellNews(run); told || err != nil || c.Drafting != nil && c.Drafting() {
-		return err
-	}
-	var count stops
-	run.Load(stopsKey, &count)
-	plan := Load(run.Thread)
-	open := Plan{Steps: slices.DeleteFunc(slices.Clone(plan.Steps), func(s Step) bool { return !s.Open() })}
-	var text string
-	done := len(count.Done)
-	for _, s := range plan.Steps {
-		if s.Status == Completed && !slices.Contains(count.Done, s.ID) {
-			count.Done = append(count.Done, s.ID)
+// request returns the prompt that began the run, and not a message that has steered it since.
+func request(run *agent.Run) string {
+	replies := run.Round()
+	for _, m := range slices.Backward(run.Messages()) {
+		if m.Role == agent.RoleAssistant {
+			replies--
 		}
-	}
-	if len(open.Steps) > 0 && (!count.Told || len(count.Done) > done) {
-		count.Told = true
-		text = "You stopped with steps still open. Finish them, or mark them blocked with the reason:\n" + open.String()
-	} else {
-		var err error
-		if text, err = c.recheck(ctx, run, plan.Steps); text == "" || count.Rechecks == maxRechecks {
-			return err
-		}
-		count.Rechecks++
-	}
-	if err := run.Save(stopsKey, count); err != nil {
-		return err
-	}
-	return run.Tell(source, text)
-}
-
-func latestRequest(messages []agent.Message) string {
-	for _, m := range slices.Backward(messages) {
-		if m.Role == agent.RoleUser && m.Source == "" {
+		if m.Role == agent.RoleUser && m.Source == "" && replies <= 0 {
 			return clip(m.Text, 300)
 		}
 	}

@@ -18,6 +18,7 @@ type world struct {
 	files   map[string]bool
 	changes int
 	checks  []string
+	worked  bool
 }
 
 func newWorld(t *testing.T) *world {
@@ -34,6 +35,8 @@ func (w *world) play(moves ...any) {
 			switch move := move.(type) {
 			case agent.Call:
 				return agent.Message{Calls: []agent.Call{move}}, nil
+			case agent.Message:
+				return move, nil
 			case func(*Plan) error:
 				if _, err := Edit(w.thread, move); err != nil {
 					return agent.Message{}, err
@@ -49,7 +52,7 @@ func (w *world) play(moves ...any) {
 		}
 		return agent.Message{Text: fmt.Sprint("Done in round ", req.Round)}, nil
 	})
-	planner := Config{ReminderRounds: 3, Changes: func() int { return w.changes }, RunCheck: func(_ context.Context, s Step) agent.Result {
+	planner := Config{ReminderRounds: 3, Worked: func(Step) bool { return w.worked }, Changes: func() int { return w.changes }, RunCheck: func(_ context.Context, s Step) agent.Result {
 		w.checks = append(w.checks, s.Check)
 		return agent.Result{Output: "output of " + s.Check, Failed: !w.files[s.Check], Metadata: map[string]any{"refused": s.Check == "refused"}}
 	}}.Planner()
@@ -215,15 +218,17 @@ func TestANewRequestStartsAFreshList(t *testing.T) {
 }
 
 var spellings = map[string]string{
-	`[{"content":"鹭","status":"pending"}]`:                                                           "[{0 鹭  pending}]",
-	`"[{\"content\":\"鹭\",\"status\":\"pending\",\"id\":\"7\"}]"`:                                    "[{7 鹭  pending}]",
-	`"[{'content': \"it's (True)\", 'status': 'blocked', 'check': None,},]"`:                         "[{0 it's (True)  blocked}]",
-	`"({'content': '\\u9e6d\\'s \\d', 'status': 'pending', 'id': 2, 'check': 'a\\nb', 'x': True},)"`: "[{2 鹭's \\d a\nb pending}]",
-	`"no["`:                             "todos must be a list or JSON array string",
-	`"[{'content': 'a"`:                 "todos must be a list or JSON array string",
-	`"{\"a\":1}"`:                       "todos must be a list",
-	`5`:                                 "todos must be a list",
-	`null`:                              "todos must be a list",
+	`[{"content":"鹭","status":"pending"}]`:                                                                  "[{0 鹭  pending}]",
+	`"[{\"content\":\"鹭\",\"status\":\"pending\",\"id\":\"7\"}]"`:                                           "[{7 鹭  pending}]",
+	`"[{'content': \"it's (True)\", 'status': 'blocked', 'check': None,},]"`:                                "[{0 it's (True)  blocked}]",
+	`"({'content': '\\u9e6d\\'s \\d', 'status': 'pending', 'id': 2, 'check': 'a\\nb', 'priority': True},)"`: "[{2 鹭's \\d a\nb pending}]",
+	`"no["`:             "todos must be a list or JSON array string",
+	`"[{'content': 'a"`: "todos must be a list or JSON array string",
+	`"{\"a\":1}"`:       "todos must be a list",
+	`5`:                 "todos must be a list",
+	`null`:              "todos must be a list",
+	`[{"step":"a","status":"cancelled","activeForm":"Doing a"}]`: "[{0 a  blocked}]",
+	`[{"content":"a","status":"pending","test":"make"}]`:         `todos[0] has no field "test": the fields are content, status, check and id`,
 	`["x"]`:                             "todos[0] must be an object",
 	`[{"content":"a"}]`:                 "todos[0] missing 'content' or 'status'",
 	`[{"content":"a","status":"done"}]`: "todos[0] has invalid status 'done'",
@@ -268,5 +273,57 @@ func TestCompletingAStepCountsThoughAnotherWasDropped(t *testing.T) {
 	w.play(write("a::completed", "b", "c"), "", write("b::completed", "c"))
 	if told := strings.Count(fmt.Sprint(w.thread.Messages()), "steps still open"); told != 2 {
 		t.Errorf("told %d times", told)
+	}
+}
+
+func (w *world) replies() (n int) {
+	for _, m := range w.thread.Messages() {
+		if m.Role == agent.RoleAssistant {
+			n++
+		}
+	}
+	return n
+}
+
+func TestClosingTheLastStepCostsNoRound(t *testing.T) {
+	saying := func(text string, calls ...agent.Call) agent.Message { return agent.Message{Text: text, Calls: calls} }
+	for name, c := range map[string]struct {
+		moves   []any
+		replies int
+		want    string
+	}{
+		"the model just answers":     {[]any{"+f", ""}, 3, "1 a(f) verified"},
+		"its answer has the update":  {[]any{"+f", saying("All done.", complete(1))}, 3, "1 a(f) verified"},
+		"a lead-in is no answer":     {[]any{"+f", saying("Now the plan:", complete(1))}, 4, "1 a(f) verified"},
+		"a failed call must be seen": {[]any{"+f", saying("All done.", complete(9), complete(1))}, 4, "1 a(f) verified"},
+		"a failure sends it back":    {[]any{"+x", "", "+f", ""}, 5, "1 a(f) verified"},
+		"but not with nothing new":   {[]any{"+x", "", ""}, 4, "1 a(f) in_progress failing"},
+	} {
+		w := newWorld(t)
+		w.worked = true
+		w.play(append([]any{write("a:f:in_progress")}, c.moves...)...)
+		if w.replies() != c.replies || w.summary() != c.want {
+			t.Errorf("%s: %d replies, and %s", name, w.replies(), w.summary())
+		}
+	}
+}
+
+func TestAVerdictHoldsOnlyForTheFilesThatItWasAbout(t *testing.T) {
+	w := newWorld(t)
+	w.play("+f", write("a:g"), write("a:f:completed"))
+	p := Load(w.thread)
+	if s := p.Steps[0]; s.Proof != Passed || s.Earlier != "g" || !strings.Contains(fmt.Sprint(w.thread.Messages()), "output of f") {
+		t.Errorf("got %+v", s)
+	}
+	version := p.Unjudged()[1]
+	p.SetProof(1, "f", version+1, Doubtful, "another version")
+	p.SetProof(1, "f", version, Proved, "it fails without a.go")
+	p.MarkStale(version + 1)
+	if s := p.Steps[0]; s.Verified || !s.Stale || s.Proof != "" {
+		t.Errorf("after a change: %+v", s)
+	}
+	p.MarkStale(version)
+	if s := p.Steps[0]; !s.Verified || s.Proof != Proved || len(p.Unjudged()) > 0 {
+		t.Errorf("after the change was undone: %+v", s)
 	}
 }

@@ -16,16 +16,19 @@ const updatedMark = "plan_updated"
 const statusSchema = `"status":{"type":"string","enum":["pending","in_progress","completed","blocked"]}`
 
 func (c Config) tools() []agent.Tool {
-	update := agent.NewTool("todo_update", "Set one step's status. Completing it runs its check and starts the next. If blocked, say why in note.", c.update)
-	update.Schema = json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},` + statusSchema +
-		`,"note":{"type":"string"}},"required":["id","status"]}`)
 	write := agent.Tool{
 		Name: "todo_write", Description: "Replace the plan that the user sees.", Run: c.write,
 		Unchecked: true, // the parser takes more spellings than the schema offers
 		Schema: json.RawMessage(`{"type":"object","properties":{"todos":{"type":"array","items":{"type":"object","properties":{` +
 			`"content":{"type":"string"},` + statusSchema + `,"check":{"type":"string","description":"Shell command that exits 0 only once the step is done"},` +
 			`"id":{"type":"integer","description":"Of an existing step"}},"required":["content","status"]}}},"required":["todos"]}`),
+		Spellings: &agent.Spellings{Names: []string{"update_plan", "write_todos", "todos"},
+			Args: map[string][]string{"todos": {"plan", "steps"}}, Remarks: []string{"explanation"}},
 	}
+	update := agent.NewTool("todo_update", "Set one step's status. Completing it runs its check and starts the next. If blocked, say why in note.", c.update)
+	update.Schema = json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},` + statusSchema +
+		`,"note":{"type":"string"}},"required":["id","status"]}`)
+	update.Spellings = &agent.Spellings{Args: map[string][]string{"id": {"step", "step_id", "task_id"}}}
 	return []agent.Tool{write.WithoutEffects(), update.WithoutEffects()}
 }
 
@@ -40,28 +43,36 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 	if err != nil {
 		return agent.Result{}, err
 	}
-	var unproved []int
-	if err := change(run, func(p *Plan) error {
+	var unchecked []int
+	var wasOpen bool
+	err = c.change(run, func(p *Plan) error {
 		if len(p.Steps) == 0 {
-			p.marks.Goal = latestRequest(run.Messages())
+			p.marks.Goal = request(run)
 		}
-		unproved = p.replace(items)
+		wasOpen = len(p.open()) > 0
+		unchecked = p.replace(items)
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return agent.Result{}, err
 	}
-	var failures []string
+	var remarks strings.Builder
 	if reopened != "" {
-		failures = append(failures, "\n\n"+reopened)
+		remarks.WriteString("\n\n" + reopened)
 	}
-	for _, id := range unproved {
-		if err := c.prove(ctx, run, id); err != nil {
-			failures = append(failures, "\n\n"+err.Error())
+	for _, id := range unchecked {
+		output, err := c.Complete(ctx, run, id)
+		if err != nil {
+			output = "\n\n" + err.Error()
 		}
+		remarks.WriteString(output)
 	}
 	plan := Load(run.Thread)
+	if wasOpen {
+		c.stopIfAnswered(ctx, run, plan)
+	}
 	return agent.Result{
-		Output:   fmt.Sprintf("Updated %d tasks\n%s%s%s", len(plan.Steps), plan, c.idleNote(plan), strings.Join(failures, "")),
+		Output:   fmt.Sprintf("Updated %d tasks\n%s%s%s", len(plan.Steps), plan, c.idleNote(plan), &remarks),
 		Title:    fmt.Sprintf("%d of %d steps done", plan.completed(), len(plan.Steps)),
 		Metadata: map[string]any{updatedMark: true},
 	}, nil
@@ -84,16 +95,21 @@ type updateArgs struct {
 }
 
 func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error) {
-	run, mustProve := agent.RunFrom(ctx), false
-	if err := change(run, func(p *Plan) error {
+	run := agent.RunFrom(ctx)
+	var needsCheck bool
+	if err := c.change(run, func(p *Plan) error {
 		s, err := p.step(in.ID)
 		if err != nil {
 			return err
 		}
+		if s.Delegated {
+			return fmt.Errorf("a subagent is working on step %d, and will complete it", s.ID)
+		}
 		if in.Note != "" || s.Status != in.Status {
 			s.Note = clip(in.Note, maxContent)
 		}
-		if mustProve = p.setStatus(s, in.Status); s.Status == Completed {
+		needsCheck = p.ask(s, in.Status)
+		if s.Status == Completed {
 			p.startNext(p.index(in.ID))
 		}
 		return nil
@@ -101,8 +117,10 @@ func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error)
 		return agent.Result{}, err
 	}
 	result := agent.Result{Metadata: map[string]any{updatedMark: true}, Title: fmt.Sprintf("step %d is not done", in.ID)}
-	if mustProve {
-		if err := c.prove(ctx, run, in.ID); err != nil {
+	var checkOutput string
+	if needsCheck {
+		var err error
+		if checkOutput, err = c.Complete(ctx, run, in.ID); err != nil {
 			return result, err
 		}
 	}
@@ -116,13 +134,14 @@ func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error)
 		state = "verified"
 	}
 	result.Title = fmt.Sprintf("step %d %s", s.ID, strings.ReplaceAll(state, "_", " "))
-	result.Output = fmt.Sprintf("Step %d is %s.%s%s", s.ID, state, plan.whatNext(*s), c.idleNote(plan))
+	result.Output = fmt.Sprintf("Step %d is %s.%s%s%s", s.ID, state, plan.whatNext(*s), c.idleNote(plan), checkOutput)
+	c.stopIfAnswered(ctx, run, plan)
 	return result, nil
 }
 
 // idleNote asks for a step to be started, since work done outside one has no step to be rewound to.
 func (c Config) idleNote(p Plan) string {
-	if p.Current().ID != 0 || !slices.ContainsFunc(p.Steps, Step.Open) || c.Drafting != nil && c.Drafting() {
+	if p.Current().ID != 0 || !slices.ContainsFunc(p.Steps, Step.Open) || c.Drafting() {
 		return ""
 	}
 	return "\nNo step is in progress. Mark one in_progress before you work on it."
@@ -139,13 +158,4 @@ func (p Plan) whatNext(updated Step) (text string) {
 		text += fmt.Sprintf(" Now in progress: %d. %s", next.ID, next.Content)
 	}
 	return text
-}
-
-// change edits the plan and reports it.
-func change(run *agent.Run, edit func(*Plan) error) error {
-	plan, err := Edit(run.Thread, edit)
-	if err == nil {
-		run.Emit(Event{plan.Steps})
-	}
-	return err
 }

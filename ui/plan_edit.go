@@ -97,9 +97,7 @@ func (m *model) runPlan() {
 		return
 	}
 	if m.editPlan(func(p *todo.Plan) error {
-		if i := slices.IndexFunc(p.Steps, todo.Step.Open); i >= 0 && p.Current().ID == 0 {
-			p.Steps[i].Status = todo.InProgress
-		}
+		p.Start()
 		return nil
 	}) {
 		m.setFocus(focusInput)

@@ -50,7 +50,7 @@ func TestVersion1IsResumed(t *testing.T) {
 	r.wantFile("kept.txt", "it was read\n")
 	holds(t, r.sent()[0].body, "A summary.", "Look after the birds.", "Fed once.", "!They are old.", "!Fed twice.")
 	plans := run.events("todos")
-	holds(t, plans[len(plans)-1], "check:test -e egret.txt check_by:model content:Write the egret id:1 note: status:completed verified:true",
+	holds(t, plans[len(plans)-1], "check:test -e egret.txt check_by:model content:Write the egret id:1 note: proof:", "status:completed verified:true",
 		"id:2 note: replaced:grep -q never notes.txt status:completed verified:false", "content:Count the eggs id:4")
 	holds(t, r.cairn(0, "show").stdout, "## Prompt p3\n\n> Do the task.")
 }
