@@ -11,24 +11,37 @@ import (
 
 const module = "github.com/cairn/cairn"
 
-// layers is the architecture: a package imports only its own layer and those before it.
-var layers = []string{
-	"agent", "agent/*", "todo", "tools/program", "tools/internal/*", "tools", "tools/*",
-	"ui/internal/textfile", "ui/internal/config", "ui/internal/*", "ui", "ui/cli", "",
-}
-
-func layer(pkg string) int {
-	if pkg == "ui/internal/term/noquery" {
-		pkg = "ui/internal/term"
+// layers reads the order of the packages from the table in docs/architecture.md. Each row is a layer.
+func layers(t *testing.T) (rows [][]string) {
+	doc, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	return slices.IndexFunc(layers, func(pattern string) bool { ok, _ := path.Match(pattern, pkg); return ok })
+	_, table, _ := strings.Cut(string(doc), "| Package | Its job |\n|---|---|\n")
+	table, _, _ = strings.Cut(table, "\n\n")
+	for row := range strings.Lines(table) {
+		rows = append(rows, strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(strings.Split(row, "|")[1])))
+	}
+	return append(rows, []string{""})
 }
 
-func TestPackagesImportOnlyWhatIsBelowThem(t *testing.T) {
+// layerOf returns the row that names pkg, or else the folder that it is in.
+func layerOf(rows [][]string, pkg string) int {
+	for ; pkg != "."; pkg = path.Dir(pkg) {
+		if i := slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, pkg) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+func TestPackagesImportOnlyWhatTheArchitecturePageAllows(t *testing.T) {
 	listed, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	rows := layers(t)
+	firstWithTerminal := layerOf(rows, "ui/internal/core/conversation") + 1
 	inModule := func(pkg string) (string, bool) {
 		rest, ours := strings.CutPrefix(pkg, module)
 		return strings.TrimPrefix(rest, "/"), ours
@@ -36,14 +49,15 @@ func TestPackagesImportOnlyWhatIsBelowThem(t *testing.T) {
 	for line := range strings.Lines(string(listed)) {
 		fields := strings.Fields(line)
 		pkg, _ := inModule(fields[0])
-		if layer(pkg) < 0 {
-			t.Errorf("%s has no place in the layers", pkg)
+		layer := layerOf(rows, pkg)
+		if layer < 0 || pkg != "ui" && layer == layerOf(rows, "ui") {
+			t.Errorf("%s has no row in docs/architecture.md", pkg)
 		}
 		for _, dependency := range fields[1:] {
-			if imported, ours := inModule(dependency); ours && layer(imported) > layer(pkg) {
-				t.Errorf("%s imports %s, which is above it", pkg, imported)
+			if imported, ours := inModule(dependency); ours && layerOf(rows, imported) > layer {
+				t.Errorf("%s imports %s, which comes after it", pkg, imported)
 			}
-			if strings.Contains(dependency, "charmbracelet") && pkg != "" && !strings.HasPrefix(pkg, "ui") {
+			if strings.Contains(dependency, "charmbracelet") && layer < firstWithTerminal {
 				t.Errorf("%s brings in terminal code: %s", pkg, dependency)
 			}
 		}

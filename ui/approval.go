@@ -3,13 +3,12 @@ package ui
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/markdown"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/markdown"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // approval asks whether a call may run.
@@ -19,12 +18,12 @@ type approval struct {
 	answer func(permit.Answer)
 }
 
-func newApproval(q permit.Question, steps []todo.Step, answer func(permit.Answer)) *request {
-	a := approval{&request{title: "Allow " + strings.TrimSpace(q.Tool+" "+q.Path) + "?"}, q, answer}
+func newApproval(q protocol.Approval, answer func(permit.Answer)) *request {
+	a := approval{&request{id: q.ID, title: "Allow " + strings.TrimSpace(q.Tool+" "+q.Path) + "?"}, q.Question, answer}
 	if q.Command != "" {
 		what := "this command"
-		if i := slices.IndexFunc(steps, func(s todo.Step) bool { return s.Check == q.Command }); i >= 0 {
-			what = fmt.Sprintf("the check of step %d", steps[i].ID)
+		if q.CheckOf != 0 {
+			what = fmt.Sprintf("the check of step %d", q.CheckOf)
 		}
 		a.title = "Run " + what + strings.TrimSuffix(" in "+q.Path, " in ") + "?"
 	}
@@ -67,7 +66,7 @@ func (a approval) always(m *model) { a.offerRules(m, strings.Join(a.Rules, "\n")
 
 func (a approval) offerRules(m *model, rules string) {
 	m.ask(a.request, newField("Always allow in this project, one rule a line", rules, func(edited string) {
-		if m.ok(m.app.ChangeRules(strings.FieldsFunc(edited, func(r rune) bool { return r == '\n' }), nil)) {
+		if m.ok(m.conversation.Workspace().ChangeRules(strings.FieldsFunc(edited, func(r rune) bool { return r == '\n' }), nil)) {
 			a.reply(m, permit.Answer{Allow: true})
 		} else {
 			a.offerRules(m, edited)

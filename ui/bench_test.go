@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
 const paragraph = "## 步骤\n\nThe **parser** reads `config.toml` once, 然后缓存结果.\n\n```go\nfunc step(path string) error {\n\treturn load(path)\n}\n```\n\n"
@@ -18,7 +18,7 @@ func transcript(b *testing.B, messages int) *model {
 	m := newScreen(b)
 	for n := range messages / 2 {
 		id := fmt.Sprint(n)
-		m.receive(batch{agent.TextEvent{Text: paragraph}, conversation.Call{CallEvent: agent.CallEvent{ID: id, Name: "read"}}, agent.ResultEvent{ID: id, Title: id}})
+		m.receive(batch{agent.TextEvent{Text: paragraph}, protocol.Call{CallEvent: agent.CallEvent{ID: id, Name: "read"}}, agent.ResultEvent{ID: id, Title: id}})
 	}
 	m.View()
 	return m

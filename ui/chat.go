@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/markdown"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/markdown"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // Past these the chat shows a start, and enter shows the rest.
@@ -92,7 +93,7 @@ func (c *chatPane) add(source string, draw func(width int) []string) *entry {
 }
 
 func (c *chatPane) addUser(e agent.UserEvent) {
-	if e.Source == app.UserShell { // its call shows it
+	if e.Source == protocol.UserShell { // its call shows it
 		return
 	}
 	if e.Source != "" {
@@ -126,7 +127,7 @@ func (c *chatPane) addResult(call *call) {
 			lines := excerpt(changedLines(head(hunks(diff)), width-2), excerptLines)
 			return append([]string{text.Fit(text.Yellow.On("✎ ")+text.Line(call.result.Title), width)}, text.Hang("  ", "  ", lines)...)
 		}).whole = call.drawWhole
-	case call.Name == app.UserShell:
+	case call.Name == protocol.UserShell:
 		c.add(call.result.Output, func(width int) []string {
 			lines := excerpt(text.Plain.Wrap(width-2, text.Output(strings.TrimRight(call.result.Output, "\n"))), 3*promptLines)
 			return append([]string{text.Fit(text.Magenta.On("! ")+text.Bold.On(call.subject()), width)}, text.Hang("  ", "  ", lines)...)
@@ -134,17 +135,17 @@ func (c *chatPane) addResult(call *call) {
 	}
 }
 
-func (c *chatPane) addDone(done app.Done) {
+func (c *chatPane) addDone(done protocol.Done) {
 	c.endReply()
 	if receipt := done.Receipt; !receipt.Empty() {
-		c.add(strings.Join(receipt.Lines(1000, false), "\n"), func(width int) []string { return receipt.Lines(width, true) })
+		c.add(strings.Join(report.Receipt(receipt, 1000, false), "\n"), func(width int) []string { return report.Receipt(receipt, width, true) })
 	}
 	switch done.Reason {
-	case app.Failed:
+	case protocol.Failed:
 		c.addNotice(text.Red, done.Error)
-	case app.Interrupted:
+	case protocol.Interrupted:
 		c.addNotice(text.Faint, "Stopped. Send a message to carry on.")
-	case app.Finished:
+	case protocol.Finished:
 	default:
 		c.addNotice(text.Yellow, done.Why)
 	}
@@ -181,7 +182,7 @@ func (m *model) chatView(width, height int) []string {
 		return m.chat.list.view(width, height, m.focus == focusChat)
 	}
 	lines := []string{"", text.Cyan.On("   ▄▄"), text.Cyan.On("  ▟██▙") + "    " + text.Bold.On("cairn"),
-		text.Cyan.On(" ▟████▙") + "   " + text.Faint.On(text.Line(m.app.Config().ShortProject())), ""}
+		text.Cyan.On(" ▟████▙") + "   " + text.Faint.On(text.Line(m.conversation.Config().ShortProject())), ""}
 	lines = append(lines, text.Plain.Wrap(width-3, "Say what you want done. cairn plans it, asks before it acts, proves each step, and can rewind to any of them.")...)
 	lines = append(append(lines, ""), text.Faint.Wrap(width-3, "/ commands   @ files   ! shell   ? help")...)
 	for i, line := range lines {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const initPrompt = "Look through this project and write an AGENTS.md at its root, or improve the one that is there: " +
@@ -39,9 +39,9 @@ func (m *model) commands() []command {
 		{"init", "write an AGENTS.md for this project", func(m *model, _ string) { m.send(initPrompt) }},
 		{"quit", "leave", func(m *model, _ string) { m.quit = true }},
 	}
-	for _, p := range slices.Concat(m.app.Guide().Commands, m.app.Guide().Skills) {
+	for _, p := range m.conversation.Workspace().Guide.Prompts() {
 		if !slices.ContainsFunc(all, func(c command) bool { return c.name == p.Name }) {
-			all = append(all, command{p.Name, p.Description, func(m *model, argument string) { m.send(p.Expand(argument)) }})
+			all = append(all, command{p.Name, p.Description, func(m *model, argument string) { m.send("/" + p.Name + " " + argument) }})
 		}
 	}
 	return all
@@ -75,25 +75,23 @@ func (m *model) showHelp() {
 }
 
 func (m *model) compact() {
-	if m.idle() {
-		m.start(m.app.Compact)
-	}
+	m.started(m.conversation.Compact())
 }
 
 func (m *model) checkCommand(check string) {
 	set := func(check string) {
 		if check = strings.TrimSpace(check); check == "" || check == "off" {
-			m.app.SetCheck("")
+			m.conversation.SetCheck("")
 			m.chat.addNotice(text.Faint, "There is no check of the whole task.")
 		} else {
-			m.app.SetCheck(check)
+			m.conversation.SetCheck(check)
 			m.chat.addNotice(text.Cyan, "A run now finishes only once this passes: "+check)
 		}
 	}
 	if check != "" {
 		set(check)
 	} else {
-		m.open(newField("A command that exits 0 once the whole task is done", m.app.Config().Check, set))
+		m.open(newField("A command that exits 0 once the whole task is done", m.conversation.Config().Check, set))
 	}
 }
 
@@ -106,7 +104,7 @@ func (m *model) copyReply() {
 }
 
 func (m *model) showPlans() {
-	plans := m.app.Conversation().Plans()
+	plans := m.conversation.Record().Plans()
 	if len(plans) == 0 {
 		m.flashf("This conversation has had no plan.")
 		return
@@ -123,32 +121,32 @@ func (m *model) showPlans() {
 }
 
 func (m *model) showCost() {
-	c := m.app.Conversation()
-	report := "This conversation: " + conversation.Spend(c.Total())
+	c := m.conversation.Record()
+	lines := "This conversation: " + report.Spend(c.Total())
 	for _, step := range m.plan.steps {
-		report += fmt.Sprintf("\nStep %d: %s", step.ID, conversation.Spend(c.Work(step.ID).Usage))
+		lines += fmt.Sprintf("\nStep %d: %s", step.ID, report.Spend(c.Work(step.ID).Usage))
 	}
 	if c.Total().Cost == 0 {
-		report += "\n\nNo cost was reported. Give the model's prices in the config to see money."
+		lines += "\n\nNo cost was reported. Give the model's prices in the config to see money."
 	}
-	m.showText("Cost", report)
+	m.showText("Cost", lines)
 }
 
 func (m *model) showServers() {
-	var report []string
-	for _, s := range m.app.Servers() {
-		report = append(report, strings.TrimSpace(fmt.Sprintf("%s: %s, %s\n  %s", s.Name, s.State, text.Plural(s.Tools, "tool"), s.Error)))
+	var lines []string
+	for _, s := range m.conversation.Workspace().Servers() {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s, %s\n  %s", s.Name, s.State, text.Plural(s.Tools, "tool"), s.Error)))
 	}
-	if len(report) == 0 {
-		report = []string{"There are none. Add an [mcp.NAME] table to " + m.app.Config().UserFile()}
+	if len(lines) == 0 {
+		lines = []string{"There are none. Add an [mcp.NAME] table to " + m.conversation.Config().UserFile()}
 	}
-	m.showText("MCP servers", strings.Join(report, "\n"))
+	m.showText("MCP servers", strings.Join(lines, "\n"))
 }
 
 func (m *model) showJobs() {
 	var jobs []option
 	ids := map[string]int{}
-	for _, job := range m.app.Kit().Jobs() {
+	for _, job := range m.conversation.Workspace().Kit.Jobs() {
 		state := fmt.Sprint("exit ", job.Exit)
 		if job.Running {
 			state = "running"
@@ -156,7 +154,7 @@ func (m *model) showJobs() {
 		label := fmt.Sprintf("%d %s", job.ID, job.Command)
 		ids[label] = job.ID
 		jobs = append(jobs, option{label, state, func() {
-			if output, err := m.app.JobOutput(job); m.ok(err) {
+			if output, err := m.conversation.Workspace().JobOutput(job); m.ok(err) {
 				m.showText(label, text.Output(output))
 			}
 		}})
@@ -166,13 +164,13 @@ func (m *model) showJobs() {
 		return
 	}
 	p := newPicker("Background commands: enter shows the output, ctrl+d stops one", jobs)
-	p.remove = func(o option) bool { return m.ok(m.app.Kit().Stop(ids[o.label])) }
+	p.remove = func(o option) bool { return m.ok(m.conversation.Workspace().Kit.Stop(ids[o.label])) }
 	m.open(p)
 }
 
 func (m *model) showPermissions() {
 	const saved = "allowed, saved for this project"
-	cfg := m.app.Config()
+	cfg := m.conversation.Config()
 	rules, err := cfg.SavedRules()
 	var all []option
 	for _, group := range []struct {
@@ -195,7 +193,7 @@ func (m *model) showPermissions() {
 			m.flashf("Only saved rules can be removed here. Change the config or the flag.")
 			return false
 		}
-		return m.ok(m.app.ChangeRules(nil, []string{o.label}))
+		return m.ok(m.conversation.Workspace().ChangeRules(nil, []string{o.label}))
 	}
 	m.open(p)
 }

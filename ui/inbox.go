@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"strings"
 	"sync"
 	"time"
@@ -9,9 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/app"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
 // frameGap is the least time between two batches of a stream, each of which costs a frame.
@@ -37,7 +34,8 @@ func (in *inbox) push(item any) {
 	in.items = append(in.items, item)
 	in.mu.Unlock()
 	signal(in.wake)
-	if _, isEvent := item.(agent.Event); !isEvent {
+	switch item.(type) {
+	case apply, protocol.Idle, protocol.Approval, protocol.Question, protocol.Withdrawn:
 		signal(in.urgent)
 	}
 }
@@ -79,29 +77,4 @@ func mergeDeltas(items batch) (merged batch) {
 		merged = append(merged, item)
 	}
 	return merged
-}
-
-// withdrawn takes back a request whose run was interrupted.
-type withdrawn struct{ *request }
-
-func (in *inbox) approve(ctx context.Context, q permit.Question) permit.Answer {
-	steps := todo.Load(agent.RunFrom(ctx).Thread).Steps
-	return await(ctx, in, func(answer func(permit.Answer)) *request { return newApproval(q, steps, answer) })
-}
-
-func (in *inbox) choose(ctx context.Context, q app.Question) string {
-	return await(ctx, in, func(answer func(string)) *request { return newQuestion(q, answer) })
-}
-
-// await shows a request and blocks until the user answers it. An interrupt gives the zero answer.
-func await[A any](ctx context.Context, in *inbox, build func(answer func(A)) *request) (answer A) {
-	answers := make(chan A, 1)
-	r := build(func(a A) { answers <- a })
-	in.push(r)
-	select {
-	case answer = <-answers:
-	case <-ctx.Done():
-		in.push(withdrawn{r})
-	}
-	return answer
 }

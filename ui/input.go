@@ -6,10 +6,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/editor"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/screen/editor"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // inputPane is where prompts are written.
@@ -81,7 +80,7 @@ func (m *model) submit() {
 	}
 	typed := m.input.Value()
 	if strings.TrimSpace(typed) == "" {
-		if m.app.Mode() == permit.Plan && m.work == nil {
+		if m.conversation.Mode() == permit.Plan && m.work == nil {
 			m.runPlan()
 		}
 		return
@@ -94,7 +93,7 @@ func (m *model) submit() {
 	m.input.back, m.input.draft = 0, editor.Editor{}
 	if n := len(m.input.history); n == 0 || m.input.history[n-1] != typed {
 		m.input.history = append(m.input.history, typed)
-		places := m.app.Config().Places
+		places := m.conversation.Config().Places
 		m.background(func(context.Context) apply { err := places.SavePrompt(typed); return func() { m.ok(err) } })
 	}
 	act()
@@ -108,7 +107,7 @@ func (m *model) interpret(typed string) func() {
 		}
 		return func() {
 			m.chat.list.follow()
-			m.start(func(ctx context.Context, emit func(agent.Event)) { m.app.Shell(ctx, strings.TrimSpace(command), emit) })
+			m.started(m.conversation.Shell(strings.TrimSpace(command)))
 		}
 	}
 	word := strings.Fields(typed)[0]

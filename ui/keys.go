@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
 // binding is a key, its help and its action, so that the help cannot drift from what works.
@@ -46,8 +46,8 @@ func planKeys() []binding {
 		bind("c", "set or accept its check", onStep((*model).setCheck)),
 		bind("d", "delete it", onStep((*model).deleteStep)),
 		bind("u", "undo your last edit", (*model).undoEdit),
-		bind("enter", "its diff", onStep(func(m *model, s todo.Step) { m.showDiff(conversation.Point{Step: s.ID}) })),
-		bind("r", "rewind to before it", onStep(func(m *model, s todo.Step) { m.previewRewind(conversation.Point{Step: s.ID}) })),
+		bind("enter", "its diff", onStep(func(m *model, s todo.Step) { m.showDiff(record.Point{Step: s.ID}) })),
+		bind("r", "rewind to before it", onStep(func(m *model, s todo.Step) { m.previewRewind(record.Point{Step: s.ID}) })),
 		bind("x", "run the plan", (*model).runPlan),
 		bind("z", "this pane alone", (*model).zoom),
 		bind("? ？", "help", (*model).showHelp),

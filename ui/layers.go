@@ -7,8 +7,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/ui/internal/editor"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/screen/editor"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // layer is a dialog that the user opened. The top one has the keys, and the place of the input.

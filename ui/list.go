@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // entry is one item of a list. Its lines are drawn when first seen, and kept for that width.

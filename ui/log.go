@@ -12,8 +12,8 @@ import (
 	"github.com/charmbracelet/bubbles/spinner"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const liveLines = 3
@@ -27,7 +27,7 @@ type logPane struct {
 }
 
 type call struct {
-	conversation.Call
+	protocol.Call
 	entry *entry
 	// last is the entry of its latest nested call, or its own.
 	last   *entry
@@ -51,7 +51,7 @@ func (l *logPane) filter(step int) {
 	}
 }
 
-func (l *logPane) add(e conversation.Call) {
+func (l *logPane) add(e protocol.Call) {
 	if l.running == nil {
 		l.running, l.byStep = map[string]*call{}, map[int][]*entry{}
 	}

@@ -10,7 +10,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const menuRows = 8
@@ -113,7 +113,7 @@ func (m *model) indexFiles() {
 	index := &fileIndex{}
 	m.input.files = index
 	m.background(func(ctx context.Context) apply {
-		names := m.app.Kit().Files(ctx)
+		names := m.conversation.Workspace().Kit.Files(ctx)
 		lowered := make([]string, len(names))
 		for i, name := range names {
 			lowered[i] = strings.ToLower(name)

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // planPane is the sidebar: each step with its proof and what it cost.
@@ -33,7 +34,7 @@ func (p *planPane) selected() (todo.Step, bool) {
 func (m *model) refreshPlan() {
 	p := &m.plan
 	was, _ := p.selected()
-	p.steps, p.list.entries = todo.Load(m.app.Conversation().Thread).Steps, nil
+	p.steps, p.list.entries = m.conversation.Record().Plan().Steps, nil
 	for i, step := range p.steps {
 		p.list.add(&entry{source: func() string { return step.Content },
 			draw: func(width int) []string { return m.drawStep(step, width, m.focus == focusPlan && i == p.list.selected) }})
@@ -58,19 +59,19 @@ func (m *model) selectStep(i int) {
 }
 
 func (m *model) countFiles(step int) {
-	c := m.app.Conversation()
-	if step == 0 || !c.Changes(conversation.Point{Step: step}) {
+	c := m.conversation.Record()
+	if step == 0 || !c.Changes(record.Point{Step: step}) {
 		return
 	}
 	m.background(func(context.Context) apply {
 		change := text.Faint.On("no change")
 		if files, unrecorded := c.StepChange(step); len(files) > 0 {
-			change = conversation.Stat(files, true)
+			change = report.Stat(files, true)
 		} else if unrecorded {
 			change = text.Yellow.On("unrecorded")
 		}
 		return func() {
-			if c == m.app.Conversation() {
+			if c == m.conversation.Record() {
 				if m.plan.changes == nil {
 					m.plan.changes = map[int]string{}
 				}
@@ -82,8 +83,8 @@ func (m *model) countFiles(step int) {
 }
 
 func (m *model) drawStep(s todo.Step, width int, whole bool) []string {
-	mark, word, style := conversation.Look(s)
-	work := m.app.Conversation().Work(s.ID)
+	mark, word, style := report.Look(s)
+	work := m.conversation.Record().Work(s.ID)
 	contentStyle, clock := text.Plain, ""
 	if s.Status == todo.InProgress {
 		contentStyle = text.Bold
@@ -110,7 +111,7 @@ func (m *model) drawStep(s todo.Step, width int, whole bool) []string {
 		facts := style.On(word)
 		if change := m.plan.changes[s.ID]; change != "" {
 			facts += " " + change
-		} else if s.Status == todo.Completed && !m.app.Conversation().Changes(conversation.Point{Step: s.ID}) {
+		} else if s.Status == todo.Completed && !m.conversation.Record().Changes(record.Point{Step: s.ID}) {
 			facts += text.Faint.On(" no change")
 		}
 		if tokens := work.Input + work.Output; tokens > 0 && width >= 36 {

@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/tools/permit"
 )
 
 func (m *model) editPlan(change func(*todo.Plan) error) bool {
-	err := m.app.Conversation().EditPlan(change)
+	err := m.conversation.EditPlan(change)
 	m.refreshPlan()
 	return m.ok(err)
 }
@@ -86,21 +85,10 @@ func (m *model) undoEdit() {
 	m.plan.undo = m.plan.undo[:last]
 }
 
-func (m *model) canRunPlan() bool { return slices.ContainsFunc(m.plan.steps, todo.Step.Open) }
-
-// runPlan leaves plan mode for ask, and sets the model to work on the open steps.
 func (m *model) runPlan() {
-	if !m.idle() || !m.canRunPlan() {
-		return
-	}
-	if m.app.Mode() == permit.Plan && !m.ok(m.app.SetMode(permit.Ask)) {
-		return
-	}
-	if m.editPlan(func(p *todo.Plan) error {
-		p.Start()
-		return nil
-	}) {
+	if m.conversation.CanRunPlan() && m.started(m.conversation.RunPlan()) {
+		m.chat.list.follow()
 		m.setFocus(focusInput)
-		m.send("Carry out the plan.")
+		m.refreshPlan()
 	}
 }

@@ -1,6 +1,6 @@
 package ui
 
-import "github.com/cairn/cairn/ui/internal/text"
+import "github.com/cairn/cairn/ui/internal/view/text"
 
 // reading is the list that has the keys: the chat or the tool log.
 func (m *model) reading() *list { return m.listOf(m.focus) }

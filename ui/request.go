@@ -7,8 +7,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const (
@@ -20,6 +20,7 @@ const (
 
 // request is something that the run waits for the user to answer: an approval or a question.
 type request struct {
+	id      protocol.RequestID
 	title   string
 	body    page
 	choices []binding
@@ -57,6 +58,12 @@ func (m *model) armRequest() {
 		r.waking = true
 		m.after(wait, func() { r.waking = false })
 	}
+}
+
+func (m *model) addRequest(r *request) {
+	r.arrived = time.Now()
+	m.requests = append(m.requests, r)
+	m.notify("waiting for you")
 }
 
 func (m *model) closeRequest(r *request) {
@@ -138,8 +145,8 @@ func (r *request) choicesView(width, most int) []string {
 	return []string{text.Fit(row.String(), width)}
 }
 
-func newQuestion(q app.Question, answer func(string)) *request {
-	r := &request{title: "A question", listed: true}
+func newQuestion(q protocol.Question, answer func(string)) *request {
+	r := &request{id: q.ID, title: "A question", listed: true}
 	r.body.draw = func(width int) []string { return text.Plain.Wrap(width, text.Squeeze(text.Prose(q.Question))) }
 	for i, choice := range q.Choices {
 		r.choices = append(r.choices, bind(string(rune('1'+i)), choice, func(m *model) { m.answered(r); answer(choice) }))

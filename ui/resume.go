@@ -5,19 +5,19 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent/history"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func (m *model) pickConversation() {
-	places := m.app.Config().Places
-	stored, err := conversation.List(places)
+	places := m.conversation.Config().Places
+	stored, err := record.List(places)
 	if !m.ok(err) || !m.idle() {
 		return
 	}
 	var all []option
 	for _, c := range stored {
-		if c.ID != m.app.Conversation().ID() {
+		if c.ID != m.conversation.Record().ID() {
 			all = append(all, option{c.Title, c.ID + " " + c.Modified.Format("2006-01-02 15:04"), func() { m.openConversation(c.ID, false) }})
 		}
 	}
@@ -32,7 +32,7 @@ func (m *model) pickConversation() {
 			m.flashf("Press ctrl+d again to delete it for good.")
 			return false
 		}
-		return m.ok(conversation.Delete(places, doomed))
+		return m.ok(record.Delete(places, doomed))
 	}
 	m.open(p)
 }
@@ -42,7 +42,7 @@ func (m *model) openConversation(id string, fork bool) {
 	if !m.idle() {
 		return
 	}
-	switch err := m.app.Open(id, fork); {
+	switch next, err := m.conversation.Switch(id, fork); {
 	case errors.Is(err, history.ErrLocked):
 		draw := func(width int) []string { return text.Plain.Wrap(width, "Another cairn is using that conversation.") }
 		m.open(newViewer("In use", draw, bind("enter", "go on with a copy", func(m *model) {
@@ -50,6 +50,7 @@ func (m *model) openConversation(id string, fork bool) {
 			m.openConversation(id, true)
 		})))
 	case m.ok(err):
+		m.conversation = next
 		m.reload()
 	}
 }

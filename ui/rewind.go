@@ -7,18 +7,19 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func (m *model) diffCommand(argument string) {
-	if point, err := conversation.ParsePoint(argument); m.ok(err) {
+	if point, err := record.ParsePoint(argument); m.ok(err) {
 		m.showDiff(point)
 	}
 }
 
-func (m *model) showDiff(point conversation.Point) {
-	c := m.app.Conversation()
+func (m *model) showDiff(point record.Point) {
+	c := m.conversation.Record()
 	m.background(func(context.Context) apply {
 		diff, files, err := c.Diff(point)
 		leftOut := c.LeftOut(point)
@@ -32,7 +33,7 @@ func (m *model) showDiff(point conversation.Point) {
 			if m.ok(err) && len(files)+len(leftOut) == 0 {
 				m.flashf("No file was changed by %s.", point)
 			} else if err == nil {
-				m.open(newViewer("Changes of "+point.String()+": "+conversation.Stat(files, false), draw, bind("y", "copy", func(m *model) { m.copy(diff) })))
+				m.open(newViewer("Changes of "+point.String()+": "+report.Stat(files, false), draw, bind("y", "copy", func(m *model) { m.copy(diff) })))
 			}
 		}
 	})
@@ -44,7 +45,7 @@ func (m *model) rewindCommand(argument string) {
 		m.undoRewind(false)
 	case "":
 		var all []option
-		for _, mark := range slices.Backward(m.app.Conversation().Marks()) {
+		for _, mark := range slices.Backward(m.conversation.Record().Marks()) {
 			all = append(all, option{mark.String() + ": " + head(mark.Label), "", func() { m.previewRewind(mark.Point) }})
 		}
 		if len(all) == 0 {
@@ -53,50 +54,50 @@ func (m *model) rewindCommand(argument string) {
 			m.open(newPicker("Rewind to before", all))
 		}
 	default:
-		if point, err := conversation.ParsePoint(argument); m.ok(err) {
+		if point, err := record.ParsePoint(argument); m.ok(err) {
 			m.previewRewind(point)
 		}
 	}
 }
 
-func (m *model) previewRewind(point conversation.Point) {
+func (m *model) previewRewind(point record.Point) {
 	if !m.idle() {
 		return
 	}
-	plan, err := m.app.Conversation().Preview(point)
+	plan, err := m.conversation.Record().Preview(point)
 	if !m.ok(err) {
 		return
 	}
-	rewind := func(how conversation.Rewind) func(*model) {
+	rewind := func(how record.Rewind) func(*model) {
 		return func(m *model) {
 			m.close(m.top())
 			m.rewind(point, how)
 		}
 	}
 	// Overwriting the user's own changes takes a key that is not pressed by habit.
-	keys := []binding{bind("enter", "rewind", rewind(conversation.Rewind{Files: true, Chat: true})),
-		bind("f", "files only", rewind(conversation.Rewind{Files: true}))}
+	keys := []binding{bind("enter", "rewind", rewind(record.Rewind{Files: true, Chat: true})),
+		bind("f", "files only", rewind(record.Rewind{Files: true}))}
 	if len(plan.Conflicts) > 0 {
-		keys = []binding{bind("!", "rewind over your changes", rewind(conversation.Rewind{Files: true, Chat: true, Force: true})),
-			bind("F", "files only", rewind(conversation.Rewind{Files: true, Force: true}))}
+		keys = []binding{bind("!", "rewind over your changes", rewind(record.Rewind{Files: true, Chat: true, Force: true})),
+			bind("F", "files only", rewind(record.Rewind{Files: true, Force: true}))}
 	}
-	m.open(newViewer("Rewind to before "+point.String(), func(width int) []string { return conversation.Describe(plan, width, true) },
-		append(keys, bind("c", "chat only", rewind(conversation.Rewind{Chat: true})))...))
+	m.open(newViewer("Rewind to before "+point.String(), func(width int) []string { return report.Describe(plan, width, true) },
+		append(keys, bind("c", "chat only", rewind(record.Rewind{Chat: true})))...))
 }
 
-func (m *model) rewind(point conversation.Point, how conversation.Rewind) {
+func (m *model) rewind(point record.Point, how record.Rewind) {
 	if !m.idle() {
 		return
 	}
-	c := m.app.Conversation()
+	c := m.conversation.Record()
 	marks := c.Marks()
-	if _, err := c.Rewind(point, how); !m.ok(err) {
+	if _, err := m.conversation.Rewind(point, how); !m.ok(err) {
 		return
 	}
 	m.reload()
 	m.chat.addNotice(text.Cyan, "Rewound to before "+point.String()+". /rewind undo takes that back.")
 	m.setFocus(focusInput)
-	if i := slices.IndexFunc(marks, func(mark conversation.Mark) bool { return mark.Point == point }); point.Prompt > 0 && how.Chat && m.input.Empty() {
+	if i := slices.IndexFunc(marks, func(mark record.Mark) bool { return mark.Point == point }); point.Prompt > 0 && how.Chat && m.input.Empty() {
 		m.input.Set(marks[i].Label)
 	}
 }
@@ -105,8 +106,8 @@ func (m *model) undoRewind(force bool) {
 	if !m.idle() {
 		return
 	}
-	switch plan, err := m.app.Conversation().Undo(force); {
-	case !force && (errors.Is(err, snapshot.ErrConflict) || errors.Is(err, conversation.ErrMovedOn)):
+	switch plan, err := m.conversation.Undo(force); {
+	case !force && (errors.Is(err, snapshot.ErrConflict) || errors.Is(err, record.ErrMovedOn)):
 		warning := strings.Join(append([]string{err.Error()}, plan.Conflicts...), "\n")
 		m.open(newViewer("Undo the rewind?", func(width int) []string { return text.Yellow.Wrap(width, text.Clean(warning)) },
 			bind("!", "undo anyway", func(m *model) { m.close(m.top()); m.undoRewind(true) })))

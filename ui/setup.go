@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/ui/internal/app"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // askTrust shows a project's config that does not count yet, and goes on with then unless it is trusted.
 func (m *model) askTrust(then func()) {
-	cfg := m.app.Config()
+	cfg := m.conversation.Config()
 	if cfg.Untrusted == nil {
 		then()
 		return
@@ -28,7 +28,7 @@ func (m *model) askTrust(then func()) {
 	v.keys = []binding{bind("y", "trust it", func(m *model) {
 		// A key that was typed ahead, or within a sentence, is no answer.
 		if time.Since(opened) > quiet && m.typingGap > quiet && m.ok(cfg.Trust(*cfg.Untrusted)) {
-			m.next, m.quit = app.Restart, true
+			m.next, m.quit = Restart, true
 		}
 	}), bind("n", "not now", v.dismiss)}
 	m.open(v)
@@ -41,20 +41,20 @@ func (m *model) modelCommand(name string) {
 	if name == "" {
 		m.chooseModel()
 	} else {
-		m.tryModel(m.app.Config(), name)
+		m.tryModel(m.conversation.Config(), name)
 	}
 }
 
 // chooseModel is the setup screen: where a model can come from, then which one.
 func (m *model) chooseModel() {
-	cfg := m.app.Config()
+	cfg := m.conversation.Config()
 	p := newPicker("Choose a model", nil)
 	p.note = "Pick where it comes from, or type PROVIDER:NAME."
-	if m.app.Model() == "" {
+	if m.conversation.Model() == "" {
 		p.note = "cairn needs a model: a provider's key, or a server on this machine (Ollama, llama.cpp, LM Studio). " + p.note
 	}
 	p.typed = func(name string) { m.tryModel(cfg, name) }
-	sources := app.Sources(cfg)
+	sources := engine.Sources(cfg)
 	list := func() {
 		var ready, others []option
 		for _, s := range sources {
@@ -67,7 +67,7 @@ func (m *model) chooseModel() {
 				others = append(others, option{s.Provider, "paste a key, or set " + s.KeyEnv, func() { m.askKey(cfg, s) }})
 			}
 		}
-		tour := option{"Take the tour", "a scripted run that needs no model", func() { m.next, m.quit = app.Tour, true }}
+		tour := option{"Take the tour", "a scripted run that needs no model", func() { m.next, m.quit = Tour, true }}
 		p.set(slices.Concat(ready, []option{tour}, others))
 	}
 	list()
@@ -82,7 +82,7 @@ func (m *model) chooseModel() {
 	}
 }
 
-func (m *model) askKey(cfg config.Config, s app.Source) {
+func (m *model) askKey(cfg config.Config, s engine.Source) {
 	f := newField("The key for "+s.Provider+", which is stored for you alone", "", func(key string) {
 		m.listModels(cfg.WithKey(s.KeyEnv, strings.TrimSpace(key)), s)
 	})
@@ -90,7 +90,7 @@ func (m *model) askKey(cfg config.Config, s app.Source) {
 	m.open(f)
 }
 
-func (m *model) listModels(cfg config.Config, s app.Source) {
+func (m *model) listModels(cfg config.Config, s engine.Source) {
 	p := newPicker("Models at "+s.Provider, nil)
 	p.note, p.typed = "Asking the server…", func(name string) { m.tryModel(cfg, s.Name(name)) }
 	m.open(p)
@@ -112,15 +112,15 @@ func (m *model) listModels(cfg config.Config, s app.Source) {
 
 // tryModel makes one real tool call, and uses the model if that works or the user insists.
 func (m *model) tryModel(cfg config.Config, name string) {
-	name, isLocal := app.LocalModel(cfg, name)
+	name, isLocal := engine.LocalModel(cfg, name)
 	report := []text.Span{{Text: "Making one tool call…"}}
 	v := newViewer("Trying "+name, func(width int) []string { return text.Wrap(width, report...) })
 	use := func(m *model) {
 		m.close(v)
-		if cfg.Model = name; m.idle() && m.ok(m.app.UseModel(cfg)) && m.ok(cfg.SaveKeys()) && m.ok(cfg.SaveModel(name)) {
+		if cfg.Model = name; m.idle() && m.ok(m.conversation.UseModel(cfg)) && m.ok(cfg.SaveKeys()) && m.ok(cfg.SaveModel(name)) {
 			m.chat.addNotice(text.Cyan, "Using "+name+". It is the default from now on, unless a flag or the config names another.")
 			if isLocal {
-				m.start(m.app.LoadModel)
+				m.started(m.conversation.LoadModel())
 			}
 		}
 	}
@@ -132,7 +132,7 @@ func (m *model) tryModel(cfg config.Config, name string) {
 	m.open(v)
 	m.background(func(ctx context.Context) apply {
 		var faults []text.Span
-		for _, finding := range app.TryModel(ctx, cfg, name, func(string) {}) {
+		for _, finding := range engine.TryModel(ctx, cfg, name, func(string) {}) {
 			if !finding.OK {
 				faults = append(faults, text.Span{Text: text.Prose(finding.Topic+": "+finding.Text) + "\n", Style: text.Red})
 			}
@@ -148,12 +148,12 @@ func (m *model) tryModel(cfg config.Config, name string) {
 
 func (m *model) effortCommand(level string) {
 	use := func(level string) {
-		cfg := m.app.Config()
+		cfg := m.conversation.Config()
 		if cfg.Effort = level; level == "default" {
 			cfg.Effort = ""
 		}
 		if m.idle() {
-			m.ok(m.app.UseModel(cfg))
+			m.ok(m.conversation.UseModel(cfg))
 		}
 	}
 	if level != "" {
@@ -161,7 +161,7 @@ func (m *model) effortCommand(level string) {
 		return
 	}
 	var all []option
-	for _, level := range append([]string{"default"}, m.app.Efforts()...) {
+	for _, level := range append([]string{"default"}, m.conversation.Efforts()...) {
 		all = append(all, option{level, "", func() { use(level) }})
 	}
 	p := newPicker("Reasoning effort", all)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // status is what the last line knows that nothing else does.
@@ -37,7 +37,7 @@ var modes = []permit.Mode{permit.Ask, permit.Edits, permit.Auto, permit.Plan}
 
 // nextMode skips auto where the sandbox cannot be enforced.
 func (m *model) nextMode() {
-	for at := slices.Index(modes, m.app.Mode()) + 1; !m.ok(m.app.SetMode(modes[at%len(modes)])); {
+	for at := slices.Index(modes, m.conversation.Mode()) + 1; !m.ok(m.conversation.SetMode(modes[at%len(modes)])); {
 		at++
 	}
 }
@@ -46,16 +46,16 @@ func (m *model) statusView() string {
 	if m.status.flash != "" {
 		return text.Yellow.On(text.Fit(" "+m.status.flash, m.width))
 	}
-	mode := m.app.Mode()
+	mode := m.conversation.Mode()
 	colour := []text.Style{text.Cyan, text.Yellow, text.Red, text.Magenta}[slices.Index(modes, mode)]
-	name := text.Line(m.app.Model())
+	name := text.Line(m.conversation.Model())
 	if name == "" {
 		name = "no model: /model"
-	} else if effort := m.app.Config().Effort; effort != "" {
+	} else if effort := m.conversation.Config().Effort; effort != "" {
 		name += " " + text.Faint.On(text.Line(effort))
 	}
 	var figures []string
-	if usage := m.app.Conversation().Total(); usage.Input > 0 {
+	if usage := m.conversation.Record().Total(); usage.Input > 0 {
 		figures = append(figures, text.Count(usage.Input+usage.Output)+" tokens")
 		if usage.Cached > 0 && m.width >= 100 {
 			figures = append(figures, fmt.Sprintf("%d%% cached", 100*usage.Cached/usage.Input))
@@ -88,7 +88,7 @@ func (m *model) activity() string {
 		return text.Yellow.On(fmt.Sprintf("Trying again in %ds", int(time.Until(w.retryAt).Seconds())+1))
 	}
 	doing := fmt.Sprintf("%s Working %ds", text.Cyan.On(spinnerFrame(w.begun)), int(time.Since(w.begun).Seconds()))
-	if waiting := m.app.Steering(); waiting > 0 {
+	if waiting := m.conversation.Steering(); waiting > 0 {
 		doing += text.Yellow.On(" · " + text.Plural(waiting, "message") + " for the next round")
 	}
 	return doing

@@ -9,19 +9,29 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/term"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/screen/term"
 )
 
-// Run shows the screen until the user leaves it, and returns what they asked for next.
+// Next is what the user asked for on leaving the screen.
+type Next int
+
+// Restart follows a change of trust.
+const (
+	Quit Next = iota
+	Restart
+	Tour
+)
+
+// Run shows the screen until the user leaves it, and returns what they asked for next, and the
+// conversation that was then open, which the caller closes.
 // It is for package cli: its arguments cannot be made outside this module.
-func Run(a *app.App, prompt string) (app.Next, error) {
+func Run(a *conversation.Conversation, prompt string) (Next, *conversation.Conversation, error) {
 	terminal := term.New(os.Stdin, os.Stdout)
 	m := newModel(a, terminal, prompt)
-	a.SetFront(app.Front{Approve: m.inbox.approve, Choose: m.inbox.choose})
+	a.Listen(m.inbox.emit)
 	err := terminal.Run(m)
-	m.abandon()
-	return m.next, err
+	return m.next, m.conversation, err
 }
 
 // device is what the model needs of the terminal.
@@ -51,11 +61,11 @@ const (
 type apply func()
 
 type model struct {
-	app     *app.App
-	device  device
-	inbox   *inbox
-	opening string // the prompt on the command line
-	next    app.Next
+	conversation *conversation.Conversation
+	device       device
+	inbox        *inbox
+	opening      string // the prompt on the command line
+	next         Next
 
 	width, height int
 	caret         struct{ x, y int }
@@ -80,13 +90,13 @@ type model struct {
 	typingGap time.Duration
 }
 
-func newModel(a *app.App, d device, opening string) *model {
-	return &model{app: a, device: d, inbox: newInbox(), opening: opening}
+func newModel(a *conversation.Conversation, d device, opening string) *model {
+	return &model{conversation: a, device: d, inbox: newInbox(), opening: opening}
 }
 
 func (m *model) Init() tea.Cmd {
 	m.device.Go(func() { m.inbox.deliver(m.device.Send) })
-	m.input.history, _ = m.app.Config().Prompts() // a damaged history is reported when it is next saved
+	m.input.history, _ = m.conversation.Config().Prompts() // a damaged history is reported when it is next saved
 	m.reload()
 	m.askTrust(m.begin)
 	return nil
@@ -94,7 +104,7 @@ func (m *model) Init() tea.Cmd {
 
 // begin does what the command line asked for, once there is a model to do it.
 func (m *model) begin() {
-	if m.app.Model() == "" {
+	if m.conversation.Model() == "" {
 		m.input.Set(m.opening)
 		m.chooseModel()
 	} else if m.opening != "" {
@@ -135,11 +145,11 @@ func (m *model) Caret() (x, y int) { return m.caret.x, m.caret.y }
 func (m *model) reload() {
 	m.chat, m.plan, m.log = chatPane{}, planPane{}, logPane{}
 	m.status.fill = 0
-	m.app.Conversation().Replay(m.show)
+	m.conversation.Record().Replay(m.show)
 	m.chat.endReply()
 	m.log.endAll()
 	m.refreshPlan()
-	for _, notice := range m.app.TakeNotices() {
+	for _, notice := range m.conversation.TakeNotices() {
 		m.show(agent.NoticeEvent{Text: notice})
 	}
 }
@@ -159,7 +169,7 @@ func (m *model) after(d time.Duration, then apply) {
 }
 
 func (m *model) notify(what string) {
-	if *m.app.Config().Notify {
+	if *m.conversation.Config().Notify {
 		m.device.Notify(what)
 	}
 }

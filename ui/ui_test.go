@@ -15,11 +15,12 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/app"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/term"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/screen/term"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // stillDevice starts no work, so the model changes only when a test says so and nothing is contacted.
@@ -40,10 +41,7 @@ func newScreen(tb testing.TB) *model {
 		tb.Fatal(err)
 	}
 	cfg.NoSandbox = true
-	a, err := app.New(cfg, app.Options{})
-	if err == nil {
-		err = a.Open("", false)
-	}
+	a, err := conversation.Open(&engine.Engine{}, cfg, conversation.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -67,9 +65,9 @@ func randomEvent(random *rand.Rand, m *model) any {
 	diff := "--- a\n+++ b\n@@ -1 +1 @@\n+" + s
 	switch random.IntN(14) {
 	case 0:
-		return newApproval(permit.Question{Tool: s, Why: s, Path: s, Command: pick(random, s, ""), Diff: pick(random, diff, ""), Rules: []string{s}}, nil, func(permit.Answer) {})
+		return protocol.Approval{Question: permit.Question{Tool: s, Why: s, Path: s, Command: pick(random, s, ""), Diff: pick(random, diff, ""), Rules: []string{s}}}
 	case 1:
-		return newQuestion(app.Question{Question: s, Choices: []string{s, s}}, func(string) {})
+		return protocol.Question{Question: s, Choices: []string{s, s}}
 	case 2:
 		return apply(func() {
 			m.editPlan(func(p *todo.Plan) error {
@@ -82,14 +80,14 @@ func randomEvent(random *rand.Rand, m *model) any {
 		})
 	case 3, 4, 5:
 		if len(m.requests) > 0 {
-			return withdrawn{m.requests[0]}
+			return protocol.Withdrawn{}
 		}
 	}
 	return pick[agent.Event](random, agent.TextEvent{Text: s}, agent.ReasoningEvent{Text: s}, agent.UserEvent{Text: s, Source: pick(random, "", s)},
 		agent.NoticeEvent{Text: s}, agent.ProgressEvent{ID: id, Text: s},
-		conversation.Call{CallEvent: agent.CallEvent{ID: id, Name: pick(random, s, app.UserShell), Parent: "1", Args: []byte(pick(random, `{"path":"\u001b"}`, "[1]", "null"))}},
+		protocol.Call{CallEvent: agent.CallEvent{ID: id, Name: pick(random, s, protocol.UserShell), Parent: "1", Args: []byte(pick(random, `{"path":"\u001b"}`, "[1]", "null"))}},
 		agent.ResultEvent{ID: id, Title: s, Output: s, Metadata: map[string]any{"diff": pick(random, diff, "")}},
-		app.Done{Reason: app.Failed, Error: s, Receipt: conversation.Receipt{Steps: m.plan.steps, Check: s}})
+		protocol.Done{Reason: protocol.Failed, Error: s, Receipt: protocol.Receipt{Steps: m.plan.steps, Check: s}})
 }
 
 func randomMessage(random *rand.Rand, m *model) tea.Msg {

@@ -1,7 +1,8 @@
 package ui
 
 import (
-	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,17 +10,15 @@ import (
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const tickGap = 125 * time.Millisecond
 
-// work is the one run, compaction or shell command that is going on.
+// work is what the screen knows of the job that is going on.
 type work struct {
-	cancel  context.CancelFunc
-	ended   chan struct{}
 	begun   time.Time
 	stopped bool
 	retryAt time.Time
@@ -28,28 +27,26 @@ type work struct {
 // send starts a run, or steers the one that is going.
 func (m *model) send(prompt string) {
 	m.chat.list.follow()
-	switch {
-	case m.work != nil:
-		m.app.Steer(prompt)
-	case m.app.Model() == "":
+	err := m.conversation.Send(prompt)
+	if errors.Is(err, conversation.ErrNoModel) {
 		m.input.Set(prompt)
 		m.chooseModel()
-	default:
-		m.start(func(ctx context.Context, emit func(agent.Event)) { m.app.Run(ctx, prompt, emit) })
+		return
 	}
+	m.started(err)
 }
 
-func (m *model) start(job func(context.Context, func(agent.Event))) {
-	ctx, cancel := context.WithCancel(context.Background())
-	w := &work{cancel: cancel, ended: make(chan struct{}), begun: time.Now()}
-	m.work = w
-	m.device.Go(func() {
-		defer close(w.ended)
-		defer cancel()
-		job(ctx, m.inbox.emit)
-		m.inbox.push(apply(m.ended))
-	})
-	m.tick(w)
+// started shows a job as going on, unless the request for it failed with err.
+func (m *model) started(err error) bool {
+	if errors.Is(err, conversation.ErrBusy) {
+		m.flashf("Not during a run: press esc to stop it first.")
+		return false
+	}
+	if m.ok(err) && m.work == nil {
+		m.work = &work{begun: time.Now()}
+		m.tick(m.work)
+	}
+	return err == nil
 }
 
 // tick keeps the spinner and the clocks moving. An idle screen has no timer.
@@ -61,8 +58,7 @@ func (m *model) tick(w *work) {
 	}
 }
 
-func (m *model) ended() {
-	w := m.work
+func (m *model) ended(e protocol.Idle) {
 	m.work = nil
 	m.chat.endReply()
 	m.log.endAll()
@@ -70,27 +66,15 @@ func (m *model) ended() {
 	if m.away {
 		m.notify("finished")
 	}
-	if late := strings.Join(m.app.TakeSteering(), "\n\n"); late != "" && !w.stopped {
-		m.send(late)
-	} else if late != "" {
-		m.input.Set(strings.TrimSpace(late + "\n" + m.input.Value()))
+	if e.Unsent != "" {
+		m.input.Set(strings.TrimSpace(e.Unsent + "\n" + m.input.Value()))
 	}
 }
 
 func (m *model) interrupt() {
 	if m.work != nil {
 		m.work.stopped = true
-		m.work.cancel()
-	}
-}
-
-// abandon stops the work on the way out, and gives it a moment to store its results.
-func (m *model) abandon() {
-	if m.interrupt(); m.work != nil {
-		select {
-		case <-m.work.ended:
-		case <-time.After(3 * time.Second):
-		}
+		m.conversation.Interrupt()
 	}
 }
 
@@ -107,11 +91,6 @@ func (m *model) receive(items batch) {
 		switch item := item.(type) {
 		case agent.Event:
 			m.show(item)
-		case *request:
-			item.arrived, m.requests = time.Now(), append(m.requests, item)
-			m.notify("waiting for you")
-		case withdrawn:
-			m.closeRequest(item.request)
 		case apply:
 			item()
 		}
@@ -121,6 +100,18 @@ func (m *model) receive(items batch) {
 // show takes an event, live or replayed, to the panes that care.
 func (m *model) show(event agent.Event) {
 	switch e := event.(type) {
+	case protocol.Busy:
+		m.started(nil)
+	case protocol.Idle:
+		m.ended(e)
+	case protocol.Approval:
+		m.addRequest(newApproval(e, func(answer permit.Answer) { m.conversation.Approve(e.ID, answer) }))
+	case protocol.Question:
+		m.addRequest(newQuestion(e, func(answer string) { m.conversation.Answer(e.ID, answer) }))
+	case protocol.Withdrawn:
+		if i := slices.IndexFunc(m.requests, func(r *request) bool { return r.id == e.ID }); i >= 0 {
+			m.closeRequest(m.requests[i])
+		}
 	case agent.UserEvent:
 		m.chat.addUser(e)
 	case agent.TextEvent:
@@ -136,7 +127,7 @@ func (m *model) show(event agent.Event) {
 		m.work.retryAt = time.Now().Add(time.Duration(e.Wait * float64(time.Second)))
 	case agent.NoticeEvent:
 		m.chat.addNotice(text.Yellow, e.Text)
-	case conversation.Call:
+	case protocol.Call:
 		m.chat.endReply()
 		m.log.add(e)
 	case agent.ProgressEvent:
@@ -145,7 +136,7 @@ func (m *model) show(event agent.Event) {
 		if c := m.log.finish(e); c != nil {
 			m.chat.addResult(c)
 		}
-	case conversation.Changed:
+	case protocol.Changed:
 		if m.work != nil {
 			m.countFiles(e.Step)
 		}
@@ -157,9 +148,9 @@ func (m *model) show(event agent.Event) {
 		m.status.fill = 100 * e.Tokens / max(e.Window, 1)
 	case compact.Event:
 		m.chat.addNotice(text.Faint, "Compacted from "+text.Count(e.Before)+" to "+text.Count(e.After)+" tokens. The stored conversation stays whole.")
-	case app.Done:
+	case protocol.Done:
 		m.chat.addDone(e)
-		if m.app.Mode() == permit.Plan && e.Reason == app.Finished && m.canRunPlan() {
+		if m.conversation.Mode() == permit.Plan && e.Reason == protocol.Finished && m.conversation.CanRunPlan() {
 			m.chat.addNotice(text.Cyan, "The plan is ready. Press enter to run it, or tab to edit it first.")
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/agent/history"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/term"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/screen/term"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 const (
@@ -66,10 +66,11 @@ func Main() int {
 	if err != nil && !started {
 		err = usagef("%w. See cairn --help", err)
 	}
-	return report(err)
+	return exitCode(err)
 }
 
-func report(err error) int {
+// exitCode says what went wrong, if anything, and returns the code for it.
+func exitCode(err error) int {
 	e, hasCode := errors.AsType[exit](err)
 	switch {
 	case err == nil:
@@ -77,7 +78,7 @@ func report(err error) int {
 	case hasCode:
 	case errors.Is(err, term.ErrSignalled), errors.Is(err, context.Canceled):
 		e = exit{code: exitInterrupted}
-	case errors.Is(err, conversation.ErrNone), errors.Is(err, conversation.ErrNoPoint):
+	case errors.Is(err, record.ErrNone), errors.Is(err, record.ErrNoPoint):
 		e = exit{exitUsage, err}
 	case errors.Is(err, history.ErrLocked):
 		e = exit{exitError, fmt.Errorf("%w. Close that one, or go on with a copy: --fork", err)}

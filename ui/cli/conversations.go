@@ -11,9 +11,10 @@ import (
 
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/term"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/screen/term"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // inProject makes a command's RunE of one that needs the places and at most one argument.
@@ -30,7 +31,7 @@ func inProject(run func(places config.Places, argument string) error) func(*cobr
 func listCommand() *cobra.Command {
 	return &cobra.Command{Use: "list", Short: "List this folder's conversations, newest first", Args: cobra.NoArgs,
 		RunE: inProject(func(places config.Places, _ string) error {
-			all, err := conversation.List(places)
+			all, err := record.List(places)
 			var lines strings.Builder
 			for _, c := range all {
 				fmt.Fprintf(&lines, "%s  %s  %s\n", text.Line(c.ID), c.Modified.Format("2006-01-02 15:04"), text.Fit(text.Line(c.Title), 72))
@@ -44,15 +45,15 @@ func output(s string) error {
 	return err
 }
 
-func read(places config.Places, id string) (*conversation.Conversation, error) {
-	c, err := conversation.Read(places, cmp.Or(id, conversation.Latest))
+func read(places config.Places, id string) (*record.Record, error) {
+	c, err := record.Read(places, cmp.Or(id, record.Latest))
 	if err == nil {
 		warn(c)
 	}
 	return c, err
 }
 
-func warn(c *conversation.Conversation) {
+func warn(c *record.Record) {
 	for _, warning := range c.Warnings {
 		fmt.Fprintln(os.Stderr, text.Stream(warning))
 	}
@@ -66,17 +67,17 @@ func showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(output(c.Markdown()), c.Close())
+			return errors.Join(output(report.Transcript(c)), c.Close())
 		})}
 }
 
 func deleteCommand() *cobra.Command {
 	return &cobra.Command{Use: "delete ID", Short: "Delete a conversation and its snapshots",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: completeID, RunE: inProject(conversation.Delete)}
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completeID, RunE: inProject(record.Delete)}
 }
 
 func resumeFlag(cmd *cobra.Command, id *string) {
-	cmd.Flags().StringVar(id, "resume", conversation.Latest, "the conversation's `ID`")
+	cmd.Flags().StringVar(id, "resume", record.Latest, "the conversation's `ID`")
 	_ = cmd.RegisterFlagCompletionFunc("resume", completeID) // the flag exists
 }
 
@@ -85,7 +86,7 @@ func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff [POINT]", Short: "Print what a step (3), a prompt (p2) or the whole conversation changed",
 		Args: cobra.MaximumNArgs(1),
 		RunE: inProject(func(places config.Places, argument string) error {
-			point, err := conversation.ParsePoint(argument)
+			point, err := record.ParsePoint(argument)
 			if err != nil {
 				return usage(err)
 			}
@@ -107,7 +108,7 @@ func diffCommand() *cobra.Command {
 }
 
 type rewindFlags struct {
-	conversation.Rewind
+	record.Rewind
 	id           string
 	dryRun, undo bool
 }
@@ -126,7 +127,7 @@ func rewindCommand() *cobra.Command {
 }
 
 func (f *rewindFlags) run(places config.Places, argument string) (err error) {
-	point, err := conversation.ParsePoint(argument)
+	point, err := record.ParsePoint(argument)
 	switch {
 	case err != nil:
 		return usage(err)
@@ -137,18 +138,18 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	case !f.Files && !f.Chat:
 		f.Files, f.Chat = true, true
 	}
-	c, err := conversation.Open(places, cmp.Or(f.id, conversation.Latest), false)
+	c, err := record.Open(places, cmp.Or(f.id, record.Latest), false)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	warn(c)
 	plan, verdict, err := f.apply(c, point)
-	lines := strings.Join(conversation.Describe(plan, 1<<20, false), "\n") + "\n"
+	lines := strings.Join(report.Describe(plan, 1<<20, false), "\n") + "\n"
 	switch {
 	case errors.Is(err, snapshot.ErrConflict):
 		return fmt.Errorf("nothing was changed, because you have changed these since, or cairn was killed while it changed them (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
-	case errors.Is(err, conversation.ErrMovedOn):
+	case errors.Is(err, record.ErrMovedOn):
 		return fmt.Errorf("%w. Add --force to do that", err)
 	case err != nil:
 		return err
@@ -156,7 +157,7 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	return output(lines + verdict + "\n")
 }
 
-func (f *rewindFlags) apply(c *conversation.Conversation, point conversation.Point) (plan snapshot.Plan, verdict string, err error) {
+func (f *rewindFlags) apply(c *record.Record, point record.Point) (plan snapshot.Plan, verdict string, err error) {
 	switch {
 	case f.undo:
 		plan, err = c.Undo(f.Force)

@@ -11,10 +11,10 @@ import (
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/program"
-	"github.com/cairn/cairn/ui/internal/app"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/core/engine"
 	"github.com/cairn/cairn/ui/internal/guide"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func doctorCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func doctorCommand() *cobra.Command {
 			ctx, stop := interruptible()
 			defer stop()
 			if cfg.Model != "" {
-				findings = app.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
+				findings = engine.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
 			}
 			for _, finding := range findings {
 				if show(finding, "✗"); !finding.OK {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
 type flags struct {
@@ -72,7 +72,7 @@ func (f *flags) check(cmd *cobra.Command, args []string) error {
 // conversation returns the id to go on with, or "" for a new one.
 func (f *flags) conversation() string {
 	if f.resume == "" && (f.latest || f.fork) {
-		return conversation.Latest
+		return record.Latest
 	}
 	return f.resume
 }
@@ -92,7 +92,7 @@ func (f *flags) load() (config.Config, error) {
 
 func completeID(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
 	if places, err := config.Locate(); err == nil {
-		all, _ := conversation.List(places) // a shell has nowhere to show an error
+		all, _ := record.List(places) // a shell has nowhere to show an error
 		for _, c := range all {
 			ids = append(ids, c.ID)
 		}

@@ -12,10 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui"
-	"github.com/cairn/cairn/ui/internal/app"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/headless"
-	"github.com/cairn/cairn/ui/internal/term"
+	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/textfile"
 	"github.com/cairn/cairn/ui/internal/tour"
 )
@@ -36,13 +38,13 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		next, id, err := f.runScreen(cfg, strings.Join(args, " "))
-		if id != "" && next != app.Restart {
+		if id != "" && next != ui.Restart {
 			fmt.Fprintln(os.Stderr, "To go on with this conversation: cairn --resume", id)
 		}
-		if err == nil && next == app.Tour {
+		if err == nil && next == ui.Tour {
 			err = runTour()
 		}
-		if err != nil || next == app.Quit {
+		if err != nil || next == ui.Quit {
 			return err
 		}
 		if f.fork { // the copy has been made
@@ -51,8 +53,8 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	}
 }
 
-func (f *flags) open(cfg config.Config, interactive bool) (*app.App, error) {
-	options := app.Options{Interactive: interactive}
+func (f *flags) open(cfg config.Config, interactive bool) (*conversation.Conversation, error) {
+	options := conversation.Options{ID: f.conversation(), Fork: f.fork, Interactive: interactive}
 	if f.schema != "" {
 		schema, err := textfile.Read(f.schema)
 		if err != nil {
@@ -60,18 +62,15 @@ func (f *flags) open(cfg config.Config, interactive bool) (*app.App, error) {
 		}
 		options.Schema = append([]byte{}, schema...)
 	}
-	a, err := app.New(cfg, options)
-	if err != nil {
+	a, err := conversation.Open(&engine.Engine{}, cfg, options)
+	if _, misconfigured := errors.AsType[conversation.ConfigError](err); misconfigured {
 		return nil, usage(err)
 	}
-	if err := a.Open(f.conversation(), f.fork); err != nil {
-		return nil, errors.Join(err, a.Close())
-	}
-	return a, nil
+	return a, err
 }
 
 // runScreen returns the conversation's id if anything was stored under it.
-func (f *flags) runScreen(cfg config.Config, prompt string) (next app.Next, id string, err error) {
+func (f *flags) runScreen(cfg config.Config, prompt string) (next ui.Next, id string, err error) {
 	if !term.IsTerminal(os.Stdin) || !term.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return next, "", usagef("the full screen needs a terminal. In a script or a pipe, use: cairn -p PROMPT")
 	}
@@ -79,9 +78,9 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next app.Next, id s
 	if err != nil {
 		return next, "", err
 	}
-	next, err = ui.Run(a, prompt)
-	if len(a.Conversation().Thread.Messages()) > 0 {
-		id = a.Conversation().ID()
+	next, a, err = ui.Run(a, prompt)
+	if len(a.Record().Thread().Messages()) > 0 {
+		id = a.Record().ID()
 	}
 	return next, id, errors.Join(err, a.Close())
 }
@@ -122,11 +121,11 @@ func (f *flags) runHeadless() (err error) {
 	printer := headless.Printer{Stdout: os.Stdout, Stderr: os.Stderr, JSON: f.json, Version: currentVersion()}
 	done, err := printer.Run(ctx, a, prompt)
 	switch {
-	case err != nil || done.Reason == app.Finished:
+	case err != nil || done.Reason == protocol.Finished:
 		return err
-	case done.Reason == app.Failed:
+	case done.Reason == protocol.Failed:
 		return exit{code: exitError}
-	case done.Reason == app.Interrupted:
+	case done.Reason == protocol.Interrupted:
 		return exit{code: exitInterrupted}
 	}
 	return exit{code: exitWorkLeft}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/term"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/screen/term"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func trustCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -140,3 +141,6 @@ func (s Settings) check() error {
 	}
 	return nil
 }
+
+// Seconds turns a setting that is a number of seconds into a duration.
+func Seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }

@@ -31,6 +31,23 @@ func (p Prompt) Expand(arguments string) string {
 	return strings.TrimSpace(p.Body + "\n\n" + arguments)
 }
 
+// Prompts lists the commands, and then the skills.
+func (g Guide) Prompts() []Prompt { return slices.Concat(g.Commands, g.Skills) }
+
+// Expand returns the text that a prompt such as "/review a.go" stands for, or else the prompt itself.
+func (g Guide) Expand(prompt string) string {
+	if !strings.HasPrefix(prompt, "/") {
+		return prompt
+	}
+	word := strings.Fields(prompt)[0]
+	for _, p := range g.Prompts() {
+		if word == "/"+p.Name {
+			return p.Expand(strings.TrimSpace(prompt[len(word):]))
+		}
+	}
+	return prompt
+}
+
 // loadPrompts reads the project's first, so that its names win.
 func (g *Guide) loadPrompts(places config.Places) {
 	for _, base := range slices.Compact([]string{places.Project, g.repository, places.Home}) {

@@ -13,9 +13,10 @@ import (
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/app"
-	"github.com/cairn/cairn/ui/internal/conversation"
-	"github.com/cairn/cairn/ui/internal/text"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 // unwrapped is a width that leaves line breaks to the terminal.
@@ -42,26 +43,37 @@ type start struct {
 func (start) Type() string { return "start" }
 
 // Run works on prompt and returns how it ended. The error is from writing to stdout, which stops the run.
-func (p *Printer) Run(ctx context.Context, a *app.App, prompt string) (done app.Done, err error) {
+func (p *Printer) Run(ctx context.Context, a *conversation.Conversation, prompt string) (done protocol.Done, err error) {
 	p.names, p.steps = map[string]string{}, map[int]string{}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	emit := func(event agent.Event) {
-		if p.progress(event); p.JSON {
+		switch e := event.(type) {
+		case protocol.Busy, protocol.Idle:
+			return
+		case protocol.Done:
+			done = e
+		}
+		p.progress(event)
+		if p.JSON {
 			p.print(eventLine(event))
 		}
 		if p.err != nil {
 			stop()
 		}
-		done, _ = event.(app.Done)
 	}
-	emit(start{p.Version, a.Conversation().ID(), a.Model()})
-	a.Run(ctx, prompt, emit)
+	emit(start{p.Version, a.Record().ID(), a.Model()})
+	a.Listen(emit)
+	if err := a.Send(prompt); err != nil {
+		return done, err
+	}
+	defer context.AfterFunc(ctx, a.Interrupt)()
+	a.Wait()
 	switch {
 	case p.JSON:
 	case done.Output != nil:
 		p.print(encode(done.Output))
-	case done.Text != "" && done.Reason != app.Failed:
+	case done.Text != "" && done.Reason != protocol.Failed:
 		p.print(strings.TrimRight(text.Stream(done.Text), "\n") + "\n")
 	}
 	return done, p.err
@@ -102,7 +114,7 @@ func (p *Printer) progress(event agent.Event) {
 		}
 	case agent.UserEvent:
 		p.reply.Reset()
-	case conversation.Call:
+	case protocol.Call:
 		if said := strings.TrimSpace(p.reply.String()); said != "" && e.Parent == "" {
 			p.sayf("%s", said)
 		}
@@ -112,7 +124,7 @@ func (p *Printer) progress(event agent.Event) {
 		p.result(e)
 	case todo.Event:
 		for _, step := range e.Steps {
-			mark, word, _ := conversation.Look(step)
+			mark, word, _ := report.Look(step)
 			if line := fmt.Sprintf("%-2s %d. %s (%s)", mark, step.ID, text.Line(step.Content), word); line != p.steps[step.ID] {
 				p.steps[step.ID] = line
 				p.sayf("%s", line)
@@ -126,8 +138,8 @@ func (p *Printer) progress(event agent.Event) {
 		if p.sayf("Refused %s, since nobody can be asked: %s", e.Tool, e.Why); e.Flag != "" {
 			p.sayf("  To allow it, add: %s", e.Flag)
 		}
-	case app.Done:
-		p.sayf("%s", strings.Join(e.Receipt.Lines(unwrapped, false), "\n"))
+	case protocol.Done:
+		p.sayf("%s", strings.Join(report.Receipt(e.Receipt, unwrapped, false), "\n"))
 		if e.Error != "" {
 			p.sayf("cairn: %s", e.Error)
 		} else if e.Why != "" {

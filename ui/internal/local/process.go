@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/creack/pty"
-
-	"github.com/cairn/cairn/ui/internal/text"
 )
 
 const (
@@ -22,6 +20,8 @@ const (
 )
 
 var downloadBar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Downloading (\S+) [^\r\n%]*?(\d+)%`) })
+
+var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`) })
 
 // process is one life of llama-server.
 type process struct {
@@ -67,7 +67,7 @@ func (p *process) Write(output []byte) (int, error) {
 func (p *process) lines() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	lines := strings.Split(text.Output(strings.ReplaceAll(string(p.tail), "\r", "\n")), "\n")
+	lines := strings.Split(colour().ReplaceAllString(strings.ReplaceAll(string(p.tail), "\r", "\n"), ""), "\n")
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 

@@ -1,0 +1,28 @@
+package conversation
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+const systemPrompt = "You are cairn, a coding agent in the user's terminal. Read code before you change it, make the smallest change that does the job, " +
+	"and follow the project's conventions. Put independent calls in one reply. Never claim what you have not checked. " +
+	"Answer briefly, in the user's language."
+
+// system is the same for every request, so that providers' caches hit.
+func (c *Conversation) system() string {
+	guide := c.workspace.Guide
+	parts := []string{systemPrompt + fmt.Sprintf("\nProject: %s (%s)", c.workspace.Root(), runtime.GOOS)}
+	for _, rules := range guide.Rules {
+		parts = append(parts, rules.String())
+	}
+	if len(guide.Skills) > 0 {
+		skills := "Skills. When one fits the task, read its file first:"
+		for _, skill := range guide.Skills {
+			skills += fmt.Sprintf("\n- %s: %s (%s)", skill.Name, skill.Description, skill.Path)
+		}
+		parts = append(parts, skills)
+	}
+	return strings.Join(parts, "\n\n")
+}

@@ -1,0 +1,84 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+)
+
+const (
+	subagentPrompt   = "You are a subagent. Nobody can answer questions, and only your last message is seen: make it a complete, short report."
+	subagentPlanNote = "Plan mode: change nothing. Look into the job, and report what you find."
+)
+
+type taskArgs struct {
+	Prompt string `json:"prompt"`
+}
+
+func (t *turn) taskTool() agent.Tool {
+	tool := agent.NewTool("task", "Give a self-contained job, such as a wide search, to a subagent that sees only the prompt. Several can run at once.", t.task)
+	tool.Parallel = true
+	tool.Spellings = &agent.Spellings{Names: []string{"agent", "subagent"}, Remarks: []string{"description"}}
+	return tool.WithoutEffects()
+}
+
+func (t *turn) task(ctx context.Context, in taskArgs) (agent.Result, error) {
+	child, err := t.newChild(ctx)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	result := agent.Result{Title: fmt.Sprintf("%.80s", strings.TrimSpace(in.Prompt)), Metadata: map[string]any{"conversation": child.record.ID()}}
+	subagent, err := child.newAgent(child.system()+"\n\n"+subagentPrompt, child.workspace.Kit.Tools(), child.modeNotes(subagentPlanNote))
+	if err == nil {
+		err = child.streamAgent(ctx, subagent, in.Prompt)
+	}
+	result.Output = child.done.Text
+	return result, errors.Join(err, t.record.SaveUsage(child.usage), child.record.Close())
+}
+
+// newChild returns a run of a new conversation on the same workspace, whose calls show under the call in ctx.
+func (t *turn) newChild(ctx context.Context) (*turn, error) {
+	stored, err := t.record.Child()
+	if err != nil {
+		return nil, err
+	}
+	c := &Conversation{engine: t.engine, workspace: t.workspace, record: stored, front: t.front, cfg: t.Config(), model: t.currentModel()}
+	child := c.newTurn()
+	child.out = forwardTo(agent.RunFrom(ctx), agent.CallID(ctx))
+	return child, nil
+}
+
+// forwardTo passes on what the user should see of a subagent's run. Its own words stay in its own conversation.
+func forwardTo(parent *agent.Run, callID string) func(agent.Event) {
+	prefix := callID + "/" // providers reuse ids, which only each thread keeps apart
+	return func(event agent.Event) {
+		switch e := event.(type) {
+		case protocol.Call:
+			e.ID = prefix + e.ID
+			e.Parent = callID
+			parent.Emit(e.CallEvent)
+		case agent.ProgressEvent:
+			e.ID = prefix + e.ID
+			parent.Emit(e)
+		case agent.ResultEvent:
+			e.ID = prefix + e.ID
+			parent.Emit(e)
+		case protocol.Approval:
+			e.CallID = prefix + e.CallID
+			parent.Emit(e)
+		case protocol.Usage:
+			parent.Emit(e.UsageEvent)
+		case agent.RetryEvent:
+			if e.Error != "" {
+				parent.Emit(agent.NoticeEvent{Text: "A subagent is trying again: " + e.Error})
+			}
+		case agent.NoticeEvent, permit.Refusal, protocol.Changed, protocol.Withdrawn:
+			parent.Emit(e)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// ErrMaxCost ends a run once the money is spent.
+var ErrMaxCost = errors.New("the cost limit was reached")
+
+// Meter counts what every request of the process costs: replies, failed attempts, summaries and subagents.
+type Meter struct {
+	mu      sync.Mutex
+	dollars float64
+}
+
+func (m *Meter) add(dollars float64) (total float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.dollars += dollars
+	return m.dollars
+}
+
+// Middleware counts requests, and makes no more once limit is spent. Zero is no limit. List it last.
+func (m *Meter) Middleware(limit float64, notice func(string)) agent.Middleware {
+	spent := func(dollars float64) bool { return m.add(dollars) >= limit && limit > 0 }
+	return agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+		if spent(0) {
+			return agent.Message{}, ErrMaxCost
+		}
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		emit := req.Emit
+		req.Emit = func(event agent.Event) {
+			// The model reports an attempt that was billed and gave no reply, and would then try again.
+			if failed, isUsage := event.(agent.UsageEvent); isUsage && spent(failed.Cost) {
+				stop(ErrMaxCost)
+			}
+			emit(event)
+		}
+		reply, err := next.Generate(ctx, req)
+		if err != nil && errors.Is(context.Cause(ctx), ErrMaxCost) {
+			return reply, ErrMaxCost
+		}
+		if m.add(reply.Usage.Cost) == 0 && limit > 0 && err == nil {
+			notice("--max-cost cannot be enforced: the provider reports no cost, and cairn has no prices for this model. Give them in the config.")
+		}
+		return reply, err
+	}}
+}

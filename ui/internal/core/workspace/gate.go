@@ -1,0 +1,41 @@
+package workspace
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/tools/permit"
+)
+
+func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
+	saved, err := w.cfg.SavedRules()
+	if err != nil {
+		return nil, err
+	}
+	c := permit.Config{Kit: w.Kit, Mode: permit.Mode(w.cfg.Mode), Allow: slices.Concat(w.cfg.Allow, saved), Deny: w.cfg.Deny,
+		NoSandbox: w.cfg.NoSandbox, Ask: ask}
+	for _, hook := range w.cfg.Hooks {
+		c.Protected = append(c.Protected, hook.Command)
+	}
+	for _, skill := range w.Guide.Skills {
+		c.Readable = append(c.Readable, filepath.Dir(skill.Path))
+	}
+	return permit.New(c)
+}
+
+// ChangeRules saves and removes allow rules for this project. They count at once.
+func (w *Workspace) ChangeRules(add, remove []string) error {
+	for i, rule := range add {
+		add[i] = strings.TrimSpace(rule)
+		if err := permit.CheckRule(add[i]); err != nil {
+			return err
+		}
+	}
+	if err := w.cfg.ChangeRules(add, remove); err != nil {
+		return err
+	}
+	saved, err := w.cfg.SavedRules()
+	return errors.Join(err, w.Gate.SetAllow(slices.Concat(w.cfg.Allow, saved)))
+}

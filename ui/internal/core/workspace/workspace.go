@@ -1,0 +1,114 @@
+// Package workspace holds what lives as long as one root folder is open: the tools, the gate, the
+// hooks, the project's guide and its MCP servers.
+package workspace
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/guide"
+)
+
+// Ask puts a question to the user, and must return when its context ends.
+type Ask func(context.Context, permit.Question) permit.Answer
+
+// Workspace is safe for concurrent use.
+type Workspace struct {
+	Guide guide.Guide
+	Kit   *tools.Kit
+	Gate  *permit.Gate
+	// Hooks runs the user's hooks.
+	Hooks agent.Middleware
+
+	cfg     config.Config
+	model   atomic.Pointer[engine.Model]
+	servers *mcp.Pool
+	opened  time.Time
+}
+
+// Open starts nothing but the MCP servers, so its errors all mean wrong configuration. model may be
+// nil. If ask is nil, whatever would ask is refused. Close the workspace when done.
+func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
+	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg.Places), opened: time.Now()}
+	w.UseModel(model)
+	var err error
+	if w.Hooks, err = w.commandHooks(); err != nil {
+		return nil, err
+	}
+	w.Kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
+		Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network})
+	if err != nil {
+		return nil, err
+	}
+	if w.Gate, err = w.newGate(ask); err != nil {
+		return nil, err
+	}
+	w.servers = mcp.Start(cfg.MCP, cfg.Project, w.keyVariables())
+	return w, nil
+}
+
+// Close ends every process that the workspace started.
+func (w *Workspace) Close() {
+	w.Kit.Close()
+	w.servers.Close()
+}
+
+// Root returns the folder that the tools work in.
+func (w *Workspace) Root() string { return w.cfg.Project }
+
+// Problems lists what could not be used of the project's own files.
+func (w *Workspace) Problems() (problems []string) {
+	for _, problem := range w.Guide.Problems {
+		problems = append(problems, problem.Error())
+	}
+	if w.cfg.Untrusted != nil {
+		problems = append(problems, "This project's .cairn/config.toml is not trusted, so only its deny rules apply. See it with: cairn trust")
+	}
+	return problems
+}
+
+// UseModel names the model whose key commands must not see, and whose window results must fit.
+func (w *Workspace) UseModel(model *engine.Model) { w.model.Store(model) }
+
+func (w *Workspace) keyVariables() []string { return w.model.Load().KeyVariables() }
+
+// resultLimit keeps one result to about a fifth of the window.
+func (w *Workspace) resultLimit() int {
+	const largest, bytesPerToken = 30_000, 3
+	model := w.model.Load()
+	if model == nil {
+		return largest
+	}
+	return min(largest, model.Window()*bytesPerToken/5)
+}
+
+// Reach says which files a call may change: those that it names, any if it names none, or none at all.
+func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (paths []string, changes bool) {
+	if effects.Action == agent.Writes || effects.Action == agent.Edits {
+		return []string{w.Kit.Abs(effects.Path)}, true
+	}
+	return nil, !w.Gate.OnlyReads(ctx, effects)
+}
+
+// JobOutput returns the end of a background command's output.
+func (w *Workspace) JobOutput(job tools.Job) (string, error) {
+	const most = 64 << 10
+	log, err := os.Open(job.Log)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = log.Close() }()
+	_, _ = log.Seek(-most, io.SeekEnd) // a shorter log is read from its start
+	output, err := io.ReadAll(io.LimitReader(log, most))
+	return string(output), err
+}
