@@ -151,6 +151,7 @@ func TestASearchAsksForEverySecretThatItWouldReach(t *testing.T) {
 		{"touch f", "xxd -l 16 -p f", "run"},
 		{"touch f g", "xxd -ps f g", "ask"},
 		{"touch f", "xxd f -p", "ask"},
+		{"touch f", "git config user.name --get", "ask"},
 		{"touch f", "tree -Io x f", "ask"},
 	} {
 		g := newGated(t, tooltest.Tree(t, nil), Config{})

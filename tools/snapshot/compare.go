@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -41,32 +42,42 @@ func walk(at name, before, after *node, visit func(at name, before, after *node)
 	}
 }
 
-// compare returns what a command that began at begun has changed.
-func compare(before, after *node, begun time.Time) (r record) {
-	const clockTick = 10 * time.Millisecond
-	aged, known, ignoredShrank := map[name]bool{}, map[string]bool{}, false
+// compare returns what a call that began at begun has changed. command is its text, if it has one.
+func compare(project string, before, after *node, begun time.Time, command string) (r record) {
+	o := origins{project: project, begun: begun, before: before, command: command, inodes: map[uint64]bool{}, times: map[int64]bool{}}
+	left, reached := map[uint64]name{}, map[uint64]name{} // where a .git went from and to, by its inode
 	walk(".", before, after, func(at name, old, now *node) {
+		ignored := old.Ignored || now.Ignored
 		switch {
 		case old.unscanned() || now.unscanned():
 			r.Skipped = append(r.Skipped, "(what commands changed in "+at+")")
+			return
 		case old.Stamp == now.Stamp && old.State.same(now.State):
+			return
 		case old.Ignored && now.Ignored && old.Name == ".git": // most git commands touch it
-		case old.Ignored || now.Ignored:
+			return
+		case ignored && isCache(at.under(project)):
+			return
+		case ignored:
 			r.Skipped = append(r.Skipped, at)
-			ignoredShrank = ignoredShrank || old.State.exists()
 		default:
 			r.note(at, old.State, now.State)
-			known[old.State.Blob], aged[at] = true, now.Stamp.Modified < begun.Add(-clockTick).UnixNano()
+		}
+		o.see(at, old, now)
+		if old.Name == ".git" {
+			left[old.Stamp.Inode] = at.parent()
+		} else if now.Name == ".git" {
+			reached[now.Stamp.Inode] = at.parent()
 		}
 	})
-	// Old content that is new here may have been moved out of an ignored place. A rewind could
-	// not move it back, so it must not delete it.
-	r.Changes = slices.DeleteFunc(r.Changes, func(c change) bool {
-		moved := ignoredShrank && aged[c.Path] && c.After.isFile() && !known[c.After.Blob]
-		if moved {
-			r.Skipped = append(r.Skipped, c.Path)
+	only := o.onlyCopies()
+	for i, c := range r.Changes {
+		r.Changes[i].Only = only[c.Path]
+	}
+	for _, inode := range slices.Sorted(maps.Keys(left)) {
+		if from, to := left[inode], reached[inode]; to != "" && !from.top() && !to.top() {
+			r.Moves = append(r.Moves, move{from, to})
 		}
-		return moved
-	})
+	}
 	return r
 }

@@ -12,6 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
+
+	"github.com/cairn/cairn/tools/program"
 )
 
 // Entry is what one call changed.
@@ -51,6 +54,9 @@ type Journal struct {
 	mu  sync.Mutex
 	log *log
 
+	// fault is set by tests, to make a write fail.
+	fault func() error
+
 	background context.Context
 	stop       context.CancelFunc
 	warming    sync.WaitGroup
@@ -63,6 +69,7 @@ func Open(dir, project, conversation string, dirs ...string) *Journal {
 	j := &Journal{dir: filepath.Join(dir, "snapshots"), conversation: conversation, dirs: dirs,
 		turn: make(chan struct{}, 1), scanning: make(chan struct{}, 1)}
 	j.project = sync.OnceValues(func() (string, error) { return resolve(project) })
+	program.AddProject(append([]string{project}, dirs...)...)
 	j.store = newStore(filepath.Join(j.dir, "git"))
 	j.background, j.stop = context.WithCancel(context.Background())
 	return j
@@ -114,7 +121,7 @@ func (j *Journal) Len() int {
 	return l.len()
 }
 
-// current returns the journal as it is now. The first time, it also records a call that a kill cut short.
+// current returns the journal as it is now. The first time, it also deals with what a kill cut short.
 func (j *Journal) current() (log, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -122,6 +129,9 @@ func (j *Journal) current() (log, error) {
 		l, err := readLog(j.file(j.conversation, logSuffix))
 		if err != nil {
 			return log{}, err
+		}
+		if err := j.recoverTransaction(&l); err != nil {
+			return l, fmt.Errorf("taking back an interrupted rewind: %w", err)
 		}
 		if err := j.salvage(&l); err != nil {
 			return l, fmt.Errorf("recording an interrupted call: %w", err)
@@ -138,6 +148,7 @@ func (j *Journal) add(r record) (index int, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	index = j.log.len()
+	r.Ended = time.Now().UTC().Round(0)
 	return index, j.log.append(j.file(j.conversation, logSuffix), r)
 }
 
@@ -160,7 +171,7 @@ func (j *Journal) Delete() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.log = nil
-	for _, suffix := range []string{pendingSuffix, logSuffix} {
+	for _, suffix := range []string{pendingSuffix, transactionSuffix, logSuffix} {
 		if err := os.Remove(j.file(j.conversation, suffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
@@ -37,12 +38,26 @@ type record struct {
 	Back *int `json:"back,omitempty"`
 	// Unsure marks a call that a kill cut short. Some of its changes may be the user's, made since.
 	Unsure bool `json:"unsure,omitempty"`
+	// Exact marks a call that is known to have made its changes itself: a file tool's, or a restore.
+	Exact bool      `json:"exact,omitempty"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Moves are the repositories that a command moved.
+	Moves []move `json:"moves,omitempty"`
+}
+
+type move struct {
+	From name `json:"from"`
+	To   name `json:"to"`
 }
 
 type change struct {
 	Path   name  `json:"path"`
 	Before state `json:"before,omitzero"`
 	After  state `json:"after,omitzero"`
+	// Only marks new content that was brought in from where no snapshot looks, and may be the only copy.
+	Only bool `json:"only,omitempty"`
+	// Shared marks a change that may be partly another conversation's.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // note adds the difference at path, if there is one.
@@ -51,7 +66,7 @@ func (r *record) note(path name, before, after state) {
 	case before.opaque() || after.opaque():
 		r.Skipped = append(r.Skipped, path)
 	case !before.same(after):
-		r.Changes = append(r.Changes, change{path, before, after})
+		r.Changes = append(r.Changes, change{Path: path, Before: before, After: after})
 	}
 }
 
@@ -178,7 +193,7 @@ func (l *log) append(path string, r record) error {
 		return err
 	}
 	if _, err := file.Write(text.Bytes()); err != nil {
-		return err
+		return errors.Join(err, file.Truncate(info.Size()))
 	}
 	l.records = append(l.records, r)
 	return nil

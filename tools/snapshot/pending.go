@@ -3,14 +3,19 @@ package snapshot
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 const (
@@ -24,9 +29,10 @@ const (
 type pending struct {
 	Version int
 	// Index is the one that the call's entry gets.
-	Index int
-	Begun time.Time
-	// Tree is set for a command, and Seen for an edit.
+	Index   int
+	Begun   time.Time
+	Command string
+	// Tree is set for a call that may change anything, and Seen for the paths that it names.
 	Tree *node
 	Seen map[name]sighting
 }
@@ -44,24 +50,60 @@ func (j *Journal) announce(p pending) (running, error) {
 		return running{}, err
 	}
 	p.Index = l.len()
-	file, err := os.OpenFile(j.file(j.conversation, pendingSuffix), os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return running{}, err
-	}
-	return begin(file, p)
+	return begin(j.file(j.conversation, pendingSuffix), p)
 }
 
-func begin(file *os.File, p pending) (running, error) {
+func begin(path string, p pending) (running, error) {
 	p.Version = version
-	// Another process holds the lock only for a moment, to see whether the call is alive.
-	err := unix.Flock(int(file.Fd()), unix.LOCK_EX)
-	if err == nil {
-		err = gob.NewEncoder(file).Encode(p)
+	file, err := writeLocked(path, func(file *os.File) error { return gob.NewEncoder(file).Encode(p) })
+	return running{file, p.Tree}, err
+}
+
+// writeLocked makes a file that stays locked while it is open, which shows that its writer is alive.
+func writeLocked(path string, write func(*os.File) error) (*os.File, error) {
+	for {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		// Another process holds the lock only while it deals with the file, which it may remove.
+		err = unix.Flock(int(file.Fd()), unix.LOCK_EX)
+		if err == nil && !stillNamed(file) {
+			_ = file.Close()
+			continue
+		}
+		if err == nil {
+			err = write(file)
+		}
+		if err != nil {
+			return nil, errors.Join(err, os.Remove(path), file.Close())
+		}
+		return file, nil
 	}
-	if err != nil {
-		return running{}, errors.Join(err, os.Remove(file.Name()), file.Close())
+}
+
+func stillNamed(file *os.File) bool {
+	held, _ := file.Stat()
+	named, err := os.Stat(file.Name())
+	return err == nil && os.SameFile(held, named)
+}
+
+// claim locks and returns the conversation's file with this suffix if its writer was killed, and
+// otherwise returns nil. It reads l again, since the writer may have added to it.
+func (j *Journal) claim(suffix string, l *log) (*os.File, error) {
+	file, err := os.Open(j.file(j.conversation, suffix))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return running{file, p.Tree}, nil
+	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return nil, file.Close()
+	}
+	if *l, err = readLog(j.file(j.conversation, logSuffix)); err != nil || !stillNamed(file) {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // finish ends a call. Its tree, being written already, becomes the cache.
@@ -77,10 +119,8 @@ func (j *Journal) finish(r running) {
 }
 
 func (j *Journal) writeCache() {
-	if file, err := os.CreateTemp(j.dir, "tmp_"); err == nil {
-		if r, err := begin(file, pending{Tree: j.tree}); err == nil {
-			j.finish(r)
-		}
+	if r, err := begin(filepath.Join(j.dir, "tmp_"+rand.Text()), pending{Tree: j.tree}); err == nil {
+		j.finish(r)
 	}
 }
 
@@ -101,44 +141,58 @@ func readPending(path string) (p pending) {
 
 // salvage records the call that was running when its process was killed, if there was one.
 func (j *Journal) salvage(l *log) error {
-	path := j.file(j.conversation, pendingSuffix)
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	file, err := j.claim(pendingSuffix, l)
+	if file == nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
-		return nil
-	}
-	// The call may have ended in good order since the journal was read.
-	if *l, err = readLog(j.file(j.conversation, logSuffix)); err != nil {
-		return err
-	}
-	held, _ := file.Stat()
-	if named, err := os.Stat(path); err != nil || !os.SameFile(held, named) {
-		return nil
-	}
 	var r record
-	switch p := readPending(path); {
-	case p.Index != l.len():
-	case p.Tree != nil:
-		var after *node
-		if after, err = j.scan(context.Background(), p.Tree.dirs(), p.Tree, false); err == nil {
-			r = compare(p.Tree, after, p.Begun)
+	if p := readPending(file.Name()); p.Version != 0 && p.Index == l.len() {
+		j.removeUnfinished(p)
+		if r, _, err = j.outcome(context.Background(), p); err != nil {
+			r = record{Skipped: []name{"(a call that was interrupted)"}}
 		}
-	case p.Seen != nil:
-		r, err = j.since(p.Seen)
 	}
+	r.Unsure = true
+	if !r.empty() {
+		if err := l.append(j.file(j.conversation, logSuffix), r); err != nil {
+			return err
+		}
+	}
+	return os.Remove(file.Name())
+}
+
+// removeUnfinished clears the copy that a killed edit was writing beside its file.
+func (j *Journal) removeUnfinished(p pending) {
+	project, err := j.project()
 	if err != nil {
-		r = record{Skipped: []name{"(a call that was interrupted)"}}
+		return
 	}
-	if r.Unsure = true; !r.empty() {
-		err = l.append(j.file(j.conversation, logSuffix), r)
+	for path, seen := range p.Seen {
+		if !seen.State.isDir() {
+			files.RemoveUnfinished(context.Background(), path.parent().under(project))
+		}
 	}
+}
+
+// Recover clears up after every process that was killed in this project, whatever its conversation:
+// it takes back a restore that was half done, and removes the unfinished copy of an edit.
+func (j *Journal) Recover() (err error) {
+	project, err := j.project()
 	if err != nil {
 		return err
 	}
-	return os.Remove(path)
+	entries, _ := os.ReadDir(j.dir) // there may be no snapshots yet
+	for _, entry := range entries {
+		suffix := filepath.Ext(entry.Name())
+		conversation, _ := url.PathUnescape(strings.TrimSuffix(entry.Name(), suffix))
+		// A killed command is left for its own conversation, since recording it takes a scan.
+		if suffix == transactionSuffix || suffix == pendingSuffix && readPending(filepath.Join(j.dir, entry.Name())).Tree == nil {
+			other := Open(filepath.Dir(j.dir), project, conversation)
+			_, failure := other.current()
+			other.Close()
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }

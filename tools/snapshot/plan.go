@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // Plan is what a restore does.
@@ -18,6 +22,10 @@ type Plan struct {
 	Conflicts []string
 	// Skipped are left as they are, even with force, because a copy is lacking.
 	Skipped []string
+	// Kept are files that a command brought in, and that stay because they may be the only copies.
+	Kept []string
+	// Committed are the files that go back though their changes are in git's latest commit, which stays.
+	Committed []string
 }
 
 // trail is the net effect of some entries on one path.
@@ -25,6 +33,8 @@ type trail struct {
 	first, last state
 	// broken is set if something else changed the path between them.
 	broken bool
+	// made are the contents that they gave it.
+	made []string
 }
 
 // owns reports whether what is at the path now is all cairn's doing. In a folder, only what it holds can be the user's.
@@ -37,11 +47,14 @@ type planner struct {
 	*survey
 	trails map[name]*trail
 	// targets is what each path that must change is to become.
-	targets            map[name]state
-	conflicts, skipped []name
+	targets                  map[name]state
+	conflicts, skipped, kept []name
+	// arrivals are the changes that are Only, and moves those of repositories, newest first.
+	arrivals []change
+	moves    []move
 }
 
-func (j *Journal) plan(position int) (*planner, error) {
+func (j *Journal) plan(ctx context.Context, position int) (*planner, error) {
 	l, err := j.current()
 	if err != nil {
 		return nil, err
@@ -58,9 +71,13 @@ func (j *Journal) plan(position int) (*planner, error) {
 	if p.survey, err = j.newSurvey(); err != nil {
 		return nil, err
 	}
+	p.leaveMovedRepositories()
+	if err := p.keepOnlyCopies(); err != nil {
+		return nil, err
+	}
 	// Sorted, a folder comes before what is in it.
 	for _, path := range slices.Sorted(maps.Keys(p.trails)) {
-		if err := p.consider(path); err != nil {
+		if err := cmp.Or(ctx.Err(), p.consider(path)); err != nil {
 			return nil, err
 		}
 	}
@@ -76,13 +93,19 @@ func (p *planner) follow(records []record, position int) {
 			continue
 		}
 		p.skipped = append(p.skipped, r.Skipped...)
+		p.moves = append(p.moves, r.Moves...)
 		for _, c := range r.Changes {
 			t := p.trails[c.Path]
 			if t == nil {
 				t = &trail{first: c.After, last: c.After}
 				p.trails[c.Path] = t
 			}
-			t.first, t.broken = c.Before, t.broken || r.Unsure || !t.first.same(c.After)
+			t.broken = t.broken || r.Unsure || c.Shared || !t.first.same(c.After)
+			t.first = c.Before
+			t.made = append(t.made, c.After.Blob)
+			if c.Only {
+				p.arrivals = append(p.arrivals, c)
+			}
 		}
 	}
 }
@@ -199,13 +222,32 @@ func (p *planner) empty(path name) (bool, error) {
 func (p *planner) changes() (changes []change) {
 	for _, path := range slices.Sorted(maps.Keys(p.targets)) {
 		if now := p.seen[path].State; !now.same(p.targets[path]) {
-			changes = append(changes, change{path, now, p.targets[path]})
+			changes = append(changes, change{Path: path, Before: now, After: p.targets[path]})
 		}
 	}
 	return changes
 }
 
 func (j *Journal) describe(p *planner) (Plan, error) {
-	files, err := j.store.count(p.changes())
-	return Plan{Files: files, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped)}, err
+	changes := p.changes()
+	counted, err := j.store.count(changes)
+	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept), Committed: p.committed(changes)}, err
+}
+
+// committed returns the paths among changes of which git's HEAD holds a version that is being taken back.
+func (p *planner) committed(changes []change) []string {
+	if len(changes) == 0 || files.Repository(p.project) == "" {
+		return nil
+	}
+	listing, _ := files.ReadGit(p.project, "ls-tree", "-r", "-z", "HEAD") // there may be no commit yet
+	var paths []name
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		fields, path, _ := strings.Cut(entry, "\t")
+		blob := fields[strings.LastIndexByte(fields, ' ')+1:]
+		target, planned := p.targets[name(path)]
+		if t := p.trails[name(path)]; planned && t != nil && target.Blob != blob && slices.Contains(t.made, blob) {
+			paths = append(paths, name(path))
+		}
+	}
+	return sorted(paths)
 }

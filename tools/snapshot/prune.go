@@ -26,6 +26,10 @@ func (j *Journal) prune(ctx context.Context, tree *node, limit int64) error {
 	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()) < day {
 		return nil
 	}
+	// What a transaction overwrote is in no journal yet.
+	if open, err := j.listing(transactionSuffix); err != nil || len(open) > 0 {
+		return err
+	}
 	needed := map[string]bool{}
 	// A call that ends moves from its pending file to its journal, so they are read in that order.
 	pendings, err := j.listing(pendingSuffix)
@@ -99,7 +103,10 @@ func (j *Journal) pruneJournals(ctx context.Context, needed map[string]bool, lim
 func (j *Journal) listing(suffix string) (files []fs.FileInfo, err error) {
 	entries, err := os.ReadDir(j.dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), suffix) {
+		if !strings.HasSuffix(entry.Name(), suffix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
 			files = append(files, info)
 		}
 	}

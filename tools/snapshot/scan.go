@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // The most that a project may hold, apart from what is ignored.
@@ -23,6 +25,9 @@ const (
 	maxFiles = 200_000
 	maxBytes = 2 << 30
 )
+
+// coarsestTick is the step of the times of files where it is largest.
+const coarsestTick = 2 * time.Second
 
 var errTooMuch = fmt.Errorf("the project has over %d files or %d GB that are not in a .gitignore", maxFiles, maxBytes>>30)
 
@@ -35,6 +40,8 @@ type node struct {
 	Ignored bool
 	// Racy ones were seen so soon after a change that another might leave the same stamp.
 	Racy bool
+	// Rules is set on a root, to the fingerprint of the ignore rules that its names were judged by.
+	Rules string
 	// Children are sorted by name.
 	Children []*node
 }
@@ -61,7 +68,7 @@ func (n *node) child(name string) *node {
 	return nil
 }
 
-// scanner walks one root once. It lists a folder, asks git about a name, or reads a file only if that has changed.
+// scanner walks one root once. It lists a folder, judges a name, or reads a file only if that has changed.
 type scanner struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
@@ -79,13 +86,12 @@ type scanner struct {
 	files, bytes atomic.Int64
 
 	mu     sync.Mutex
-	judge  *dialogue
 	unread map[string]*node
 }
 
 // scan returns the project and dirs as they are now, with every file's content saved. They are the
 // children of the node that it returns: the project as ".", and the others by their real paths.
-func (j *Journal) scan(ctx context.Context, dirs []string, old *node, rejudge bool) (*node, error) {
+func (j *Journal) scan(ctx context.Context, dirs []string, old *node, judge judging) (*node, error) {
 	project, err := j.project()
 	if err = cmp.Or(err, j.store.ready()); err != nil {
 		return nil, err
@@ -97,7 +103,7 @@ func (j *Journal) scan(ctx context.Context, dirs []string, old *node, rejudge bo
 		}
 	}
 	slices.Sort(roots[1:])
-	first, err := j.scanRoot(ctx, project, ".", roots, old.child("."), rejudge)
+	first, err := j.scanRoot(ctx, project, ".", roots, old.child("."), judge)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +111,7 @@ func (j *Journal) scan(ctx context.Context, dirs []string, old *node, rejudge bo
 	for _, dir := range roots[1:] {
 		root, err := (*node)(nil), errTooMuch
 		if _, known := j.tooMuch.Load(dir); !known {
-			root, err = j.scanRoot(ctx, dir, dir, roots, old.child(dir), rejudge)
+			root, err = j.scanRoot(ctx, dir, dir, roots, old.child(dir), judge)
 		}
 		if errors.Is(err, errTooMuch) {
 			j.tooMuch.Store(dir, true)
@@ -126,9 +132,19 @@ func within(dir, path string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
-func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []string, old *node, rejudge bool) (*node, error) {
+func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []string, old *node, judge judging) (*node, error) {
 	if home, err := resolve(os.Getenv("HOME")); err == nil && os.Getenv("HOME") != "" && within(project, home) {
 		return nil, errors.New("cairn was started in the home folder or above it, which is too much to snapshot")
+	}
+	ignore, rules := newIgnore(project), ""
+	if old != nil {
+		rules = old.Rules
+	}
+	rejudge := judge == allNames
+	if judge != newNames {
+		fingerprint := ignore.Fingerprint()
+		rejudge = rejudge || fingerprint != rules
+		rules = fingerprint
 	}
 	s := &scanner{store: j.store, project: project, roots: roots, begun: time.Now().UnixNano(), rejudge: rejudge,
 		helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), unread: map[string]*node{}}
@@ -139,11 +155,10 @@ func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []st
 	if err != nil || !at.unread().isDir() {
 		return nil, fmt.Errorf("%s is not a folder that can be read", project)
 	}
-	root := s.folder(project, old, s.fresh(name, at, false))
-	if err = context.Cause(s.ctx); s.judge != nil {
-		err = s.judge.end(err)
-	}
-	if err == nil {
+	root := s.fresh(name, at, false)
+	root.Rules = rules
+	root = s.folder(project, ignore, old, root)
+	if err = context.Cause(s.ctx); err == nil {
 		s.saveAll() // only now, so that a project over the limits stores nothing
 		err = context.Cause(s.ctx)
 	}
@@ -153,7 +168,7 @@ func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []st
 func (s *scanner) fresh(name string, at stamp, ignored bool) *node {
 	tick := 20 * time.Millisecond
 	if at.Changed%int64(time.Second) == 0 {
-		tick = 2 * time.Second // the file system keeps no fractions
+		tick = coarsestTick // the file system keeps no fractions
 	}
 	return &node{Name: name, Stamp: at, State: at.unread(), Ignored: ignored, Racy: !ignored && at.Changed > s.begun-int64(tick)}
 }
@@ -169,7 +184,7 @@ func (s *scanner) spread(group *sync.WaitGroup, f func()) {
 }
 
 // folder fills in now, or returns old if nothing in it has changed.
-func (s *scanner) folder(path string, old, now *node) *node {
+func (s *scanner) folder(path string, ignore *files.Ignore, old, now *node) *node {
 	if s.ctx.Err() != nil {
 		return now
 	}
@@ -191,12 +206,14 @@ func (s *scanner) folder(path string, old, now *node) *node {
 		s.fail(errTooMuch)
 		now.Children = nil
 	}
-	folders := s.update(fd, path, now.Children)
+	folders := s.update(fd, path, ignore, now.Children)
 	_ = unix.Close(fd)
 	var group sync.WaitGroup
 	for _, i := range folders {
 		child := now.Children[i]
-		s.spread(&group, func() { now.Children[i] = s.folder(path+"/"+child.Name, old.child(child.Name), child) })
+		s.spread(&group, func() {
+			now.Children[i] = s.folder(path+"/"+child.Name, ignore.Enter(child.Name), old.child(child.Name), child)
+		})
 	}
 	group.Wait()
 	now.Children = slices.DeleteFunc(now.Children, func(child *node) bool { return !child.State.exists() })
@@ -229,7 +246,7 @@ func (s *scanner) list(path string, old *node) []*node {
 }
 
 // update replaces the children that have changed, and returns the indexes of the folders to enter.
-func (s *scanner) update(fd int, path string, children []*node) (folders []int) {
+func (s *scanner) update(fd int, path string, ignore *files.Ignore, children []*node) (folders []int) {
 	var unjudged []*node
 	var changed []int
 	var size int64
@@ -252,7 +269,9 @@ func (s *scanner) update(fd int, path string, children []*node) (folders []int) 
 			size += at.Size
 		}
 	}
-	s.ignore(path, unjudged)
+	for _, n := range unjudged {
+		n.Ignored = n.Name != rulesFile && ignore.Ignores(n.Name, n.Stamp.unread().isDir()) || path+"/"+n.Name == s.own
+	}
 	for _, i := range changed {
 		switch child := children[i]; {
 		case child.Ignored:

@@ -18,6 +18,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/cairn/cairn/tools/program"
 )
 
 const idSize = sha1.Size
@@ -31,20 +33,17 @@ type store struct {
 func newStore(dir string) *store {
 	s := &store{dir: dir}
 	s.ready = sync.OnceValue(func() error {
-		if _, err := exec.LookPath("git"); err != nil {
-			return errors.New("git is not on the PATH")
+		if _, err := program.Find("git"); err != nil {
+			return err
 		}
-		for _, folder := range []string{"objects", "refs", "info"} {
+		for _, folder := range []string{"objects", "refs"} {
 			if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
 				return err
 			}
 		}
-		for file, content := range map[string]string{"HEAD": "ref: refs/heads/none\n", "info/exclude": alwaysIgnored} {
-			if old, _ := os.ReadFile(filepath.Join(dir, file)); string(old) != content {
-				if err := place(filepath.Join(dir, file), []byte(content)); err != nil {
-					return err
-				}
-			}
+		const head = "ref: refs/heads/none\n"
+		if old, _ := os.ReadFile(filepath.Join(dir, "HEAD")); string(old) != head {
+			return place(filepath.Join(dir, "HEAD"), []byte(head))
 		}
 		return nil
 	})
@@ -69,26 +68,21 @@ func place(path string, content []byte) error {
 
 // git prepares a command that sees no configuration, variable or attribute of the user's.
 func (s *store) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := program.Command(ctx, "git", args...)
 	dir, _ := filepath.Abs(s.dir) // ready has made it, so it has a path
 	cmd.Dir, cmd.Stderr = dir, &strings.Builder{}
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=1", "LC_ALL=C"}
+	cmd.Env = []string{"PATH=" + program.Path(), "GIT_DIR=" + dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=1", "LC_ALL=C"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // an interrupted command must still be recorded
 	return cmd
 }
 
-// dialogue is a git command that answers as it is asked.
-type dialogue struct {
+// reading is a git command whose output is read as it comes.
+type reading struct {
 	cmd *exec.Cmd
-	in  io.WriteCloser
 	out *bufio.Reader
 }
 
-func start(cmd *exec.Cmd) (*dialogue, error) {
-	in, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
+func start(cmd *exec.Cmd) (*reading, error) {
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -96,11 +90,11 @@ func start(cmd *exec.Cmd) (*dialogue, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &dialogue{cmd, in, bufio.NewReader(out)}, nil
+	return &reading{cmd, bufio.NewReader(out)}, nil
 }
 
 // end stops the command, and adds its last words to err.
-func (d *dialogue) end(err error) error {
+func (d *reading) end(err error) error {
 	_ = d.cmd.Process.Kill() // its answers are all in, or no longer wanted
 	_ = d.cmd.Wait()
 	if words := strings.TrimSpace(fmt.Sprint(d.cmd.Stderr)); err != nil && words != "" {
@@ -153,16 +147,31 @@ func (s *store) put(kind string, content []byte) (id string, err error) {
 	return id, err
 }
 
-// blob asks git cat-file for a blob, and checks that it is the one.
-func (d *dialogue) blob(id string) ([]byte, error) {
-	fmt.Fprintln(d.in, id)
-	var size int
-	line, _ := d.out.ReadString('\n')
-	if _, err := fmt.Sscanf(line, id+" blob %d\n", &size); err == nil && size <= maxFileSize {
-		content := make([]byte, size+1)
-		if _, err := io.ReadFull(d.out, content); err == nil && objectID("blob", content[:size]) == id {
-			return content[:size], nil
-		}
+// decompressors are kept for reuse, since making one costs more than reading a small file.
+var decompressors sync.Pool
+
+var errDamaged = errors.New("its saved copy is missing or damaged")
+
+// get reads a blob, and checks that it is the one.
+func (s *store) get(id string) ([]byte, error) {
+	packed, err := os.ReadFile(s.path(id))
+	if err != nil {
+		return nil, errDamaged
 	}
-	return nil, errors.New("its saved copy is missing or damaged")
+	r, reused := decompressors.Get().(io.Reader)
+	if reused {
+		err = r.(zlib.Resetter).Reset(bytes.NewReader(packed), nil)
+	} else {
+		r, err = zlib.NewReader(bytes.NewReader(packed))
+	}
+	if err != nil {
+		return nil, errDamaged
+	}
+	defer decompressors.Put(r)
+	object, err := io.ReadAll(io.LimitReader(r, 2*maxFileSize))
+	_, content, _ := bytes.Cut(object, []byte{0})
+	if err != nil || objectID("blob", content) != id {
+		return nil, errDamaged
+	}
+	return content, nil
 }

@@ -11,20 +11,32 @@ import (
 	"time"
 )
 
-// Track runs do, once and whatever else goes wrong, and records what it changed: at paths, or
-// anywhere in the project if paths is nil. Calls take turns, so that each owns its changes.
-// After an error the entry, if one could be stored, only says what was left out.
+const untracked = "(what commands changed)"
+
+// Call is what is known of a call before it runs.
+type Call struct {
+	// Paths are files that it may change, which are watched even if they are ignored or outside the project.
+	Paths []string
+	// Anywhere says that it may change anything in the project.
+	Anywhere bool
+	// Command is the text of a command. It helps to tell a file that was moved in from one that was unpacked.
+	Command string
+}
+
+// Track is [Journal.Record] for a call that changes paths or, if paths is nil, anything in the project.
 func (j *Journal) Track(ctx context.Context, paths []string, do func()) (Entry, error) {
+	return j.Record(ctx, Call{Paths: paths, Anywhere: paths == nil}, do)
+}
+
+// Record runs do, once and whatever else goes wrong, and records what it changed. Calls take turns,
+// so that each owns its changes. After an error the entry, if one could be stored, only says what was left out.
+func (j *Journal) Record(ctx context.Context, call Call, do func()) (Entry, error) {
 	ran := false
 	once := func() { ran = true; do() }
 	entry, err := Entry{Index: -1}, acquire(ctx, j.turn)
 	if err == nil {
 		defer func() { <-j.turn }()
-		if paths == nil {
-			entry, err = j.trackCommand(ctx, once)
-		} else {
-			entry, err = j.trackEdit(paths, once)
-		}
+		entry, err = j.record(ctx, call, once)
 	}
 	if !ran {
 		do()
@@ -33,14 +45,14 @@ func (j *Journal) Track(ctx context.Context, paths []string, do func()) (Entry, 
 		return entry, nil
 	}
 	if entry = (Entry{Index: -1}); !errors.Is(err, ctx.Err()) {
-		entry = j.enterGap(paths)
+		entry = j.enterGap(call.Paths)
 	}
 	return entry, fmt.Errorf("this change cannot be rewound: %w", err)
 }
 
 // enterGap records that a call ran untracked, so that a later diff or restore can say so.
 func (j *Journal) enterGap(paths []string) Entry {
-	r := record{Skipped: []name{"(what commands changed)"}}
+	r := record{Skipped: []name{untracked}}
 	if paths != nil {
 		project, _ := j.project() // without it the paths stay absolute
 		r.Skipped = nil
@@ -56,35 +68,87 @@ func (j *Journal) enterGap(paths []string) Entry {
 	return Entry{Index: -1}
 }
 
-func (j *Journal) trackEdit(paths []string, do func()) (Entry, error) {
-	before, err := j.newSurvey()
+func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, error) {
+	begun := time.Now()
+	p := pending{Command: call.Command}
+	if call.Anywhere {
+		if err := acquire(ctx, j.scanning); err != nil {
+			return Entry{}, err
+		}
+		defer func() { <-j.scanning }()
+		if err := j.refresh(ctx); err == nil {
+			p.Tree = j.tree
+		} else if call.Paths == nil {
+			return Entry{}, err
+		}
+	}
+	var err error
+	if p.Seen, err = j.lookAt(call.Paths); err != nil {
+		return Entry{}, err
+	}
+	p.Begun = time.Now()
+	announced, err := j.announce(p)
 	if err != nil {
 		return Entry{}, err
+	}
+	defer j.finish(announced)
+	do()
+	r, after, err := j.outcome(context.WithoutCancel(ctx), p)
+	if err != nil {
+		return Entry{}, err
+	}
+	if after != nil && !rulesDiffer(p.Tree, after) { // else the next refresh must find the change again
+		j.tree = after
+	}
+	if call.Anywhere && p.Tree == nil {
+		r.Skipped = append(r.Skipped, untracked)
+	}
+	r.Exact = !call.Anywhere
+	j.disown(&r, begun, r.Exact)
+	return j.enter(r)
+}
+
+// lookAt saves what is at paths.
+func (j *Journal) lookAt(paths []string) (map[name]sighting, error) {
+	before, err := j.newSurvey()
+	if err != nil {
+		return nil, err
 	}
 	for _, path := range paths {
 		folder, folderErr := resolve(filepath.Dir(path))
 		target, targetErr := resolve(path)
 		if err := errors.Join(folderErr, targetErr); err != nil {
-			return Entry{}, err
+			return nil, err
 		}
 		// If path is a link, the edit may write through it or replace it.
 		for _, path := range []string{filepath.Join(folder, filepath.Base(path)), target} {
 			if _, err := before.look(before.nameOf(path)); err != nil {
-				return Entry{}, err
+				return nil, err
 			}
 		}
 	}
-	p, err := j.announce(pending{Seen: before.seen})
-	if err != nil {
-		return Entry{}, err
+	return before.seen, nil
+}
+
+// outcome returns what has changed since a call began and, if that took a scan, the new tree.
+func (j *Journal) outcome(ctx context.Context, p pending) (r record, after *node, err error) {
+	named, err := j.since(p.Seen)
+	if err != nil || p.Tree == nil {
+		return named, nil, err
 	}
-	defer j.finish(p)
-	do()
-	r, err := j.since(before.seen)
-	if err != nil {
-		return Entry{}, err
+	if after, err = j.scan(ctx, p.Tree.dirs(), p.Tree, newNames); err != nil {
+		return r, nil, err
 	}
-	return j.enter(r)
+	project, _ := j.project() // the scan has resolved it
+	r = compare(project, p.Tree, after, p.Begun, p.Command)
+	for _, c := range named.Changes {
+		r.Skipped = slices.DeleteFunc(r.Skipped, func(path name) bool { return path == c.Path })
+		if !slices.ContainsFunc(r.Changes, func(d change) bool { return d.Path == c.Path }) {
+			r.Changes = append(r.Changes, c)
+		}
+	}
+	r.Skipped = append(r.Skipped, named.Skipped...)
+	return r, after, nil
 }
 
 // since returns what has changed at the paths that were seen.
@@ -104,31 +168,6 @@ func (j *Journal) since(seen map[name]sighting) (r record, err error) {
 	return r, nil
 }
 
-func (j *Journal) trackCommand(ctx context.Context, do func()) (Entry, error) {
-	if err := acquire(ctx, j.scanning); err != nil {
-		return Entry{}, err
-	}
-	defer func() { <-j.scanning }()
-	if err := j.refresh(ctx); err != nil {
-		return Entry{}, err
-	}
-	before, begun := j.tree, time.Now()
-	p, err := j.announce(pending{Tree: before, Begun: begun})
-	if err != nil {
-		return Entry{}, err
-	}
-	defer j.finish(p)
-	do()
-	after, err := j.scan(context.WithoutCancel(ctx), before.dirs(), before, false)
-	if err != nil {
-		return Entry{}, err
-	}
-	if !rulesDiffer(before, after) { // else the next refresh must find the change again
-		j.tree = after
-	}
-	return j.enter(compare(before, after, begun))
-}
-
 // refresh brings the tree up to date, so that what the user changed is not laid to the next command.
 func (j *Journal) refresh(ctx context.Context) error {
 	if j.untrackable != nil {
@@ -138,10 +177,10 @@ func (j *Journal) refresh(ctx context.Context) error {
 		j.cached = j.readCache()
 		j.tree = j.cached
 	}
-	tree, err := j.scan(ctx, j.dirs, j.tree, false)
+	tree, err := j.scan(ctx, j.dirs, j.tree, allIfStale)
 	// A new rule may be just what brings the project back under the limits.
 	if j.tree != nil && (errors.Is(err, errTooMuch) || err == nil && rulesDiffer(j.tree, tree)) {
-		tree, err = j.scan(ctx, j.dirs, j.tree, true)
+		tree, err = j.scan(ctx, j.dirs, j.tree, allNames)
 	}
 	if errors.Is(err, errTooMuch) {
 		j.untrackable = err // finding out again would slow every command

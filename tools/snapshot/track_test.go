@@ -45,8 +45,8 @@ func TestANewIgnoreRuleCreatesAndDeletesNothing(t *testing.T) {
 
 func TestWhatIsMovedOutOfAnIgnoredPlaceIsNotDeleted(t *testing.T) {
 	p := newProject(t, "echo data > .gitignore; mkdir data; echo d > data/d; echo a > a; touch -t 202001010000 data/d a")
-	equal(t, p.command("mv data kept; mv a b").Skipped, []string{"data", "kept/d"})
-	equal(t, must(p.Restore(0, false)).Skipped, []string{"data", "kept/d"})
+	equal(t, p.command("mv data kept; mv a b").Skipped, []string{"data"})
+	equal(t, must(p.Restore(0, false)).Kept, []string{"kept/d"})
 	p.wantPaths(".gitignore", "a", "kept", "kept/d")
 }
 

@@ -128,7 +128,7 @@ func (c *Change) Apply() error {
 			return err
 		}
 	}
-	return overwrite(c.Path, c.Before, c.After)
+	return Overwrite(c.Path, c.Before, c.After)
 }
 
 // replace renames a finished copy into place, with the owner and mode of old if there is one.
@@ -164,9 +164,9 @@ func replace(path string, data []byte, old fs.FileInfo) (err error) {
 	return os.Rename(pending.Name(), path)
 }
 
-// overwrite changes the file itself, which keeps its hard links. It grows the file first, so
+// Overwrite changes the file itself, which keeps its hard links. It grows the file first, so
 // that a full disk is found before an old byte is touched.
-func overwrite(path string, before, after []byte) (err error) {
+func Overwrite(path string, before, after []byte) (err error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ func harmlessGitOptions(subcommand string) (options string, listed bool) {
 	case "grep":
 		return "A:B:cC:e:EFhiIlLnoPqvw cached count line-number ignore-case files-with-matches name-only", true
 	case "ls-files":
-		return "cdmostuz cached deleted modified others stage unmerged exclude-standard full-name eol error-unmatch", true
+		return "cdmostuz cached deleted modified others stage unmerged exclude-standard full-name error-unmatch", true
 	case "ls-tree":
 		return "dlrtz name-only long full-tree", true
 	case "rev-parse":
@@ -81,7 +81,8 @@ func (r *reader) git(words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if !gitOnlyLists(subcommand, args) {
+	// To git config, an option after the key is a value to set.
+	if !gitOnlyLists(subcommand, args) || subcommand == "config" && words[len(words)-1] != args.operands[0] {
 		return errors.New("with these operands it does more than list")
 	}
 	if r.Git, err = files.Resolve(r.dir); err != nil {

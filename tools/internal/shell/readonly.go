@@ -165,6 +165,9 @@ func (r *reader) operands(program string, args arguments) error {
 		r.read(Names, filepath.Clean(join(r.dir, operands[0])))
 	case "df", "du", "ls", "readlink", "realpath", "stat", "tree":
 		r.read(Names, orHere(operands)...)
+		if args.has("--gitignore") { // tree takes an operand that is a file for its rules
+			r.read(Content, operands...)
+		}
 	case "uniq", "xxd":
 		if len(operands)+len(args.late) > 1 {
 			return errors.New("it would write to its second operand")

@@ -51,7 +51,7 @@ func generate(random *rand.Rand, program, options string) (words []string) {
 	values := "a b a b new secret secret dir . 1 0 x - -- HEAD"
 	if program != "sleep" {
 		values += " " + map[string]string{"sed": "p 1d s/a/b/ s/a/b/wnew wnew rsecret", "awk": "{print} NR>1 {print>1} 1 x=1", "jq": ". input",
-			"date": "+%s", "git config": "user.name user.name", "printf": "%s %s", "test": "-e -f -a",
+			"date": "+%s", "git config": "user.name user.name --get", "printf": "%s %s", "test": "-e -f -a",
 			"find": "-name -type f -print -printf -fprint -newer -delete ( ) ! -o -prune -size"}[program]
 	}
 	for range random.IntN(6) {
