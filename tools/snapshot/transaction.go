@@ -34,12 +34,10 @@ func (j *Journal) commit(ctx context.Context, seen *survey, r record, progress f
 		return -1, err
 	}
 	t := transaction{Version: version, Index: l.len(), Temp: ".cairn-" + rand.Text(), Changes: withClosedFolders(seen, r.Changes)}
-	file, err := writeLocked(j.file(j.conversation, transactionSuffix), func(file *os.File) error {
-		if err := j.checkpoint(); err != nil {
-			return err
-		}
-		return json.NewEncoder(file).Encode(t)
-	})
+	var file *os.File
+	if err = j.checkpoint(); err == nil {
+		file, err = writeLocked(j.file(j.conversation, transactionSuffix), func(file *os.File) error { return json.NewEncoder(file).Encode(t) })
+	}
 	if err != nil {
 		return -1, fmt.Errorf("nothing was changed, because the way back could not be recorded: %w", err)
 	}
