@@ -57,7 +57,7 @@ func (chatWire) compose(b *builder, req agent.Request) payload {
 	case b.has(completionLimit):
 		head.MaxCompletionTokens = b.limit
 	default:
-		head.MaxTokens = b.limit
+		head.MaxTokens = b.limit //nolint:staticcheck // most servers know only this name
 	}
 	if req.Schema != nil && !b.has(noSchema) {
 		head.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONSchema,

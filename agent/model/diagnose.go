@@ -99,6 +99,9 @@ func (c *Client) checkCalling(reply agent.Message, err error) Finding {
 		return Finding{topic, err.Error(), false}
 	case len(reply.Calls) == 0 && c.toolless.Load() && c.provider.Tools == "native":
 		return Finding{topic, toollessTemplate, false}
+	case len(reply.Calls) == 0 && c.learned().has(textTools):
+		return Finding{topic, fmt.Sprintf("%s answered (%.120q) instead of calling the tool that the prompt described. A larger model will do better.",
+			c.model, c.redact(reply.Text)), false}
 	case len(reply.Calls) == 0:
 		return Finding{topic, fmt.Sprintf("%s answered in text (%.120q) instead of calling the tool. The model may be too small for tools, or the server "+
 			"started without them (llama-server needs --jinja, vLLM --enable-auto-tool-choice). Setting tools = \"text\" for the provider may help.", c.model, c.redact(reply.Text)), false}

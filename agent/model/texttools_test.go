@@ -3,8 +3,11 @@ package model
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/cairn/cairn/agent"
 )
@@ -173,4 +176,24 @@ func TestNativeToolsCanBeInsistedOn(t *testing.T) {
 	c := serve(t, llamaServer("false", refuse(500, "tools param requires --jinja flag"))).open(t, "llamacpp:m", native)
 	wantAll(t, fmt.Sprint(c.Discover(t.Context())), "has no tools")
 	wantAll(t, fmt.Sprint(send(t, c, agent.Request{Tools: fileTools}).err), "cannot call tools")
+}
+
+func TestWhereAReplyIsSplitChangesNothing(t *testing.T) {
+	parts := rapid.SampledFrom([]string{"<tool_call>", "</tool_call>", readJSON, "\n", "```", "`", " ", "word", "</think>", "<think>", "{", "}", `"`, "<",
+		"<function=read>", "<parameter=path>", "</parameter>", "</function>", "<arg_key>", "[", "]", "<｜DSML｜invoke", `{"name":`})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(parts, 1, 12).Draw(t, "parts"), "")
+		h := rapid.SampledFrom([]habits{0, textTools}).Draw(t, "habits")
+		read := func(size int) string {
+			d := newDraft(agent.Request{Tools: fileTools, Emit: func(agent.Event) {}}, h)
+			for piece := range slices.Chunk([]byte(text), size) {
+				d.write(string(piece))
+			}
+			_ = d.conclude() // a reply with nothing in it is compared too
+			return outcome{Message: d.message("test", agent.Usage{})}.summary()
+		}
+		if whole, split := read(len(text)), read(rapid.IntRange(1, 9).Draw(t, "size")); whole != split {
+			t.Fatalf("%q is %q whole, but %q in pieces", text, whole, split)
+		}
+	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const maxArguments = 256
+
 const parameterClose = `</parameter>|</` + dsml + `parameter>|</arg_value>`
 
 var (
@@ -30,6 +32,9 @@ func (r reader) parameters(tool, text string) (args json.RawMessage, rest string
 		name := strings.TrimSpace(cmp.Or(start[1:]...))
 		if seen[name] {
 			return nil, "", fmt.Errorf("it has %s twice", name)
+		}
+		if len(seen) == maxArguments {
+			return nil, "", fmt.Errorf("it has more than %d arguments", maxArguments)
 		}
 		seen[name] = true
 		text = text[len(start[0]):]
