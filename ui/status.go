@@ -82,6 +82,8 @@ func (m *model) activity() string {
 		return ""
 	case w.stopped:
 		return "Stopping…"
+	case w.progress != "":
+		return text.Cyan.On(spinnerFrame(w.begun)) + " Rewinding: " + w.progress
 	case len(m.requests) > 0:
 		return text.Yellow.On("Waiting for you")
 	case time.Now().Before(w.retryAt):

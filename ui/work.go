@@ -22,6 +22,8 @@ type work struct {
 	begun   time.Time
 	stopped bool
 	retryAt time.Time
+	// progress says how far a rewind has got.
+	progress string
 }
 
 // send starts a run, or steers the one that is going.

@@ -42,6 +42,16 @@ type Hook struct {
 	Match string
 	// Run blocks by returning a [Blocked]. Other errors are shown to the user.
 	Run func(ctx context.Context, input Input) (string, error)
+	// Around, if set, is given the call of Run as do, and must call that once.
+	Around func(ctx context.Context, run *agent.Run, input Input, do func())
+}
+
+func (h Hook) call(ctx context.Context, run *agent.Run, input Input) (out string, err error) {
+	if h.Around == nil {
+		return h.Run(ctx, input)
+	}
+	h.Around(ctx, run, input, func() { out, err = h.Run(ctx, input) })
+	return out, err
 }
 
 // Input is what a hook is told. A command gets it as JSON.
@@ -108,7 +118,7 @@ func (hs hooks) fire(ctx context.Context, run *agent.Run, input Input) (added []
 			continue
 		}
 		input.Cwd, _ = os.Getwd()
-		out, err := hook.Run(ctx, input)
+		out, err := hook.call(ctx, run, input)
 		switch out = strings.TrimSpace(out); {
 		case errors.As(err, new(Blocked)):
 			return nil, err

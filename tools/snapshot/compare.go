@@ -44,7 +44,8 @@ func walk(at name, before, after *node, visit func(at name, before, after *node)
 
 // compare returns what a call that began at begun has changed. command is its text, if it has one.
 func compare(project string, before, after *node, begun time.Time, command string) (r record) {
-	o := origins{project: project, begun: begun, before: before, command: command, inodes: map[uint64]bool{}, times: map[int64]bool{}}
+	o := origins{project: project, begun: begun, before: before, command: command,
+		appeared: map[uint64]name{}, inodes: map[uint64]bool{}, times: map[int64]bool{}}
 	left, reached := map[uint64]name{}, map[uint64]name{} // where a .git went from and to, by its inode
 	walk(".", before, after, func(at name, old, now *node) {
 		ignored := old.Ignored || now.Ignored

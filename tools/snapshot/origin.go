@@ -28,7 +28,10 @@ type origins struct {
 	// inodes and times are those of the saved files that changed, which may only have been renamed or packed.
 	inodes map[uint64]bool
 	times  map[int64]bool
-	// lost is set if something went of which there is no copy, and lostSize is the size of the smallest such file.
+	// gone are the stamps of what went and has no copy, and appeared the new paths by their inodes.
+	gone     []stamp
+	appeared map[uint64]name
+	// lost is set if any of gone was not merely renamed, and lostSize is the size of the smallest such file.
 	lost     bool
 	lostSize int64
 	// stirred is set if an ignored folder's entries changed.
@@ -45,15 +48,15 @@ func (o *origins) see(at name, old, now *node) {
 	unsaved := (old.Ignored || old.State.opaque()) && !isDependencies(old.Name)
 	switch {
 	case unsaved && !now.State.exists():
-		o.lost = true
-		if size := old.Stamp.Size; old.State.isFile() && size > 0 && (o.lostSize == 0 || size < o.lostSize) {
-			o.lostSize = size
-		}
+		o.gone = append(o.gone, old.Stamp)
 	case unsaved:
 		o.stirred = o.stirred || old.State.isDir()
 	case old.State.Blob != "":
 		o.inodes[old.Stamp.Inode] = true
 		o.times[old.Stamp.Modified] = true
+	}
+	if now.State.exists() && now.Stamp.Inode != old.Stamp.Inode {
+		o.appeared[now.Stamp.Inode] = at
 	}
 	if now.State.isFile() && now.State.Blob != "" && now.State.Blob != old.State.Blob && now.Stamp.Size > 0 {
 		o.written = append(o.written, writtenFile{at, old, now})
@@ -62,6 +65,15 @@ func (o *origins) see(at name, old, now *node) {
 
 // onlyCopies returns the paths whose new content may exist nowhere else.
 func (o *origins) onlyCopies() map[name]bool {
+	for _, gone := range o.gone {
+		if path, found := o.appeared[gone.Inode]; found && o.bornBefore(path) {
+			continue
+		}
+		o.lost = true
+		if gone.unread().isFile() && gone.Size > 0 && (o.lostSize == 0 || gone.Size < o.lostSize) {
+			o.lostSize = gone.Size
+		}
+	}
 	removes := o.saysItRemoves()
 	suspects := slices.DeleteFunc(o.written, func(f writtenFile) bool { return !o.broughtIn(f, removes) })
 	if len(suspects) == 0 {
@@ -77,8 +89,7 @@ func (o *origins) onlyCopies() map[name]bool {
 }
 
 func (o *origins) broughtIn(f writtenFile, removes bool) bool {
-	start := o.begun.Add(-clockTick).UnixNano()
-	aged := f.now.Stamp.Modified < start
+	aged := f.now.Stamp.Modified < o.start()
 	packed := aged && o.times[f.now.Stamp.Modified] // from a saved file, whose time it has taken
 	created := !f.old.State.isFile()
 	replaced := created || f.old.Stamp.Inode != f.now.Stamp.Inode
@@ -92,11 +103,19 @@ func (o *origins) broughtIn(f writtenFile, removes bool) bool {
 	case !replaced:
 		return false
 	}
-	if born := birthTime(f.path.under(o.project)); born != 0 && born < start {
+	if o.bornBefore(f.path) {
 		return !o.inodes[f.now.Stamp.Inode]
 	}
 	// A move between disks and a compression keep the time, but so does unpacking an archive.
 	return aged && !packed && (removes || o.command == "")
+}
+
+// start is the earliest time that the command can have given a file.
+func (o *origins) start() int64 { return o.begun.Add(-clockTick).UnixNano() }
+
+func (o *origins) bornBefore(path name) bool {
+	born := birthTime(path.under(o.project))
+	return born != 0 && born < o.start()
 }
 
 // saysItRemoves reports whether the command has a word for moving or removing files.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/record"
@@ -144,11 +146,20 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	warn(c)
-	plan, verdict, err := f.apply(c, point)
-	lines := strings.Join(report.Describe(plan, 1<<20, false), "\n") + "\n"
+	var keptSteps []todo.Step
+	if f.Chat && !f.undo {
+		keptSteps = c.KeptSteps(point)
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	plan, verdict, err := f.apply(ctx, c, point)
+	lines := strings.Join(report.Describe(plan, keptSteps, 1<<20, false), "\n") + "\n"
 	switch {
 	case errors.Is(err, snapshot.ErrConflict):
 		return fmt.Errorf("nothing was changed, because you have changed these since, or cairn was killed while it changed them (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "The rewind was interrupted:", text.Line(err.Error()))
+		return exit{code: exitInterrupted}
 	case errors.Is(err, record.ErrMovedOn):
 		return fmt.Errorf("%w. Add --force to do that", err)
 	case err != nil:
@@ -157,10 +168,10 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	return output(lines + verdict + "\n")
 }
 
-func (f *rewindFlags) apply(c *record.Record, point record.Point) (plan snapshot.Plan, verdict string, err error) {
+func (f *rewindFlags) apply(ctx context.Context, c *record.Record, point record.Point) (plan snapshot.Plan, verdict string, err error) {
 	switch {
 	case f.undo:
-		plan, err = c.Undo(f.Force)
+		plan, err = c.Undo(ctx, snapshot.RestoreOptions{Force: f.Force, Progress: showProgress})
 		return plan, "The rewind is undone.", err
 	case f.dryRun:
 		if plan, err = c.Preview(point); !f.Files {
@@ -168,6 +179,18 @@ func (f *rewindFlags) apply(c *record.Record, point record.Point) (plan snapshot
 		}
 		return plan, "This was a dry run: nothing was changed.", err
 	}
-	plan, err = c.Rewind(point, f.Rewind)
+	plan, err = c.Rewind(ctx, point, f.Rewind, showProgress)
 	return plan, fmt.Sprintf("Rewound to before %s. To take that back: cairn rewind --undo", point), err
+}
+
+// showProgress counts on a terminal, for a rewind that is large enough to wait for.
+func showProgress(done, total int) {
+	const every = 1000
+	if total < 2*every || done%every != 0 && done != total || !term.IsTerminal(os.Stderr) {
+		return
+	}
+	fmt.Fprintf(os.Stderr, "\r%d of %d files", done, total)
+	if done == total {
+		fmt.Fprintln(os.Stderr)
+	}
 }

@@ -119,9 +119,11 @@ func (s *screen) press(keys ...string) *screen {
 func (s *screen) send(text string) *screen { return s.press(text, enter) }
 
 // approve waits for an approval about subject to have the keys, and presses y.
-func (s *screen) approve(subject string) *screen {
+func (s *screen) approve(subject string) *screen { return s.approveWith(subject, "y") }
+
+func (s *screen) approveWith(subject, key string) *screen {
 	s.t.Helper()
-	return s.see(asking, subject).press("y")
+	return s.see(asking, subject).press(key)
 }
 
 func (s *screen) resize(width, height int) *screen {

@@ -22,6 +22,12 @@ func trustCommand() *cobra.Command {
 				return usage(err)
 			}
 			if file == nil {
+				forgotten, err := places.ForgetDeny()
+				if err != nil {
+					return err
+				} else if len(forgotten) > 0 {
+					return output("This project's .cairn/config.toml is gone, and its deny rules hold no more: " + text.Line(strings.Join(forgotten, ", ")) + "\n")
+				}
 				return output("This project has no .cairn/config.toml, so there is nothing to trust.\n")
 			}
 			fmt.Printf("%s\n\n%s\n\n", text.Line(file.Path), text.Squeeze(text.Stream(strings.TrimSpace(file.Text))))

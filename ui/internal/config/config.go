@@ -29,8 +29,12 @@ type Config struct {
 	NoSandbox bool
 	// Untrusted is the project's config while only its deny rules count.
 	Untrusted *ProjectFile
+	// LostDeny are deny rules that have gone from the project's config, and that still hold.
+	LostDeny []string
 
 	keys map[string]string
+	// newKeys are the variables whose keys were given in this process.
+	newKeys []string
 }
 
 // ProjectFile is a project's own config, as it was read.
@@ -88,6 +92,10 @@ func Load(places Places, flags Settings) (Config, error) {
 	if file != nil && !places.trusts(*file) {
 		project, c.Untrusted = Settings{Deny: project.Deny}, file
 	}
+	if c.LostDeny, err = places.lostDeny(project.Deny, file != nil && c.Untrusted == nil); err != nil {
+		return c, err
+	}
+	project.Deny = append(project.Deny, c.LostDeny...)
 	env := Settings{Model: os.Getenv("CAIRN_MODEL"), Effort: os.Getenv("CAIRN_EFFORT"), Mode: os.Getenv("CAIRN_MODE")}
 	if err := errors.Join(env.check(), flags.check()); err != nil {
 		return c, err

@@ -10,11 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
 )
 
 const maxPrompts, maxPromptBytes = 500, 16 << 10
+
+const lockPatience = 3 * time.Second
 
 func (p Places) modelFile() string { return filepath.Join(p.StateDir, "model.json") }
 
@@ -37,6 +42,36 @@ func (p Places) Trust(file ProjectFile) error {
 	return remember(p.perProject("trust"), digest(file.Text))
 }
 
+// denyFile holds the deny rules that the project's config has had, where no sandboxed command can write.
+func (p Places) denyFile() string {
+	return strings.TrimSuffix(p.perProject("trust"), ".json") + ".deny.json"
+}
+
+// lostDeny notes the project's deny rules, and returns those that it had before and has no more.
+// A command may have removed them, so only a trusted config makes them go.
+func (p Places) lostDeny(now []string, trusted bool) (lost []string, err error) {
+	var before []string
+	if err := recall(p.denyFile(), &before); err != nil {
+		return nil, err
+	}
+	if !trusted {
+		lost = slices.DeleteFunc(slices.Clone(before), func(rule string) bool { return slices.Contains(now, rule) })
+	}
+	if all := slices.Concat(now, lost); !slices.Equal(all, before) {
+		_ = remember(p.denyFile(), all) // storing the conversation meets the same error, and reports it
+	}
+	return lost, nil
+}
+
+// ForgetDeny lets go of the deny rules that the project's config once had, and returns them.
+func (p Places) ForgetDeny() ([]string, error) {
+	rules, err := p.lostDeny(nil, false)
+	if len(rules) == 0 {
+		return nil, err
+	}
+	return rules, os.Remove(p.denyFile())
+}
+
 func (p Places) trusts(file ProjectFile) bool {
 	var trusted string
 	return recall(p.perProject("trust"), &trusted) == nil && trusted == digest(file.Text)
@@ -50,12 +85,10 @@ func (p Places) SavedRules() (rules []string, err error) {
 
 // ChangeRules adds and removes saved rules.
 func (p Places) ChangeRules(add, remove []string) error {
-	rules, err := p.SavedRules()
-	if err != nil {
-		return err
-	}
-	rules = slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(add, rule) || slices.Contains(remove, rule) })
-	return remember(p.perProject("rules"), append(rules, add...))
+	return update(p.perProject("rules"), func(rules []string) []string {
+		rules = slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(add, rule) || slices.Contains(remove, rule) })
+		return append(rules, add...)
+	})
 }
 
 // Prompts returns what was typed in this project, oldest first.
@@ -66,12 +99,13 @@ func (p Places) Prompts() (prompts []string, err error) {
 
 // SavePrompt adds to Prompts, unless the prompt is huge.
 func (p Places) SavePrompt(prompt string) error {
-	prompts, err := p.Prompts()
-	if err != nil || len(prompt) > maxPromptBytes {
-		return err
+	if len(prompt) > maxPromptBytes {
+		return nil
 	}
-	prompts = slices.Compact(append(prompts, prompt))
-	return remember(p.perProject("prompts"), prompts[max(0, len(prompts)-maxPrompts):])
+	return update(p.perProject("prompts"), func(prompts []string) []string {
+		prompts = slices.Compact(append(prompts, prompt))
+		return prompts[max(0, len(prompts)-maxPrompts):]
+	})
 }
 
 // SaveModel makes name the model for when nothing else names one.
@@ -81,16 +115,48 @@ func (p Places) SaveModel(name string) error { return remember(p.modelFile(), na
 func (c Config) WithKey(variable, key string) Config {
 	keys := map[string]string{}
 	maps.Copy(keys, c.keys)
-	keys[variable], c.keys = key, keys
+	keys[variable] = key
+	c.keys = keys
+	c.newKeys = append(slices.Clip(c.newKeys), variable)
 	return c
 }
 
 // SaveKeys stores the keys given to WithKey.
 func (c Config) SaveKeys() error {
-	if len(c.keys) == 0 {
+	if len(c.newKeys) == 0 {
 		return nil
 	}
-	return remember(c.keysFile(), c.keys)
+	return update(c.keysFile(), func(stored map[string]string) map[string]string {
+		keys := map[string]string{}
+		maps.Copy(keys, stored)
+		for _, variable := range c.newKeys {
+			keys[variable] = c.keys[variable]
+		}
+		return keys
+	})
+}
+
+// update changes a stored value with its folder locked, so that no other process's change is lost.
+func update[T any](path string, change func(T) T) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	// A file system without locks, or a process that was stopped while it held one, must not hang this one.
+	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		}
+	}
+	var value T
+	if err := recall(path, &value); err != nil {
+		return err
+	}
+	return remember(path, change(value))
 }
 
 func recall(path string, value any) error {

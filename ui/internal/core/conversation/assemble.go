@@ -22,8 +22,9 @@ func (t *turn) assemble() (*agent.Agent, error) {
 	if t.front.interactive {
 		tools = append(tools, t.questionTool())
 	}
-	promptHooks := agent.Middleware{BeforeAgent: w.Hooks.BeforeAgent, OnPrompt: w.Hooks.OnPrompt}
-	stopHooks := agent.Middleware{OnStop: w.Hooks.OnStop}
+	hooks := w.Hooks(t.record.Track)
+	promptHooks := agent.Middleware{BeforeAgent: hooks.BeforeAgent, OnPrompt: hooks.OnPrompt}
+	stopHooks := agent.Middleware{OnStop: hooks.OnStop}
 	return t.newAgent(t.system(), tools,
 		t.steer(), promptHooks, t.record.Points(), t.planConfig().Planner(), w.Mentions(), t.modeNotes(planModeNote),
 		stopHooks, t.structured, t.finalCheck())
@@ -55,7 +56,8 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
-		w.Kit.Cap(), {WrapTool: w.Hooks.WrapTool}, w.NestedRules(t.front.notice), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
+		w.Kit.Cap(), {WrapTool: w.Hooks(t.record.Track).WrapTool}, w.NestedRules(t.front.notice),
+		w.FreshRules(t.front.notice), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
 	}
 }
 

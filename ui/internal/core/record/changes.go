@@ -16,26 +16,17 @@ import (
 // changesKey holds the journal entries that a point owns.
 func changesKey(p Point) string { return "changes:" + strings.TrimPrefix(p.key(), pointPrefix) }
 
-// Snapshots records what each call changes. reach says which files a call may change: the paths
-// that it names, any if there are none, or none at all.
-func (r *Record) Snapshots(reach func(context.Context, agent.Effects) (paths []string, changes bool)) agent.Middleware {
+// Snapshots records what each call changes. reach says whether a call may change files, and which.
+func (r *Record) Snapshots(reach func(context.Context, agent.Effects) (call snapshot.Call, changes bool)) agent.Middleware {
 	if r.parent != nil {
 		return r.parent.Snapshots(reach)
 	}
-	warn := func(run *agent.Run, warning string) {
-		r.mu.Lock()
-		r.untracked++
-		fresh := !slices.Contains(r.warned, warning)
-		if fresh {
-			r.warned = append(r.warned, warning)
-		}
-		r.mu.Unlock()
-		if fresh {
-			run.Emit(agent.NoticeEvent{Text: warning})
-		}
-	}
 	return agent.Middleware{
-		BeforeAgent: func(context.Context, *agent.Run) error { r.journal.Warm(); return nil },
+		BeforeAgent: func(context.Context, *agent.Run) error {
+			r.journal.Warm()
+			_ = noteFolder(r.dir, r.project) // storing the prompt meets the same error, and reports it
+			return nil
+		},
 		WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) (result agent.Result) {
 			// A step that is started beside another's check begins after that check.
 			step, err := r.markSteps(r.inHistory(call.ID))
@@ -44,29 +35,60 @@ func (r *Record) Snapshots(reach func(context.Context, agent.Effects) (paths []s
 			}
 			defer func() {
 				if result.Metadata["job"] != nil { // it goes on between calls, where no snapshot looks
-					warn(run, "A rewind will leave out what background commands change.")
+					r.warn(run, "A rewind will leave out what background commands change.")
 				}
 			}()
-			paths, changes := reach(ctx, run.Effects(call))
+			scope, changes := reach(ctx, run.Effects(call))
 			if !changes {
 				return next(ctx, call)
 			}
-			entry, err := r.journal.Track(ctx, paths, func() {
+			r.track(ctx, run, scope, step, func() {
 				// An interrupt ends the wait for the snapshot, and the call must not then run without one.
 				if result = agent.Failf("interrupted before it started."); ctx.Err() == nil {
 					result = next(ctx, call)
 				}
 			})
-			if entry.Index >= 0 {
-				err = errors.Join(err, r.own(run, entry, step))
-			}
-			if err != nil && ctx.Err() == nil {
-				warn(run, err.Error())
-			} else if len(entry.Skipped) > 0 {
-				warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
-			}
 			return result
 		},
+	}
+}
+
+// Track runs do, which is no call of a tool, and records what it changes as the current step's.
+func (r *Record) Track(ctx context.Context, run *agent.Run, scope snapshot.Call, do func()) {
+	if r.parent != nil {
+		r.parent.Track(ctx, run, scope, do)
+		return
+	}
+	step, err := r.markSteps(false)
+	if err != nil {
+		r.warn(run, err.Error())
+	}
+	r.track(ctx, run, scope, step, do)
+}
+
+func (r *Record) track(ctx context.Context, run *agent.Run, scope snapshot.Call, step int, do func()) {
+	entry, err := r.journal.Record(ctx, scope, do)
+	if entry.Index >= 0 {
+		err = errors.Join(err, r.own(run, entry, step))
+	}
+	if err != nil && ctx.Err() == nil {
+		r.warn(run, err.Error())
+	} else if len(entry.Skipped) > 0 {
+		r.warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
+	}
+}
+
+// warn counts a change that no snapshot has, and tells the user unless they have been told.
+func (r *Record) warn(run *agent.Run, warning string) {
+	r.mu.Lock()
+	r.untracked++
+	fresh := !slices.Contains(r.warned, warning)
+	if fresh {
+		r.warned = append(r.warned, warning)
+	}
+	r.mu.Unlock()
+	if fresh {
+		run.Emit(agent.NoticeEvent{Text: warning})
 	}
 }
 

@@ -28,6 +28,7 @@ type Record struct {
 	Warnings []string
 
 	dir     history.Dir
+	project string
 	records agent.Checkpointer
 	log     *history.Conversation // nil if it was opened only to be read
 	journal *snapshot.Journal
@@ -63,8 +64,10 @@ func List(places config.Places) ([]history.Info, error) {
 // find resolves Latest.
 func find(places config.Places, id string) (history.Dir, string, error) {
 	dir, err := logs(places)
-	if err != nil || id != Latest {
+	if err != nil {
 		return dir, id, err
+	} else if id != Latest {
+		return dir, id, followRename(dir, places.Project, id)
 	}
 	all, err := listLeads(dir)
 	if err == nil && len(all) == 0 {
@@ -104,13 +107,16 @@ func Open(places config.Places, id string, fork bool) (*Record, error) {
 	if err != nil {
 		return nil, explain(id, err)
 	}
-	r := &Record{Warnings: log.Warnings(), dir: dir, records: log, log: log, journal: journalOf(dir, places, log.ID())}
+	r := &Record{Warnings: log.Warnings(), dir: dir, project: places.Project, records: log, log: log, journal: journalOf(dir, places, log.ID())}
 	if fork && id != "" {
 		source := journalOf(dir, places, id)
 		err = source.Fork(log.ID())
 		source.Close()
 	}
-	if err = errors.Join(err, r.openThread(log.ID())); err != nil {
+	if err = errors.Join(err, r.openThread(log.ID())); err == nil {
+		err = r.clearUp()
+	}
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -143,7 +149,7 @@ func Delete(places config.Places, id string) error {
 	for _, child := range children {
 		err = errors.Join(err, Delete(places, child.ID))
 	}
-	return errors.Join(err, journalOf(dir, places, id).Delete())
+	return errors.Join(err, journalOf(dir, places, id).Delete(), dir.Put(context.Background(), wayBackKey(id), nil))
 }
 
 func (r *Record) openThread(id string) error {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,25 +11,11 @@ import (
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
-const undoKey = "undo"
-
-var (
-	// ErrNoPoint means that a step or a prompt does not exist, or has not begun.
-	ErrNoPoint = errors.New("this conversation has not reached")
-	// ErrMovedOn means that an undo would also take back prompts that came after the rewind.
-	ErrMovedOn = errors.New("the conversation has gone on since the rewind, and an undo takes that work back too")
-)
+// ErrNoPoint means that a step or a prompt does not exist, or has not begun.
+var ErrNoPoint = errors.New("this conversation has not reached")
 
 // Rewind says what to take back. Force overwrites what the user has changed since.
 type Rewind struct{ Files, Chat, Force bool }
-
-// undo is the state before the last rewind.
-type undo struct {
-	Position int `json:"position"`
-	Journal  int `json:"journal"`
-	// Prompts is how many there were after it.
-	Prompts int `json:"prompts"`
-}
 
 func (r *Record) mark(p Point) (Mark, error) {
 	for _, mark := range slices.Backward(r.Marks()) {
@@ -51,41 +38,71 @@ func (r *Record) Preview(p Point) (snapshot.Plan, error) {
 	return r.journal.Preview(mark.Journal)
 }
 
-// Rewind goes back to just before p. Nothing is erased, so Undo can return.
-func (r *Record) Rewind(p Point, how Rewind) (plan snapshot.Plan, err error) {
+// KeptSteps returns the user's steps and checks that a rewind of the chat to before p carries over.
+func (r *Record) KeptSteps(p Point) []todo.Step {
+	mark, err := r.mark(p)
+	if err != nil {
+		return nil // Preview reports it
+	}
+	ctx, earlier := context.Background(), &agent.Memory{}
+	_ = earlier.Append(ctx, r.ID(), r.load()[:mark.keep()]...) // memory takes anything
+	thread, err := agent.OpenThread(ctx, earlier, r.ID())
+	if err != nil {
+		return nil
+	}
+	plan := todo.Load(thread)
+	return plan.KeepUserEdits(r.Plan())
+}
+
+// Rewind goes back to just before p. Nothing is erased, so Undo can return, even after a kill.
+// progress may be nil.
+func (r *Record) Rewind(ctx context.Context, p Point, how Rewind, progress func(done, total int)) (plan snapshot.Plan, err error) {
 	mark, err := r.mark(p)
 	if err != nil {
 		return plan, err
 	}
-	back := undo{Position: r.log.Position(), Journal: r.journal.Len()}
-	if how.Files {
-		if plan, err = r.journal.Restore(mark.Journal, how.Force); err != nil {
-			return plan, err
+	err = r.undoable(func() (_ bool, err error) {
+		if how.Files {
+			if plan, err = r.journal.RestoreContext(ctx, mark.Journal, snapshot.RestoreOptions{Force: how.Force, Progress: progress}); err != nil {
+				return false, err
+			}
 		}
-	}
-	if how.Chat {
-		err = r.cut(mark)
-	} else {
-		err = r.Thread().Append(agent.Message{Role: agent.RoleUser, Source: "rewind",
+		if how.Chat {
+			return true, r.cut(mark)
+		}
+		return true, r.Thread().Append(agent.Message{Role: agent.RoleUser, Source: "rewind",
 			Text: fmt.Sprintf("The user put the files back as they were before %s. Read them again before you rely on them.", p)})
-	}
-	back.Prompts = r.Prompts()
-	return plan, errors.Join(err, r.Thread().Save(undoKey, back))
+	})
+	return plan, err
 }
 
-// cut drops the chat from mark on. A step keeps its mark, since it is still in progress.
-func (r *Record) cut(mark Mark) error {
-	keep := mark.record
-	if mark.Step != 0 {
-		keep++
+// keep is how many records a rewind to the mark leaves. A step keeps its mark, since it is still in progress.
+func (m Mark) keep() int {
+	if m.Step != 0 {
+		return m.record + 1
 	}
-	if err := r.log.Rewind(keep); err != nil {
+	return m.record
+}
+
+// cut drops the chat from mark on, but not the user's edits of the plan.
+func (r *Record) cut(mark Mark) error {
+	later := r.Plan()
+	if err := r.log.Rewind(mark.keep()); err != nil {
 		return err
 	}
 	if err := r.openThread(r.ID()); err != nil {
 		return err
 	}
-	// A step can begin between the calls of one reply.
+	if trial := r.Plan(); len(trial.KeepUserEdits(later)) > 0 {
+		if _, err := todo.Edit(r.Thread(), func(plan *todo.Plan) error { plan.KeepUserEdits(later); return nil }); err != nil {
+			return err
+		}
+	}
+	return r.answerOpenCalls()
+}
+
+// answerOpenCalls closes the calls that a cut left open, since a step can begin between the calls of one reply.
+func (r *Record) answerOpenCalls() error {
 	messages := r.Thread().Messages()
 	var unanswered []agent.Message
 	for _, call := range lastCalls(messages) {
@@ -95,22 +112,4 @@ func (r *Record) cut(mark Mark) error {
 		}
 	}
 	return r.Thread().Append(unanswered...)
-}
-
-// Undo takes the last rewind back.
-func (r *Record) Undo(force bool) (plan snapshot.Plan, err error) {
-	var back undo
-	if !r.Thread().Load(undoKey, &back) {
-		return plan, errors.New("there is no rewind to undo")
-	}
-	if r.Prompts() != back.Prompts && !force {
-		return plan, ErrMovedOn
-	}
-	if plan, err = r.journal.Restore(back.Journal, force); err != nil {
-		return plan, err
-	}
-	if err := r.log.Return(back.Position); err != nil {
-		return plan, err
-	}
-	return plan, r.openThread(r.ID())
 }

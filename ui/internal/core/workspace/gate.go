@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/permit"
 )
 
@@ -36,6 +38,27 @@ func (w *Workspace) ChangeRules(add, remove []string) error {
 	if err := w.cfg.ChangeRules(add, remove); err != nil {
 		return err
 	}
+	return w.reloadRules()
+}
+
+// reloadRules leaves only the config's rules in force if the saved ones cannot be used.
+func (w *Workspace) reloadRules() error {
 	saved, err := w.cfg.SavedRules()
-	return errors.Join(err, w.Gate.SetAllow(slices.Concat(w.cfg.Allow, saved)))
+	if err == nil {
+		err = w.Gate.SetAllow(slices.Concat(w.cfg.Allow, saved))
+	}
+	if err != nil {
+		return errors.Join(err, w.Gate.SetAllow(w.cfg.Allow))
+	}
+	return nil
+}
+
+// FreshRules goes before the gate. It reads the saved rules for each call, since another process may have changed them.
+func (w *Workspace) FreshRules(notice func(string)) agent.Middleware {
+	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
+		if err := w.reloadRules(); err != nil {
+			notice("The saved rules do not count: " + err.Error())
+		}
+		return next(ctx, call)
+	}}
 }

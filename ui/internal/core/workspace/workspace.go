@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
 	"github.com/cairn/cairn/ui/internal/guide"
@@ -27,8 +29,6 @@ type Workspace struct {
 	Guide guide.Guide
 	Kit   *tools.Kit
 	Gate  *permit.Gate
-	// Hooks runs the user's hooks.
-	Hooks agent.Middleware
 
 	cfg     config.Config
 	model   atomic.Pointer[engine.Model]
@@ -41,8 +41,8 @@ type Workspace struct {
 func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg.Places), opened: time.Now()}
 	w.UseModel(model)
-	var err error
-	if w.Hooks, err = w.commandHooks(); err != nil {
+	_, err := w.commandHooks(nil)
+	if err != nil {
 		return nil, err
 	}
 	w.Kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
@@ -74,6 +74,9 @@ func (w *Workspace) Problems() (problems []string) {
 	if w.cfg.Untrusted != nil {
 		problems = append(problems, "This project's .cairn/config.toml is not trusted, so only its deny rules apply. See it with: cairn trust")
 	}
+	if lost := w.cfg.LostDeny; len(lost) > 0 {
+		problems = append(problems, "These deny rules are no longer in .cairn/config.toml, and hold until you accept that with cairn trust: "+strings.Join(lost, ", "))
+	}
 	return problems
 }
 
@@ -92,12 +95,12 @@ func (w *Workspace) resultLimit() int {
 	return min(largest, model.Window()*bytesPerToken/5)
 }
 
-// Reach says which files a call may change: those that it names, any if it names none, or none at all.
-func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (paths []string, changes bool) {
+// Reach says whether a call may change files, and which.
+func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (call snapshot.Call, changes bool) {
 	if effects.Action == agent.Writes || effects.Action == agent.Edits {
-		return []string{w.Kit.Abs(effects.Path)}, true
+		return snapshot.Call{Paths: []string{w.Kit.Abs(effects.Path)}}, true
 	}
-	return nil, !w.Gate.OnlyReads(ctx, effects)
+	return snapshot.Call{Anywhere: true, Command: effects.Command}, !w.Gate.OnlyReads(ctx, effects)
 }
 
 // JobOutput returns the end of a background command's output.

@@ -113,8 +113,8 @@ func fileLines(files []snapshot.File, width int, styled bool, most int) (lines [
 	return lines
 }
 
-// Describe lays out what a rewind does to files.
-func Describe(plan snapshot.Plan, width int, styled bool) []string {
+// Describe lays out what a rewind does to files, and which of the user's steps it keeps.
+func Describe(plan snapshot.Plan, keptSteps []todo.Step, width int, styled bool) []string {
 	lines := append([]string{"Files that go back:"}, text.Hang("  ", "  ", fileLines(plan.Files, width-2, styled, len(plan.Files)))...)
 	if len(plan.Files) == 0 {
 		lines = []string{"No file goes back."}
@@ -126,5 +126,12 @@ func Describe(plan snapshot.Plan, width int, styled bool) []string {
 	}
 	section(text.Red, "You have changed these since:", plan.Conflicts)
 	section(text.Yellow, "Left out of the snapshots:", plan.Skipped)
+	section(text.Yellow, "These stay, because a command brought them in and they may be the only copies:", plan.Kept)
+	section(text.Yellow, "These changes are already committed. The files go back, but the commit stays:", plan.Committed)
+	var steps []string
+	for _, step := range keptSteps {
+		steps = append(steps, fmt.Sprintf("%d. %s", step.ID, text.Line(step.Content)))
+	}
+	section(text.Cyan, "Your own steps and checks stay in the plan:", steps)
 	return lines
 }
