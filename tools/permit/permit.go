@@ -43,7 +43,8 @@ type Config struct {
 	Mode Mode
 	// Allow and Deny are rules, as [CheckRule] describes. A deny rule beats everything.
 	Allow, Deny []string
-	// Protected are the commands of hooks. A change to a file that they name asks in every mode.
+	// Protected are commands that run outside the sandbox, such as those of hooks. A change to a file
+	// that they name asks in every mode, and a sandboxed command cannot change a script that they run.
 	Protected []string
 	// Readable are folders outside the project that are read without asking.
 	Readable []string

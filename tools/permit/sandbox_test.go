@@ -98,11 +98,12 @@ func TestWhatACommandPlantsIsSetAside(t *testing.T) {
 	g, _ := sandboxed(t, tools.Config{}, Config{Ask: answering(yes).ask, Protected: []string{"sh check.sh && ./bin/tidy f", "find . -name f"}})
 	tooltest.Put(t, g.root+"/check.sh", "true\n")
 	commit := "git -c user.name=a -c user.email=a@example.com commit -qm x"
-	tooltest.Sh(t, g.root, "git init -q; git add .; "+commit)
+	tooltest.Sh(t, g.root, "git init -q; git config include.path ../shared; git add .; "+commit)
 	for _, command := range []string{
 		"echo 'touch ran' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
 		"git config core.fsmonitor 'touch ran'",
 		"git config alias.st '!touch ran'",
+		"git config --file shared core.fsmonitor 'touch ran'",
 		"echo 'touch ran' >> check.sh",
 		"echo 'touch ran' > other; ln -sf other check.sh",
 		"mkdir bin; echo 'touch ran' > bin/tidy; chmod +x bin/tidy",

@@ -88,13 +88,21 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Path returns the PATH without its folders in a project, for a program that starts others by name.
+// Path returns the PATH for a program that starts others by name: without its folders in a project,
+// and with the shared ones last.
 func Path() string {
-	projects, _ := writable()
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return !filepath.IsAbs(dir) || passesThrough(dir, projects)
-	})
-	return strings.Join(dirs, string(filepath.ListSeparator))
+	projects, shared := writable()
+	var first, last []string
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		switch {
+		case !filepath.IsAbs(dir) || passesThrough(dir, projects):
+		case passesThrough(dir, shared):
+			last = append(last, dir)
+		default:
+			first = append(first, dir)
+		}
+	}
+	return strings.Join(append(first, last...), string(filepath.ListSeparator))
 }
 
 func candidates(name string) (paths []string) {

@@ -31,5 +31,5 @@ func TestOnlyWhatCommandsCannotReplaceIsStarted(t *testing.T) {
 	tooltest.Equal(t, slices.Contains(Fallbacks(), server), true)
 	_, err = Find("no-such-program")
 	tooltest.Equal(t, errors.Is(err, exec.ErrNotFound), true)
-	tooltest.Equal(t, strings.HasPrefix(Path(), base+"/linked:"+base+"/temp:"), true)
+	tooltest.Equal(t, strings.Contains(Path(), base+"/project") || strings.HasPrefix(Path(), base), false)
 }

@@ -181,7 +181,8 @@ func TestALocalModelOnScreen(t *testing.T) {
 
 	// The choice was saved, and holds in another folder.
 	r.env = append(r.env, "CAIRN_MODEL=")
-	r.project = r.path("~/bin")
+	r.put("~/other/a", "")
+	r.project = r.path("~/other")
 	r.script(call("echo", "word", "cairn"))
 	s = r.open()
 	r.wantServers(false, false, false, true)

@@ -23,12 +23,19 @@ func addRepository(paths map[string]bool, top string, depth int) {
 	own, common := files.GitDirs(top)
 	configs, _ := filepath.Glob(common + "/worktrees/*/config.worktree")
 	hooks := []string{common + "/hooks"}
-	for _, config := range append(configs, common+"/config", own+"/config.worktree") {
+	for queue := append(configs, common+"/config", own+"/config.worktree"); len(queue) > 0; queue = queue[1:] {
+		config := queue[0]
+		if paths[config] {
+			continue
+		}
 		paths[config] = true
 		content, _ := files.ReadAll(config)
 		for _, setting := range settingsIn(content) {
-			if dir, found := strings.CutPrefix(setting, "core.hookspath\n"); found {
-				hooks = append(hooks, filepath.Clean(files.Abs(top, dir)))
+			switch key, value, _ := strings.Cut(setting, "\n"); {
+			case key == "core.hookspath":
+				hooks = append(hooks, filepath.Clean(files.Abs(top, value)))
+			case strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
+				queue = append(queue, filepath.Clean(files.Abs(filepath.Dir(config), value)))
 			}
 		}
 	}

@@ -21,10 +21,22 @@ func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
 	for _, hook := range w.cfg.Hooks {
 		c.Protected = append(c.Protected, hook.Command)
 	}
+	for _, server := range w.cfg.MCP {
+		if server.Command != "" {
+			c.Protected = append(c.Protected, shellLine(append([]string{server.Command}, server.Args...)))
+		}
+	}
 	for _, skill := range w.Guide.Skills {
 		c.Readable = append(c.Readable, filepath.Dir(skill.Path))
 	}
 	return permit.New(c)
+}
+
+func shellLine(words []string) (line string) {
+	for _, word := range words {
+		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return line
 }
 
 // ChangeRules saves and removes allow rules for this project. They count at once.
