@@ -78,7 +78,7 @@ func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
 		if err != nil {
 			return false
 		}
-		why, _ := policy{Gate: g, mode: Plan}.doubts(ctx, shell.Parse(effects.Command, dir), dir, false)
+		why, _ := policy{Gate: g, mode: Plan, deny: g.deny}.doubts(ctx, shell.Parse(effects.Command, dir), dir, false)
 		return why == ""
 	}
 	return false

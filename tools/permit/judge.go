@@ -30,6 +30,7 @@ type verdict struct {
 	grant  grant.Grant
 	flag   string // that would allow it
 	host   string // that an approval lets fetch reach
+	rule   *rule  // that denies it
 	note   string // for the model, about what the user changed
 }
 
@@ -50,6 +51,7 @@ func (v verdict) refuse(format string, args ...any) verdict {
 }
 
 func (v verdict) denied(r *rule) verdict {
+	v.rule = r
 	return v.refuse("the user's deny rule %s forbids this. Do not try to get round it", r.text)
 }
 
@@ -62,19 +64,19 @@ func (v verdict) title() string { return cmp.Or(v.Command, v.Path, v.Detail) }
 // policy is the gate as it stands at one moment.
 type policy struct {
 	*Gate
-	mode  Mode
-	allow rules
-	hosts []string
+	mode        Mode
+	allow, deny rules
+	hosts       []string
 }
 
 func (g *Gate) policy() policy {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return policy{g, g.mode, g.allow, g.hosts}
+	return policy{g, g.mode, g.allow, g.deny, g.hosts}
 }
 
 func (g *Gate) judge(ctx context.Context, call agent.Call) verdict {
-	return g.policy().judge(ctx, call)
+	return g.policy().judgeWithin(ctx, call)
 }
 
 // effects returns what a call would do. A tool that declares nothing, but has the name of one of
@@ -96,7 +98,7 @@ func (g *Gate) effects(ctx context.Context, call agent.Call) agent.Effects {
 func (p policy) judge(ctx context.Context, call agent.Call) verdict {
 	effects := p.effects(ctx, call)
 	v := verdict{Question: Question{Tool: call.Name, Command: effects.Command}, action: effects.Action}
-	if r := p.deny.find(func(r *rule) bool { return r.isFor(call.Name) }); r != nil {
+	if r := p.deny.find(func(r *rule) bool { return r.isFor(call.Name) || r.starts(call) }); r != nil {
 		return v.denied(r)
 	}
 	switch effects.Action {
@@ -134,9 +136,7 @@ func (p policy) fetch(v verdict) verdict {
 		return v.refuse("write the host in ASCII, with xn-- for an international name")
 	}
 	v.host = strings.ToLower(address.Host)
-	fits := func(r *rule) bool {
-		return r.kind == "fetch" && (wildcard(r.pattern, v.host) || wildcard(r.pattern, strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")))
-	}
+	fits := func(r *rule) bool { return r.reaches(address) }
 	if r := p.deny.find(fits); r != nil {
 		return v.denied(r)
 	}

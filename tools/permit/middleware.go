@@ -71,7 +71,7 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 			return g.accept(ctx, call, v, answer.Edited)
 		}
 		if v.grant.Change != nil {
-			now = policy{Gate: g, mode: Ask}.judge(ctx, call) // with no rule, so that it is shown again
+			now = policy{Gate: g, mode: Ask, deny: g.deny}.judge(ctx, call) // with no rule, so that it is shown again
 		}
 		if v = now; v.outcome == asks {
 			v.Why = "it changed while you were deciding"

@@ -69,7 +69,7 @@ func TestDenyRulesForPaths(t *testing.T) {
 }
 
 func TestBadRulesAreNamed(t *testing.T) {
-	for _, rule := range []string{"", "bash(", "bash()", "bash(a && b)", "bash(a > b)", "bash('a)", "bash($X)", "edit([a)", "write(a)", "fetch(http://a.test/)", "go test", "nope(a)"} {
+	for _, rule := range []string{"", "bash(", "bash()", "bash(a && b)", "bash(a > b)", "bash('a)", "bash($X)", "edit([a)", "fetch(http://a.test/)", "go test", "nope(a)"} {
 		if err := CheckRule(rule); err == nil || !strings.Contains(err.Error(), rule) {
 			t.Errorf("%q: got %v", rule, err)
 		}

@@ -43,6 +43,8 @@ type Config struct {
 	Mode Mode
 	// Allow and Deny are rules, as [CheckRule] describes. A deny rule beats everything.
 	Allow, Deny []string
+	// Confirm are rules for calls that ask in every mode, whatever allows them.
+	Confirm []string
 	// Protected are commands that run outside the sandbox, such as those of hooks. A change to a file
 	// that they name asks in every mode, and a sandboxed command cannot change a script that they run.
 	Protected []string
@@ -100,6 +102,7 @@ type Gate struct {
 	project  files.Project
 	readable []string
 	deny     rules
+	confirm  rules
 	kitTools func() []agent.Tool
 	turn     chan struct{} // held while a question is open
 
@@ -124,6 +127,9 @@ func New(config Config) (*Gate, error) {
 	}
 	var err error
 	if g.deny, err = parseRules(config.Deny, g.project, true); err != nil {
+		return nil, err
+	}
+	if g.confirm, err = parseRules(config.Confirm, g.project, true); err != nil {
 		return nil, err
 	}
 	if err = g.SetAllow(config.Allow); err == nil && config.Mode != "" {

@@ -1,8 +1,11 @@
 package permit
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
@@ -20,9 +24,11 @@ const wordBreak = "\x00"
 // rule is a parsed rule.
 type rule struct {
 	text string
-	kind string // bash, edit, read or fetch; empty for the name of another tool
+	kind string // bash, edit, read, fetch or task; empty for the name of another tool
 	// pattern has * for any text. For a path it is what the glob spells out, made absolute.
 	pattern string
+	// prefix is a second pattern, for a command that ends in :*.
+	prefix string
 	// covers reports whether a rule for paths takes in a clean, absolute one.
 	covers func(path string) bool
 }
@@ -30,7 +36,8 @@ type rule struct {
 type rules []*rule
 
 // CheckRule reports what is wrong with a rule, if anything. A rule is one of bash(COMMAND),
-// edit(GLOB), read(GLOB), fetch(HOST), or the name of another tool. Outside a glob, * is any text.
+// edit(GLOB), read(GLOB), fetch(HOST), task(AGENT), or the name of another tool. Outside a glob, * is
+// any text. Claude Code's spellings, such as Bash(git push:*) and WebFetch(domain:go.dev), work too.
 func CheckRule(rule string) error {
 	_, err := parseRules([]string{rule}, files.Project{Root: "/"}, false)
 	return err
@@ -49,35 +56,31 @@ func parseRules(texts []string, project files.Project, deny bool) (rules, error)
 }
 
 func (r *rule) parse(project files.Project, deny bool) error {
-	kind, body, opened := strings.Cut(r.text, "(")
+	text := strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace(r.text)
+	spelled, body, opened := strings.Cut(text, "(")
 	body, closed := strings.CutSuffix(body, ")")
-	switch lower := strings.ToLower(kind); {
-	case opened && (!closed || strings.TrimSpace(body) == ""):
+	tool, _ := ToolOf(text)
+	if opened && (!closed || strings.TrimSpace(body) == "") {
 		return errors.New("it needs a pattern and then a closing bracket, as in bash(go test *)")
-	case lower == "write":
-		return errors.New("use edit(GLOB), which covers write")
-	case lower == "grep", lower == "glob":
-		return errors.New("use read(GLOB), which covers grep and glob")
-	case slices.Contains([]string{"bash", "edit", "read", "fetch"}, lower):
-		r.kind = lower
-	case opened || kind == "" || kind == "*" || strings.ContainsAny(kind, " \t\r\n)"):
-		return errors.New("a rule is bash(COMMAND), edit(GLOB), read(GLOB), fetch(HOST) or a tool's name, such as mcp__SERVER__*")
-	default:
-		r.pattern = kind
-		return nil
 	}
-	if !opened {
+	// Claude Code's rules have capitals, and read a few patterns in their own way.
+	foreign := spelled != strings.ToLower(spelled)
+	r.kind = map[string]string{"bash": "bash", "edit": "edit", "write": "edit", "read": "read", "grep": "read", "glob": "read", "fetch": "fetch", "task": "task"}[tool]
+	if !opened && (tool == "task" || deny && tool != r.kind) {
+		r.kind = "" // that one tool, and not its kind
+	}
+	if !opened || foreign && body == "*" {
 		body = "**"
 	}
 	switch r.kind {
+	case "":
+		return r.parseName(tool, opened)
+	case "task":
+		r.pattern = strings.ToLower(strings.TrimSpace(body))
 	case "bash":
-		words, err := shell.Fields(body)
-		if err != nil || len(words) == 0 {
-			return errors.New("it must be one plain command, with no pipe, redirect, variable or open quote")
-		}
-		r.pattern = strings.Join(words, wordBreak)
+		return r.parseCommand(body, foreign || deny)
 	case "fetch":
-		if r.pattern = strings.ToLower(body); strings.ContainsAny(body, "/ ") {
+		if r.pattern = strings.TrimPrefix(strings.ToLower(body), "domain:"); strings.ContainsAny(r.pattern, "/ ") {
 			return errors.New("it takes a host alone, as in fetch(go.dev) or fetch(*.python.org)")
 		}
 	default:
@@ -85,6 +88,45 @@ func (r *rule) parse(project files.Project, deny bool) error {
 			return err
 		}
 		r.parseGlob(body, project, deny)
+		if foreign && deny && strings.HasPrefix(body, "/") && !strings.HasPrefix(body, "//") { // there, one slash is the project's root
+			absolute := r.covers
+			r.parseGlob("."+body, project, deny)
+			inProject := r.covers
+			r.covers = func(path string) bool { return absolute(path) || inProject(path) }
+		}
+	}
+	return nil
+}
+
+func (r *rule) parseName(name string, opened bool) error {
+	if i := strings.IndexFunc(name, func(r rune) bool { return r > '~' }); i >= 0 {
+		return fmt.Errorf("no tool has %#U in its name; brackets and stars must be the ASCII ones", []rune(name[i:])[0])
+	}
+	if opened || name == "" || name == "*" || strings.ContainsAny(name, " \t\r\n),") {
+		return errors.New("a rule is bash(COMMAND), edit(GLOB), read(GLOB), fetch(HOST), task(AGENT) or a tool's name, such as mcp__SERVER__*")
+	}
+	r.pattern = name
+	return nil
+}
+
+// parseCommand may take a last :* for any further words too, as in Bash(git push:*).
+func (r *rule) parseCommand(command string, colonEndsPrefix bool) error {
+	if strings.HasSuffix(command, "：*") || strings.HasSuffix(command, "＊") {
+		return errors.New("it ends in a full-width colon or star: use the ASCII ones")
+	}
+	if prefix, isPrefix := strings.CutSuffix(command, " :*"); isPrefix {
+		command = prefix + ":*"
+	}
+	words, err := shell.Fields(command)
+	if err != nil || len(words) == 0 {
+		return errors.New("it must be one plain command, with no pipe, redirect, variable or open quote")
+	}
+	r.pattern = strings.Join(words, wordBreak)
+	if prefix, isPrefix := strings.CutSuffix(r.pattern, ":*"); isPrefix && colonEndsPrefix {
+		r.prefix = prefix + wordBreak + "*"
+		if strings.ContainsAny(prefix[max(len(prefix)-1, 0):], "/=-") { // the word goes on, as in rm -rf /tmp/:*
+			r.prefix = prefix + "*"
+		}
 	}
 	return nil
 }
@@ -158,19 +200,43 @@ func (rs rules) names(kind, path string, sensitive func(string) bool) bool {
 }
 
 // isFor reports whether the rule is one that names tools, and names this one.
-func (r *rule) isFor(tool string) bool { return r.kind == "" && wildcard(r.pattern, tool) }
+func (r *rule) isFor(tool string) bool { return r.kind == "" && namesTool(r.pattern, tool) }
+
+// starts reports whether the rule is for the subagent that a call of task names.
+func (r *rule) starts(call agent.Call) bool {
+	var args struct{ Agent string }
+	if r.kind != "task" || call.Name != "task" || json.Unmarshal(call.Args, &args) != nil {
+		return false
+	}
+	name := strings.ToLower(strings.Join(strings.Fields(args.Agent), "-"))
+	return wildcard(r.pattern, cmp.Or(name, "general-purpose"))
+}
+
+// reaches reports whether a rule for hosts takes in an address.
+func (r *rule) reaches(address *url.URL) bool {
+	return r.kind == "fetch" && (wildcard(r.pattern, strings.ToLower(address.Host)) ||
+		wildcard(r.pattern, strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")))
+}
 
 // runs reports whether a rule for commands matches words. A last * also matches no word at all.
 func (r *rule) runs(words []string) bool {
 	line := strings.Join(words, wordBreak)
-	return r.kind == "bash" && (wildcard(r.pattern, line) || strings.HasSuffix(r.pattern, wordBreak+"*") && wildcard(r.pattern, line+wordBreak))
+	return r.anyCommand(func(pattern string) bool {
+		return wildcard(pattern, line) || strings.HasSuffix(pattern, wordBreak+"*") && wildcard(pattern, line+wordBreak)
+	})
 }
 
 // mayRun reports whether words could come to match once those that are unknown have their values.
 func (r *rule) mayRun(words []string) bool {
 	known, _, open := strings.Cut(strings.Join(words, wordBreak), shell.Unknown)
-	fixed, _, wild := strings.Cut(r.pattern+wordBreak, "*")
-	return r.kind == "bash" && open && (strings.HasPrefix(fixed, known) || wild && strings.HasPrefix(known, fixed))
+	return open && r.anyCommand(func(pattern string) bool {
+		fixed, _, wild := strings.Cut(pattern+wordBreak, "*")
+		return strings.HasPrefix(fixed, known) || wild && strings.HasPrefix(known, fixed)
+	})
+}
+
+func (r *rule) anyCommand(fits func(pattern string) bool) bool {
+	return r.kind == "bash" && (fits(r.pattern) || r.prefix != "" && fits(r.prefix))
 }
 
 // wildcard reports whether text fits a pattern in which * stands for any text.

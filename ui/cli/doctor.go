@@ -58,7 +58,7 @@ func surroundings(cfg config.Config) []model.Finding {
 	if cfg.Untrusted != nil {
 		findings = append(findings, model.Finding{Topic: "config", Text: cfg.Untrusted.Path + " is not trusted, so only its deny rules apply: see cairn trust"})
 	}
-	for _, problem := range guide.Load(cfg.Places).Problems {
+	for _, problem := range guide.Load(cfg).Problems {
 		findings = append(findings, model.Finding{Topic: "rules", Text: problem.Error()})
 	}
 	git := model.Finding{Topic: "git", Text: "not found, so what commands change cannot be rewound"}

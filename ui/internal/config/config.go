@@ -31,6 +31,8 @@ type Config struct {
 	Untrusted *ProjectFile
 	// LostDeny are deny rules that have gone from the project's config, and that still hold.
 	LostDeny []string
+	// Granted is what the user has let the project's rules and commands do.
+	Granted []string
 
 	keys map[string]string
 	// newKeys are the variables whose keys were given in this process.
@@ -74,11 +76,24 @@ func (p Places) ShortProject() string {
 // UserFile returns the path of the user's own config.
 func (p Places) UserFile() string { return filepath.Join(p.ConfigDir, "config.toml") }
 
+// ClaudeDir returns the folder of the user's files for Claude Code.
+func (p Places) ClaudeDir() string {
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(p.Home, ".claude"))
+}
+
+// CodexDir returns the folder of the user's files for Codex.
+func (p Places) CodexDir() string {
+	return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(p.Home, ".codex"))
+}
+
+// OpenCodeDir returns the folder of the user's files for OpenCode.
+func (p Places) OpenCodeDir() string { return filepath.Join(filepath.Dir(p.ConfigDir), "opencode") }
+
 // Load merges, lowest first: the model last chosen on screen, the user's file, the project's file,
 // the environment, and flags.
 func Load(places Places, flags Settings) (Config, error) {
 	c := Config{Settings: defaults(), Places: places}
-	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys)); err != nil {
+	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys), recall(places.grantsFile(), &c.Granted)); err != nil {
 		return c, err
 	}
 	user, _, err := readLayer(places.UserFile())

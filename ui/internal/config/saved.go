@@ -42,6 +42,17 @@ func (p Places) Trust(file ProjectFile) error {
 	return remember(p.perProject("trust"), digest(file.Text))
 }
 
+func (p Places) grantsFile() string {
+	return strings.TrimSuffix(p.perProject("trust"), ".json") + ".granted.json"
+}
+
+// Grant adds to [Config.Granted].
+func (p Places) Grant(wishes ...string) error {
+	return update(p.grantsFile(), func(granted []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(append(granted, wishes...))))
+	})
+}
+
 // denyFile holds the deny rules that the project's config has had, where no sandboxed command can write.
 func (p Places) denyFile() string {
 	return strings.TrimSuffix(p.perProject("trust"), ".json") + ".deny.json"

@@ -38,7 +38,9 @@ type Settings struct {
 	} `toml:"sandbox"`
 	Providers map[string]model.Provider `toml:"providers"`
 	MCP       map[string]mcp.Server     `toml:"mcp"`
-	Hooks     []Hook                    `toml:"hooks"`
+	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
+	AgentModels map[string]string `toml:"agent_models"`
+	Hooks       []Hook            `toml:"hooks"`
 }
 
 // Hook is a command that runs at an event.
@@ -51,7 +53,7 @@ type Hook struct {
 
 func defaults() Settings {
 	s := Settings{Mode: string(permit.Ask), MaxRounds: 500, ReminderRounds: new(3), Notify: new(true),
-		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}}
+		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}, AgentModels: map[string]string{}}
 	s.Sandbox.Network = new(true)
 	return s
 }
@@ -67,11 +69,11 @@ func (s *Settings) overlay(top Settings) {
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)
+	maps.Copy(s.AgentModels, top.AgentModels)
 }
 
 func parse(path, text string) (Settings, error) {
 	var s Settings
-	text = strings.ReplaceAll(text, "\r\n", "\n") // a shell would take the return in a command of several lines for a letter
 	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()

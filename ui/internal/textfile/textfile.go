@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"unicode/utf8"
 
@@ -16,7 +17,8 @@ import (
 // MaxSize is the most bytes that such a file may hold.
 const MaxSize = 1 << 20
 
-// Read returns a file's text. It must be UTF-8, or UTF-16 with a byte order mark.
+// Read returns a file's text. It must be UTF-8, or UTF-16 with a byte order mark. Its lines
+// end in LF, since a shell would take a return in a command of several lines for a letter.
 func Read(path string) (string, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang the start
 	if err != nil {
@@ -30,10 +32,10 @@ func Read(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return text, nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
-// Decode returns the text that r holds, as Read does.
+// Decode returns the text that r holds, in one of the encodings that Read takes.
 func Decode(r io.Reader) (string, error) {
 	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err == nil && !utf8.Valid(data) {

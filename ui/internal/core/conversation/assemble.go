@@ -14,7 +14,7 @@ import (
 
 // assemble returns the agent that the user talks to.
 //
-// A prompt passes: hooks, points, plan, mentions.
+// A prompt passes: commands, hooks, points, plan, mentions, the commands' shell.
 // A model that stops meets: steering, plan, hooks, schema, the user's check.
 func (t *turn) assemble() (*agent.Agent, error) {
 	w := t.workspace
@@ -25,9 +25,10 @@ func (t *turn) assemble() (*agent.Agent, error) {
 	hooks := w.Hooks(t.record.Track)
 	promptHooks := agent.Middleware{BeforeAgent: hooks.BeforeAgent, OnPrompt: hooks.OnPrompt}
 	stopHooks := agent.Middleware{OnStop: hooks.OnStop}
+	expandCommand, runCommand := t.commands()
 	return t.newAgent(t.system(), tools,
-		t.steer(), promptHooks, t.record.Points(), t.planConfig().Planner(), w.Mentions(), t.modeNotes(planModeNote),
-		stopHooks, t.structured, t.finalCheck())
+		t.steer(), expandCommand, promptHooks, t.record.Points(), t.planConfig().Planner(), w.Mentions(), runCommand,
+		t.modeNotes(planModeNote), stopHooks, t.structured, t.finalCheck())
 }
 
 // newAgent puts what every agent has around the middleware of its role.
@@ -36,7 +37,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	var built *agent.Agent
 	arrivals := agent.Middleware{
 		BeforeModel: func(ctx context.Context, run *agent.Run) error {
-			t.workspace.AdmitServers(ctx, built.Tools(), t.front.notice)
+			t.workspace.AdmitServers(ctx, built.Tools(), t.role.offers, t.front.notice)
 			t.front.showNotices(run.Emit)
 			return nil
 		},
@@ -48,7 +49,8 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	middleware := append(t.guards(), model.Middleware(t.front.notice), arrivals)
 	middleware = append(middleware, role...)
 	middleware = append(middleware, noRepeats(), t.record.SavingUsage(), t.compaction(), t.engine.Meter.Middleware(cfg.MaxCost, t.front.notice))
-	built, err := agent.New(agent.Config{Model: model.Client, System: system, Tools: tools, MaxRounds: cfg.MaxRounds, Middleware: middleware})
+	built, err := agent.New(agent.Config{Model: model.Client, System: t.role.system(system), Tools: t.role.keep(tools),
+		MaxRounds: cfg.MaxRounds, Middleware: middleware})
 	return built, err
 }
 
@@ -56,7 +58,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
-		w.Kit.Cap(), {WrapTool: w.Hooks(t.record.Track).WrapTool}, w.NestedRules(t.front.notice),
+		w.Kit.Cap(), t.commandRules(), {WrapTool: w.Hooks(t.record.Track).WrapTool}, w.NestedRules(t.front.notice),
 		w.FreshRules(t.front.notice), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
 	}
 }

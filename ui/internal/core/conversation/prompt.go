@@ -17,12 +17,14 @@ func (c *Conversation) system() string {
 	for _, rules := range guide.Rules {
 		parts = append(parts, rules.String())
 	}
-	if len(guide.Skills) > 0 {
-		skills := "Skills. When one fits the task, read its file first:"
-		for _, skill := range guide.Skills {
+	skills := ""
+	for _, skill := range guide.Skills {
+		if !skill.Manual {
 			skills += fmt.Sprintf("\n- %s: %s (%s)", skill.Name, skill.Description, skill.Path)
 		}
-		parts = append(parts, skills)
+	}
+	if skills != "" {
+		parts = append(parts, "Skills. When one fits the task, read its file first:"+skills)
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -15,7 +15,6 @@ import (
 // Send starts a run with prompt, or steers the job that is going on. A prompt that names a skill or
 // a command, as in "/review a.go", stands for that one's text.
 func (c *Conversation) Send(prompt string) error {
-	prompt = c.workspace.Guide.Expand(prompt)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

@@ -21,6 +21,8 @@ type turn struct {
 	firstPrompt int
 	begun       time.Time
 	check       userCheck
+	role        role
+	commanded   commandScope
 
 	counting sync.Mutex
 	done     protocol.Done

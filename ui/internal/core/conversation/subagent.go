@@ -18,20 +18,28 @@ const (
 
 type taskArgs struct {
 	Prompt string `json:"prompt"`
+	Agent  string `json:"agent,omitempty" jsonschema:"explore only reads"`
 }
 
 func (t *turn) taskTool() agent.Tool {
-	tool := agent.NewTool("task", "Give a self-contained job, such as a wide search, to a subagent that sees only the prompt. Several can run at once.", t.task)
+	tool := agent.NewTool("task", "Give a self-contained job, such as a wide search, to a subagent that sees only the prompt. Several can run at once."+t.agentList(), t.task)
 	tool.Parallel = true
-	tool.Spellings = &agent.Spellings{Names: []string{"agent", "subagent"}, Remarks: []string{"description"}}
+	tool.Spellings = &agent.Spellings{Names: []string{"agent", "subagent"}, Args: map[string][]string{"agent": {"subagent_type", "agent_type"}},
+		Remarks: []string{"description"}}
 	return tool.WithoutEffects()
 }
 
 func (t *turn) task(ctx context.Context, in taskArgs) (agent.Result, error) {
+	role, err := t.roleNamed(ctx, in.Agent)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer role.release()
 	child, err := t.newChild(ctx)
 	if err != nil {
 		return agent.Result{}, err
 	}
+	ctx = child.take(ctx, role)
 	result := agent.Result{Title: fmt.Sprintf("%.80s", strings.TrimSpace(in.Prompt)), Metadata: map[string]any{"conversation": child.record.ID()}}
 	subagent, err := child.newAgent(child.system()+"\n\n"+subagentPrompt, child.workspace.Kit.Tools(), child.modeNotes(subagentPlanNote))
 	if err == nil {

@@ -16,12 +16,14 @@ const serverWait = 4 * time.Second
 func (w *Workspace) Servers() []mcp.Status { return w.servers.Status() }
 
 // AdmitServers registers the tools of the MCP servers that are ready, and tells of the others.
-func (w *Workspace) AdmitServers(ctx context.Context, tools *agent.Registry, notice func(string)) {
+func (w *Workspace) AdmitServers(ctx context.Context, tools *agent.Registry, wanted func(tool string) bool, notice func(string)) {
 	wait, cancel := context.WithDeadline(ctx, w.opened.Add(serverWait))
 	defer cancel()
 	w.servers.Wait(wait)
 	for _, tool := range w.servers.Tools() {
-		_ = tools.Register(tool) // it fails only for one that is there already
+		if wanted(tool.Name) {
+			_ = tools.Register(tool) // it fails only for one that is there already
+		}
 	}
 	for _, server := range w.servers.Status() {
 		if server.Error != "" {

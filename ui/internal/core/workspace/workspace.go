@@ -39,7 +39,7 @@ type Workspace struct {
 // Open starts nothing but the MCP servers, so its errors all mean wrong configuration. model may be
 // nil. If ask is nil, whatever would ask is refused. Close the workspace when done.
 func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
-	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg.Places), opened: time.Now()}
+	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now()}
 	w.UseModel(model)
 	_, err := w.commandHooks(nil)
 	if err != nil {
