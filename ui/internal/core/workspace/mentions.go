@@ -2,33 +2,74 @@ package workspace
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
 )
 
-const mostMentions = 20
+const (
+	mostMentions = 20
+	// mostTried bounds the words of a prompt that are looked for on disk, and longestName each of them.
+	mostTried, longestName = 1000, 1024
+)
 
-// A mention ends at a space or at Chinese punctuation, unless it is quoted.
-var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|\W)@(?:"([^"\n]+)"|([^\s，。；：！？、）]+))`)
-})
+var (
+	// A mention ends at a space, unless it is quoted or escaped. No space is needed before it in Chinese.
+	mention = lazyPattern(`(?:^|\W)@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\[^\n]|[^\s@]|\b@|/@)+))`)
+	// A terminal types a file that is dragged in as a whole path, which it quotes or escapes if need be.
+	draggedImage = lazyPattern(`(?i)"([^"\n]+` + imageEnding + `)"|'([^'\n]+` + imageEnding + `)'|((?:\\[^\n]|[^\s"'])+` + imageEnding + `)\b`)
+	lineRange    = lazyPattern(`^(?::|#L?)(\d{1,9})(?:-L?(\d{1,9}))?`)
+	escape       = lazyPattern(`\\(.)`)
+)
 
-// Mentions reads the files that a prompt names with @, under the same approvals as the model's reads.
+const imageEnding = `\.(?:png|jpe?g|gif|webp)`
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// attachment is a file that a prompt names, as the arguments of a read.
+type attachment struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+}
+
+func (a attachment) String() string {
+	if a.Limit == 0 {
+		return "@" + a.Path
+	}
+	return fmt.Sprintf("@%s:%d-%d", a.Path, a.Offset, a.Offset+a.Limit-1)
+}
+
+// Mentions reads the files that a prompt names with @, and the images that were dragged into it,
+// under the same approvals as the model's reads.
 func (w *Workspace) Mentions() agent.Middleware {
 	return agent.Middleware{OnPrompt: func(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
-		for _, path := range w.mentioned(prompt.Text) {
-			result := run.Call(ctx, "read", map[string]string{"path": path})
+		files, missing := w.mentioned(prompt.Text)
+		if len(missing) > 0 {
+			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Not attached, since there is no such file: %s", strings.Join(missing, " "))})
+		}
+		if len(files) > mostMentions {
+			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Only the first %d files are attached.", mostMentions)})
+			files = files[:mostMentions]
+		}
+		for _, file := range files {
+			result := run.Call(ctx, "read", file)
 			prompt.Images = append(prompt.Images, result.Images...)
 			if len(result.Images) > 0 {
 				continue
 			}
-			if err := run.Tell("attachment", "@"+path+"\n"+result.Output); err != nil {
+			if err := run.Tell("attachment", file.String()+"\n"+result.Output); err != nil {
 				return err
 			}
 		}
@@ -36,23 +77,121 @@ func (w *Workspace) Mentions() agent.Middleware {
 	}}
 }
 
-func (w *Workspace) mentioned(prompt string) (paths []string) {
-	if !strings.Contains(prompt, "@") {
-		return nil
+// mentioned returns the files that a prompt names, and the mentions that look like files but are none.
+func (w *Workspace) mentioned(prompt string) (files []attachment, missing []string) {
+	add := func(file attachment) {
+		if !slices.Contains(files, file) {
+			files = append(files, file)
+		}
 	}
-	cfg := w.cfg
-	for _, match := range mention().FindAllStringSubmatch(prompt, 50*mostMentions) {
-		for _, path := range []string{match[1] + match[2], strings.TrimRight(match[2], ".,;:!?)")} {
-			onDisk := path
-			if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-				onDisk = filepath.Join(cfg.Home, rest)
-			} else if !filepath.IsAbs(path) {
-				onDisk = filepath.Join(cfg.Project, path)
-			}
-			if _, err := os.Stat(onDisk); err == nil && strings.Trim(path, "./") != "" && !slices.Contains(paths, path) {
-				paths = append(paths, path)
+	if strings.Contains(prompt, "@") {
+		for _, word := range mentionWords(prompt) {
+			if file, found := w.fileAtStart(word); found {
+				add(file)
+			} else if looksLikeFile(word) && len(missing) < mostMentions {
+				missing = append(missing, "@"+word)
 			}
 		}
 	}
-	return paths[:min(len(paths), mostMentions)]
+	if strings.ContainsAny(prompt, `/\`) {
+		for _, match := range draggedImage().FindAllStringSubmatch(prompt, mostTried) {
+			if path, found := w.draggedFile(match[1] + match[2] + match[3]); found {
+				add(attachment{Path: path})
+			}
+		}
+	}
+	return files, missing
+}
+
+func mentionWords(prompt string) (words []string) {
+	for len(words) < mostTried {
+		at := mention().FindStringSubmatchIndex(prompt)
+		if at == nil {
+			break
+		}
+		for group := 2; group < len(at); group += 2 {
+			if at[group] >= 0 {
+				words = append(words, prompt[at[group]:at[group+1]])
+			}
+		}
+		prompt = prompt[at[1]:]
+	}
+	return words
+}
+
+// fileAtStart finds the longest file name that word starts with. What follows it is a range of
+// lines, punctuation, or the rest of a sentence in a language that has no spaces.
+func (w *Workspace) fileAtStart(word string) (attachment, bool) {
+	for end := min(len(word), longestName); end > 0; end-- {
+		name, rest := word[:end], word[end:]
+		if !endsName(rest) || strings.Trim(name, "./") == "" {
+			continue
+		}
+		for _, path := range []string{name, escape().ReplaceAllString(name, "$1")} {
+			if w.exists(path) {
+				return withRange(path, rest), true
+			}
+		}
+	}
+	return attachment{}, false
+}
+
+// endsName reports whether a name can end where rest begins.
+func endsName(rest string) bool {
+	switch {
+	case rest == "":
+		return true
+	case rest[0] >= utf8.RuneSelf:
+		return utf8.RuneStart(rest[0]) && !strings.Contains(rest, "/")
+	case rest[0] == '.': // a full stop, and not an extension
+		return strings.Trim(rest, `.)"'`) == ""
+	}
+	return strings.ContainsRune(",;:!?)]#'\"`", rune(rest[0]))
+}
+
+func withRange(path, rest string) attachment {
+	lines := lineRange().FindStringSubmatch(rest)
+	if lines == nil {
+		return attachment{Path: path}
+	}
+	first, _ := strconv.Atoi(lines[1]) // the pattern takes only digits
+	last, err := strconv.Atoi(lines[2])
+	if err != nil {
+		last = first
+	}
+	first, last = max(min(first, last), 1), max(first, last, 1)
+	return attachment{Path: path, Offset: first, Limit: last - first + 1}
+}
+
+// looksLikeFile tells a mistyped file from a decorator, a package or a person.
+func looksLikeFile(word string) bool {
+	known := strings.Fields(".c .cpp .css .go .h .html .java .jpg .js .json .md .pdf .png .py .rs .sh .toml .ts .tsx .txt .yaml .yml")
+	name, _, _ := strings.Cut(word, ":")
+	return slices.Contains(known, filepath.Ext(strings.TrimRight(name, ".,;!?)")))
+}
+
+// draggedFile takes only what a terminal would type, so that "delete logo.png" attaches nothing.
+func (w *Workspace) draggedFile(word string) (path string, found bool) {
+	if _, address, isAddress := strings.Cut(word, "file://"); isAddress {
+		path, _ = url.PathUnescape(address) // one that is damaged names nothing
+		return path, w.exists(path)
+	}
+	path = escape().ReplaceAllString(word, "$1")
+	if path != word && w.exists(path) {
+		return path, true
+	}
+	// The path may follow Chinese words with no space.
+	start := strings.IndexFunc(path, func(r rune) bool { return r < utf8.RuneSelf })
+	path = path[max(start, 0):]
+	return path, (filepath.IsAbs(path) || strings.HasPrefix(path, "~/")) && w.exists(path)
+}
+
+func (w *Workspace) exists(path string) bool {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		path = filepath.Join(w.cfg.Home, rest)
+	} else if !filepath.IsAbs(path) && path != "" {
+		path = filepath.Join(w.cfg.Project, path)
+	}
+	_, err := os.Stat(path)
+	return err == nil
 }
