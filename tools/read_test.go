@@ -91,7 +91,7 @@ func TestReadShowsImagesByContent(t *testing.T) {
 	if len(images) != 1 || images[0].MIME != "image/png" || !bytes.Equal(images[0].Data, small.Bytes()) {
 		t.Errorf("got %v", images)
 	}
-	p.Fails("read", args{"path": "wide.png"}, "limit")
+	p.OK("read", args{"path": "wide.png"}, "An image")
 	p.Fails("read", args{"path": "cut.png"}, "damaged")
 }
 

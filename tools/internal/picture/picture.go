@@ -1,4 +1,4 @@
-// Package picture tells which images can be shown to a model.
+// Package picture makes an image fit to be shown to a model.
 package picture
 
 import (
@@ -6,21 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif"  // for DecodeConfig
-	_ "image/jpeg" // for DecodeConfig
-	_ "image/png"  // for DecodeConfig
+	_ "image/gif" // for Decode
+	"image/jpeg"
+	"image/png"
 	"io"
 	"net/http"
+
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // for Decode
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
-// An image that a provider refuses would spoil every later request, so these are the strictest
-// of their usual limits: 5 MB once in base64, and 8,000 pixels a side.
 const (
-	maxBytes = 3_750_000
-	maxSide  = 8000
+	// An image that a provider refuses would spoil every later request, so these are the strictest
+	// of their usual limits: 5 MB once in base64, and 8,000 pixels a side.
+	maxBytes, maxSide = 3_750_000, 8000
+	// An image past those is scaled to this many pixels, which is more than models look at.
+	scaledPixels = 2000 * 2000
+	// Past these it would take too much memory to scale.
+	maxFileBytes, maxPixels = 64 << 20, 100_000_000
 )
 
 // Type returns the type of a file that starts as an image which models take, or "".
@@ -35,9 +41,9 @@ func Type(start []byte) string {
 	return ""
 }
 
-// Read returns the image in source, if it is within the limits.
+// Read returns the image in source, scaled down if it is over the providers' limits.
 func Read(source io.Reader) (agent.Image, error) {
-	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
 	if err != nil {
 		return agent.Image{}, err
 	}
@@ -46,10 +52,38 @@ func Read(source io.Reader) (agent.Image, error) {
 	switch {
 	case mime == "":
 		return agent.Image{}, errors.New("the image is not a PNG, JPEG, GIF or WebP")
-	case len(data) > maxBytes || max(size.Width, size.Height) > maxSide:
-		return agent.Image{}, fmt.Errorf("the image is over the limit of %.2f MB or %d pixels a side. Use a smaller copy", maxBytes/1e6, maxSide)
-	case err != nil && mime != "image/webp":
+	case err != nil && mime != "image/webp": // the decoder lacks some kinds of WebP that models take
 		return agent.Image{}, fmt.Errorf("the image is damaged: %w", err)
+	case len(data) > maxFileBytes || int64(size.Width)*int64(size.Height) > maxPixels:
+		return agent.Image{}, fmt.Errorf("the image is over the limit of %d MB or %d million pixels. Use a smaller copy", maxFileBytes>>20, maxPixels/1_000_000)
+	case len(data) > maxBytes || max(size.Width, size.Height) > maxSide:
+		return scaleDown(data, mime)
 	}
 	return agent.Image{MIME: mime, Data: data}, nil
+}
+
+func scaleDown(data []byte, mime string) (agent.Image, error) {
+	whole, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return agent.Image{}, fmt.Errorf("the image is too large, and cannot be scaled down: %w", err)
+	}
+	small := image.NewRGBA(image.Rectangle{Max: scaledSize(whole.Bounds().Size())})
+	draw.Draw(small, small.Bounds(), image.White, image.Point{}, draw.Src) // JPEG has no transparency
+	draw.BiLinear.Scale(small, small.Bounds(), whole, whole.Bounds(), draw.Over, nil)
+
+	// PNG keeps the text of a screenshot sharp. What does not fit as that is more like a photo.
+	var encoded bytes.Buffer
+	if mime != "image/jpeg" && png.Encode(&encoded, small) == nil && encoded.Len() <= maxBytes {
+		return agent.Image{MIME: "image/png", Data: encoded.Bytes()}, nil
+	}
+	encoded.Reset()
+	err = jpeg.Encode(&encoded, small, &jpeg.Options{Quality: 80})
+	return agent.Image{MIME: "image/jpeg", Data: encoded.Bytes()}, err
+}
+
+func scaledSize(size image.Point) image.Point {
+	for size.X*size.Y > scaledPixels || max(size.X, size.Y) > maxSide {
+		size = size.Mul(9).Div(10)
+	}
+	return image.Pt(max(size.X, 1), max(size.Y, 1))
 }
