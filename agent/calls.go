@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 // maxOverlap bounds the calls of one reply that run at a time.
@@ -74,14 +73,14 @@ func (r *Run) runCalls(ctx context.Context, calls []Call) {
 // runCall returns the tool message that answers call.
 func (r *Run) runCall(ctx context.Context, call Call) Message {
 	r.emit(CallEvent{ID: call.ID, Name: call.Name, Args: call.Args, Parent: CallID(ctx)})
-	begun := time.Now()
+	ctx, clock := startClock(ctx)
 	result := r.dispatch(context.WithValue(ctx, callKey{}, call.ID), call)
 	if _, err := json.Marshal(result.Metadata); err != nil {
 		result.Metadata = nil // it could not be checkpointed
 	}
 	title, _, _ := strings.Cut(cmp.Or(result.Title, call.Name), "\n")
 	return Message{Role: RoleTool, CallID: call.ID, Text: cmp.Or(result.Output, "(no output)"), Title: title,
-		Metadata: result.Metadata, Images: result.Images, Failed: result.Failed, Took: time.Since(begun)}
+		Metadata: result.Metadata, Images: result.Images, Failed: result.Failed, Took: clock.took()}
 }
 
 func (r *Run) dispatch(ctx context.Context, call Call) Result {

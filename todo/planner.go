@@ -30,6 +30,8 @@ type Config struct {
 	Changes func() int
 	// Drafting reports that a plan is all that is wanted, so open steps do not send the model back.
 	Drafting func() bool
+	// Paused reports that the user has stopped the work, so nothing urges the model on.
+	Paused func() bool
 	// Worked reports whether anything has been done for a step. If it is set, the model need not
 	// spend a round on closing the last step: that step's check runs when the model answers.
 	Worked func(Step) bool
@@ -65,6 +67,9 @@ func (c Config) withDefaults() Config {
 	}
 	if c.Drafting == nil {
 		c.Drafting = func() bool { return false }
+	}
+	if c.Paused == nil {
+		c.Paused = func() bool { return false }
 	}
 	if c.OnChange == nil {
 		c.OnChange = func(Plan) {}
@@ -109,7 +114,7 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 	if told, err := tellNews(run); told || err != nil {
 		return err
 	}
-	if !c.reminderDue(run) {
+	if !c.reminderDue(run) || c.Paused() {
 		return nil
 	}
 	plan, text := Load(run.Thread), "<reminder>Update your todos.</reminder>"

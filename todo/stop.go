@@ -22,7 +22,7 @@ type stops struct {
 }
 
 func (c Config) onStop(ctx context.Context, run *agent.Run) error {
-	if told, err := tellNews(run); told || err != nil || c.Drafting() {
+	if told, err := tellNews(run); told || err != nil || c.Drafting() || c.Paused() {
 		return err
 	}
 	var count stops

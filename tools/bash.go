@@ -56,11 +56,7 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		return result, err
 	}
 	if args.Background {
-		id, log := k.addJob(c), c.out.log.Name()
-		result.Failed = false
-		result.Output = fmt.Sprintf("Started job %d, which logs to %s\nUse the job tool to read, wait for or stop it. It ends when cairn does.", id, log)
-		result.Metadata = map[string]any{"job": id, "log": log}
-		return result, nil
+		return k.makeJob(c, result, "Started"), nil
 	}
 	timeout, timeoutRemark := readTimeout(args.Timeout)
 	code, remark := 0, ""
@@ -70,6 +66,8 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 		if code = c.Wait(); code != 0 {
 			remark = fmt.Sprintf("[exit code %d]", code)
 		}
+	case errors.Is(err, errBackground):
+		return k.makeJob(c, result, "The user sent this to the background, as"), nil
 	case errors.Is(err, errTimeout):
 		c.stop()
 		code, remark = 124, fmt.Sprintf("[Timed out after %g s, and was stopped. Raise timeout, or set background]", timeout.Seconds())
@@ -115,7 +113,9 @@ func (k *Kit) report(c *command, remark string) string {
 	if strings.ContainsRune(text, utf8.RuneError) {
 		remark += "\n[Some of the output is not UTF-8. If it is GBK, pipe it through: iconv -f gbk]"
 	}
-	if c.sandboxed && k.looksBlocked(text, c.ended() && c.Wait() != 0) {
+	if c.readOnly {
+		remark += "\n[In plan mode this ran with the project read-only]"
+	} else if c.sandboxed && k.looksBlocked(text, c.ended() && c.Wait() != 0) {
 		limits := "writes outside the project, and reading keys"
 		if k.config.NoNetwork {
 			limits = "the network, " + limits

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/agent"
@@ -29,6 +30,9 @@ type command struct {
 	text      string
 	out       *output
 	sandboxed bool
+	readOnly  bool
+	// endKnown is set once the model has heard that it ended, if it is a job.
+	endKnown atomic.Bool
 	// done is closed once the command has ended and its output is all in.
 	done chan struct{}
 }
@@ -47,7 +51,7 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	if !isDir(dir) {
 		return nil, fmt.Errorf("cwd %s is not a folder", k.project.Name(dir))
 	}
-	c := &command{text: args.Command, sandboxed: grant.From(ctx).Sandbox, done: make(chan struct{}),
+	c := &command{text: args.Command, sandboxed: grant.From(ctx).Sandbox, readOnly: grant.From(ctx).ReadOnly, done: make(chan struct{}),
 		out: &output{keep: k.limit() - noteRoom, create: k.createSpill}}
 	if args.Background {
 		if c.out.openLog(); c.out.logErr != nil {
@@ -68,8 +72,10 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(k.environ(), "PWD="+dir), pipe.File, pipe.File
 	ended := func() {}
 	if c.sandboxed {
+		policy := k.sandbox
+		policy.ReadOnly = c.readOnly
 		k.watcher.launch(grant.From(ctx).Scripts, func() (alive func() bool) {
-			if c.Process, err = k.keeper.Start(cmd, k.sandbox.Start); err != nil {
+			if c.Process, err = k.keeper.Start(cmd, policy.Start); err != nil {
 				return nil
 			}
 			return c.Lingers
@@ -110,15 +116,23 @@ func (k *Kit) environ() []string {
 		"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "PYTHONUNBUFFERED=1")
 }
 
-var errTimeout = errors.New("timed out")
+var (
+	errTimeout    = errors.New("timed out")
+	errBackground = errors.New("sent to the background")
+)
 
 // await waits for the command to end, for timeout at most, and reports its output as it comes.
 func (c *command) await(ctx context.Context, timeout time.Duration) error {
 	deadline, tick := time.NewTimer(timeout), time.NewTicker(progressEvery)
 	defer deadline.Stop()
 	defer tick.Stop()
+	background, _ := ctx.Value(backgroundKey{}).(<-chan struct{})
 	for shown := ""; ; {
 		select {
+		case <-background:
+			if background = nil; c.out.startLog() {
+				return errBackground
+			}
 		case <-c.done:
 			return nil
 		case <-deadline.C:

@@ -43,6 +43,8 @@ type Config struct {
 	Hidden []string
 	// NoNetwork keeps commands in the sandbox to loopback addresses.
 	NoNetwork bool
+	// JobEnded is called, on a goroutine of its own, when a background command has ended.
+	JobEnded func(Job)
 }
 
 // Kit is the tools for one project, and the processes that they started. It is safe for concurrent use.

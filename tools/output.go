@@ -48,6 +48,21 @@ func (o *output) openLog() {
 	}
 }
 
+// startLog reports whether the stream goes to a file from now on.
+func (o *output) startLog() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.openLog()
+	return o.log != nil
+}
+
+// reported returns how many bytes of the stream have been taken.
+func (o *output) reported() int64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.total - o.size
+}
+
 func (o *output) record(p []byte) {
 	if o.log != nil && o.logErr == nil && o.logged < maxSpillFile {
 		var n int

@@ -160,7 +160,7 @@ func commandLine(words []string) string {
 func jobSpellings() *agent.Spellings {
 	return &agent.Spellings{
 		Names: []string{"bash_output", "job_output"},
-		Args:  map[string][]string{"id": {"job", "job_id", "bash_id", "shell_id"}}, Remarks: remarks}
+		Args:  map[string][]string{"id": {"job", "job_id", "bash_id", "shell_id"}, "until": {"wait_for", "pattern"}}, Remarks: remarks}
 }
 
 func fetchSpellings() *agent.Spellings {

@@ -49,9 +49,12 @@ func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
 	default:
 		why, rules = p.doubts(ctx, script, dir, leave)
 	}
+	v.Routine = !leave && strings.HasSuffix(why, shell.ErrUnlisted.Error())
 	switch {
 	case why == "":
 		return v
+	case p.mode == Plan && unsure == "":
+		return p.inPlanMode(v, why)
 	case p.mode == Plan:
 		return v.planned(why)
 	case leave:

@@ -41,6 +41,7 @@ func (g *Gate) Middleware() agent.Middleware {
 
 // consult asks the user, and returns the call as it is to run.
 func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdict) {
+	defer agent.PauseClock(ctx)()
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
@@ -53,8 +54,11 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 		if change := v.grant.Change; change != nil {
 			v.Diff, v.Content = change.Diff(v.Path), change.New
 		}
-		answer := g.config.Ask(ctx, v.Question)
+		answer, outdated := g.ask(ctx, call, v)
 		switch {
+		case outdated:
+			v = g.judge(ctx, call)
+			continue
 		case ctx.Err() != nil:
 			return call, v.refuse("interrupted before it was approved")
 		case !answer.Allow && answer.Reason != "":
@@ -67,6 +71,9 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 		if now.outcome == refused {
 			return call, now
 		}
+		if now.ReadOnly {
+			v.grant = now.grant
+		}
 		if now.grant.Path == v.grant.Path && (v.grant.Change == nil || v.grant.Change.Current()) {
 			return g.accept(ctx, call, v, answer.Edited)
 		}
@@ -74,7 +81,7 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 			now = policy{Gate: g, mode: Ask, deny: g.deny}.judge(ctx, call) // with no rule, so that it is shown again
 		}
 		if v = now; v.outcome == asks {
-			v.Why = "it changed while you were deciding"
+			v.Why, v.Routine = "it changed while you were deciding", false
 		}
 	}
 	return call, v

@@ -81,7 +81,7 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		v = v.ask(path+" is outside the project", rule)
 	case p.mode == Ask:
 		v = v.ask("it changes "+v.Path, rule)
-		v.flag = "--mode edits"
+		v.flag, v.Routine = "--mode edits", true
 	default:
 		return v
 	}

@@ -18,7 +18,7 @@ type Mode string
 
 // The modes, from the strictest.
 const (
-	// Plan only reads.
+	// Plan only reads. A command that is not known to do so asks, and runs with the project read-only.
 	Plan Mode = "plan"
 	// Ask asks before an edit, and before a command that is not known to be read-only.
 	Ask Mode = "ask"
@@ -74,6 +74,10 @@ type Question struct {
 	Detail string
 	// Rules are the narrowest useful allow rules that would let the call run, if there are any.
 	Rules []string
+	// Routine means that Why tells nothing new: the mode asks before every such edit or command.
+	Routine bool
+	// ReadOnly means that the command will not be able to change the project.
+	ReadOnly bool
 }
 
 // Answer is the user's decision.
@@ -110,6 +114,8 @@ type Gate struct {
 	mode  Mode
 	allow rules
 	hosts []string // that the user has let fetch reach
+	// onModeChange, while a question is open, looks at whether it is still needed.
+	onModeChange func()
 }
 
 // New returns a gate. It fails on a bad rule, and where [Gate.SetMode] would.
@@ -148,7 +154,8 @@ func (g *Gate) Mode() Mode {
 	return g.mode
 }
 
-// SetMode changes the mode. [Auto] fails where the sandbox is wanted and cannot be enforced.
+// SetMode changes the mode, and withdraws an open question that the new mode decides.
+// [Auto] fails where the sandbox is wanted and cannot be enforced.
 func (g *Gate) SetMode(mode Mode) error {
 	if _, err := ParseMode(string(mode)); err != nil {
 		return err
@@ -161,6 +168,9 @@ func (g *Gate) SetMode(mode Mode) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.mode = mode
+	if g.onModeChange != nil {
+		go g.onModeChange()
+	}
 	return nil
 }
 

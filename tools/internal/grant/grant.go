@@ -17,6 +17,8 @@ type Grant struct {
 	Hide func(path string) bool
 	// Sandbox confines a command.
 	Sandbox bool
+	// ReadOnly keeps a confined command from changing the project.
+	ReadOnly bool
 	// Scripts are the files that hooks run, which a confined command may not change.
 	Scripts []string
 }

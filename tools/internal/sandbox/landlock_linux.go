@@ -29,7 +29,7 @@ const (
 // start confines one thread and forks cmd from it. The rest of this process stays free, and the
 // thread ends with its goroutine.
 func start(cmd *exec.Cmd, l limits) error {
-	if len(l.temp) > 0 && l.holdsHidden(l.temp[0]) {
+	if len(l.temp) > 0 && holdsAny(l.temp[0], slices.Concat(l.hidden, l.readOnly)) {
 		// Files made there later could not be read, so programs get a folder that has no such trouble.
 		private := fmt.Sprintf("%s/cairn-tmp-%d", l.temp[0], os.Getuid())
 		if err := os.MkdirAll(private, 0o700); err != nil {
@@ -91,8 +91,8 @@ func onSpareThread(f func() error) error {
 	return <-result
 }
 
-func (l limits) holdsHidden(dir string) bool {
-	return slices.ContainsFunc(l.hidden, func(hidden string) bool { return files.Under(dir, hidden) })
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return files.Under(dir, path) })
 }
 
 // ruleset is a Landlock ruleset being built. go-landlock is of no use here: it confines every thread.
@@ -121,28 +121,28 @@ func newRuleset() (ruleset, error) {
 }
 
 func (r ruleset) describe(l limits) error {
-	err := r.allowAround("/", readAccess, l)
+	err := r.allowAround("/", readAccess, l.hidden)
 	for _, dir := range l.writable {
-		err = errors.Join(err, r.allowAround(dir, writeAccess, l))
+		err = errors.Join(err, r.allowAround(dir, writeAccess, slices.Concat(l.hidden, l.readOnly)))
 	}
 	for _, path := range slices.Concat(l.temp, []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}) {
-		err = errors.Join(err, r.allow(path, writeAccess))
+		err = errors.Join(err, r.allowAround(path, writeAccess, l.readOnly))
 	}
 	return err
 }
 
-// allowAround grants access to all of path but what is hidden. Landlock has no exceptions, so
-// a folder on the way to a hidden one is granted entry by entry.
-func (r ruleset) allowAround(path string, access uint64, l limits) error {
-	if slices.Contains(l.hidden, path) {
+// allowAround grants access to all of path but what is closed. Landlock has no exceptions, so
+// a folder on the way to a closed one is granted entry by entry.
+func (r ruleset) allowAround(path string, access uint64, closed []string) error {
+	if slices.Contains(closed, path) {
 		return nil
 	}
-	if !l.holdsHidden(path) {
+	if !holdsAny(path, closed) {
 		return r.allow(path, access)
 	}
 	entries, _ := os.ReadDir(path) // what cannot be listed stays closed
 	for _, entry := range entries {
-		if err := r.allowAround(filepath.Join(path, entry.Name()), access, l); err != nil {
+		if err := r.allowAround(filepath.Join(path, entry.Name()), access, closed); err != nil {
 			return err
 		}
 	}

@@ -20,12 +20,14 @@ type Policy struct {
 	// Hidden folders cannot be read. The usual homes of keys are hidden too.
 	Hidden    []string
 	NoNetwork bool
+	// ReadOnly keeps Writable from being written after all, even where it lies in the temp folder.
+	ReadOnly bool
 }
 
 // limits is a policy in full, with every path resolved and known to exist.
 type limits struct {
-	writable, temp, hidden []string
-	noNetwork              bool
+	writable, temp, hidden, readOnly []string
+	noNetwork                        bool
 }
 
 // Start starts cmd within the policy, or not at all.
@@ -34,12 +36,16 @@ func (p Policy) Start(cmd *exec.Cmd) error {
 		return err
 	}
 	makeCaches(cmd.Dir)
-	return start(cmd, limits{
+	l := limits{
 		writable:  existing(slices.Concat(p.Writable, Caches())),
 		temp:      existing([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
 		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
 		noNetwork: p.NoNetwork,
-	})
+	}
+	if p.ReadOnly {
+		l.writable, l.readOnly = existing(Caches()), existing(p.Writable)
+	}
+	return start(cmd, l)
 }
 
 func existing(paths []string) []string {

@@ -25,6 +25,7 @@ func start(cmd *exec.Cmd, l limits) error {
 		}
 	}
 	add("allow file-write*", slices.Concat(l.writable, l.temp))
+	add("deny file-write*", l.readOnly)
 	add("deny file-read* file-write*", l.hidden)
 	if l.noNetwork {
 		profile.WriteString(`(deny network-outbound (remote ip "*:*"))(allow network-outbound (remote ip "localhost:*"))`)

@@ -67,7 +67,7 @@ func (r *reader) git(words []string) (err error) {
 		words = words[1:]
 	}
 	if len(words) == 0 || strings.Contains(words[0], " ") {
-		return errUnlisted
+		return ErrUnlisted
 	}
 	subcommand, words := words[0], words[1:]
 	if among(" stash remote worktree ", subcommand) && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
@@ -75,7 +75,7 @@ func (r *reader) git(words []string) (err error) {
 	}
 	known, listed := harmlessGitOptions(subcommand)
 	if !listed {
-		return errUnlisted
+		return ErrUnlisted
 	}
 	args, err := parseOptions(known, words)
 	if err != nil {

@@ -45,7 +45,8 @@ type Effects struct {
 	Git string
 }
 
-var errUnlisted = errors.New("it is not known to be read-only")
+// ErrUnlisted is all that can be said of most commands.
+var ErrUnlisted = errors.New("it is not known to be read-only")
 
 // ReadOnly returns what c reads, or else why it might do more than read.
 func (c Command) ReadOnly() (Effects, error) {
@@ -101,7 +102,7 @@ func (r *reader) judge(program string, words []string) error {
 	}
 	known, listed := harmlessOptions(program)
 	if !listed {
-		return errUnlisted
+		return ErrUnlisted
 	}
 	args, err := parseOptions(known, words)
 	if err != nil {
@@ -160,7 +161,7 @@ func (r *reader) operands(program string, args arguments) error {
 		}
 	case "cd":
 		if len(operands) != 1 {
-			return errUnlisted
+			return ErrUnlisted
 		}
 		r.read(Names, filepath.Clean(join(r.dir, operands[0])))
 	case "df", "du", "ls", "readlink", "realpath", "stat", "tree":

@@ -28,7 +28,7 @@ func (t *turn) assemble() (*agent.Agent, error) {
 	expandCommand, runCommand := t.commands()
 	return t.newAgent(t.system(), tools,
 		t.steer(), expandCommand, promptHooks, t.record.Points(), t.planConfig().Planner(), w.Mentions(), runCommand,
-		t.modeNotes(planModeNote), stopHooks, t.structured, t.finalCheck())
+		t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, t.structured, t.finalCheck())
 }
 
 // newAgent puts what every agent has around the middleware of its role.
@@ -59,13 +59,13 @@ func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
 		w.Kit.Cap(), t.commandRules(), {WrapTool: w.Hooks(t.record.Track).WrapTool}, w.NestedRules(t.front.notice),
-		w.FreshRules(t.front.notice), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
+		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
 	}
 }
 
 func (t *turn) planConfig() todo.Config {
 	return todo.Config{ReminderRounds: *t.Config().ReminderRounds, RunCheck: runCheck, Changes: t.record.Version, OnChange: t.record.Follow,
-		Drafting: func() bool { return t.Mode() == permit.Plan }}
+		Paused: t.paused, Drafting: func() bool { return t.Mode() == permit.Plan }}
 }
 
 func (t *turn) compaction() agent.Middleware {

@@ -30,7 +30,7 @@ func (t *turn) finalCheck() agent.Middleware {
 	return agent.Middleware{OnStop: func(ctx context.Context, run *agent.Run) error {
 		check := &t.check
 		check.command = t.Config().Check
-		if t.Mode() == permit.Plan {
+		if t.Mode() == permit.Plan || t.paused() {
 			check.command = ""
 		}
 		if check.command == "" {

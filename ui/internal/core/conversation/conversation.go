@@ -78,6 +78,9 @@ func (c *Conversation) prepare(options Options) (err error) {
 		}
 	}
 	c.workspace, err = workspace.Open(c.cfg, c.model, c.front.asker())
+	if err == nil {
+		c.workspace.JobEnded = c.front.jobEnded
+	}
 	return err
 }
 
@@ -104,6 +107,7 @@ func (c *Conversation) Switch(id string, fork bool) (*Conversation, error) {
 	if err := c.record.Close(); err != nil {
 		c.front.notice(err.Error())
 	}
+	c.front.approved.commands.Clear()
 	return next, nil
 }
 

@@ -15,6 +15,8 @@ import (
 // front is the way to the user. A conversation shares it with its subagents.
 type front struct {
 	interactive bool
+	approved    approvedChecks
+	foreground  foreground
 
 	// emitting makes events take turns.
 	emitting sync.Mutex

@@ -38,6 +38,7 @@ func (c *Conversation) CanRunPlan() bool {
 }
 
 // RunPlan leaves plan mode for ask, and sets the model to work on the open steps.
+// It approves their checks, so show those first.
 func (c *Conversation) RunPlan() error {
 	switch {
 	case c.Busy():
@@ -58,6 +59,8 @@ func (c *Conversation) RunPlan() error {
 	if err != nil {
 		return err
 	}
+	c.ApproveChecks(c.record.Plan().Steps)
+	c.setPaused(false)
 	return c.Send("Carry out the plan.")
 }
 
@@ -78,6 +81,8 @@ func (c *Conversation) Compact() error {
 // Shell runs the user's own command, and lets the model see it with the next prompt.
 func (c *Conversation) Shell(command string) error {
 	tool := agent.NewTool(protocol.UserShell, "", func(ctx context.Context, _ struct{}) (agent.Result, error) {
+		ctx, leave := c.front.foreground.enter(ctx)
+		defer leave()
 		return c.workspace.Kit.Shell(ctx, command), nil
 	})
 	return c.start(func(ctx context.Context) {

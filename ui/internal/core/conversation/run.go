@@ -36,8 +36,12 @@ func (c *Conversation) newTurn() *turn {
 
 // run works on prompt. Its last event is a Done.
 func (c *Conversation) run(ctx context.Context, prompt string) {
+	c.forgetChecks()
 	t := c.newTurn()
 	err := t.stream(ctx, prompt)
+	if ctx.Err() != nil {
+		c.setPaused(true)
+	}
 	done := t.conclude(ctx, err)
 	done.Receipt = t.receipt()
 	if err == nil {
@@ -119,7 +123,7 @@ func (t *turn) workLeft() string {
 	switch {
 	case t.check.command != "" && !t.check.passed:
 		return "Not finished: your check fails."
-	case t.Mode() != permit.Plan && !t.record.Plan().Finished():
+	case t.Mode() != permit.Plan && !t.paused() && !t.record.Plan().Finished():
 		return "Not finished: steps are open or blocked."
 	case len(t.done.Refused) > 0 && !t.check.passed:
 		return "Not finished: a call was refused because nobody could be asked."

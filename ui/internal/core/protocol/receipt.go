@@ -19,8 +19,11 @@ type Receipt struct {
 	// Check is the user's test of the whole task, if it ran.
 	Check  string
 	Passed bool
-	Usage  agent.Usage
-	Took   time.Duration
+	// Proof and ProofWhy judge that check, if it passed.
+	Proof    todo.Proof
+	ProofWhy string
+	Usage    agent.Usage
+	Took     time.Duration
 }
 
 // Empty reports whether the run was only talk.

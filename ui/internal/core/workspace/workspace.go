@@ -29,6 +29,8 @@ type Workspace struct {
 	Guide guide.Guide
 	Kit   *tools.Kit
 	Gate  *permit.Gate
+	// JobEnded, if it is set before the first call, hears of each background command that ends.
+	JobEnded func(tools.Job)
 
 	cfg     config.Config
 	model   atomic.Pointer[engine.Model]
@@ -46,7 +48,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 		return nil, err
 	}
 	w.Kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
-		Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network})
+		JobEnded: w.jobEnded, Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network})
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +103,12 @@ func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (call snap
 		return snapshot.Call{Paths: []string{w.Kit.Abs(effects.Path)}}, true
 	}
 	return snapshot.Call{Anywhere: true, Command: effects.Command}, !w.Gate.OnlyReads(ctx, effects)
+}
+
+func (w *Workspace) jobEnded(job tools.Job) {
+	if w.JobEnded != nil {
+		w.JobEnded(job)
+	}
 }
 
 // JobOutput returns the end of a background command's output.
