@@ -138,7 +138,7 @@ func (c *chatPane) addResult(call *call) {
 func (c *chatPane) addDone(done protocol.Done) {
 	c.endReply()
 	if receipt := done.Receipt; !receipt.Empty() {
-		c.add(strings.Join(report.Receipt(receipt, 1000, false), "\n"), func(width int) []string { return report.Receipt(receipt, width, true) })
+		c.add(strings.Join(report.Receipt(receipt, 1000), "\n"), func(width int) []string { return report.Receipt(receipt, width) })
 	}
 	switch done.Reason {
 	case protocol.Failed:

@@ -66,7 +66,7 @@ func (m *model) countFiles(step int) {
 	m.background(func(context.Context) apply {
 		change := text.Faint.On("no change")
 		if files, unrecorded := c.StepChange(step); len(files) > 0 {
-			change = report.Stat(files, true)
+			change = report.Stat(files...)
 		} else if unrecorded {
 			change = text.Yellow.On("unrecorded")
 		}

@@ -36,7 +36,7 @@ func (m *model) showDiff(point record.Point) {
 			if m.ok(err) && len(files)+len(leftOut) == 0 {
 				m.flashf("No file was changed by %s.", point)
 			} else if err == nil {
-				m.open(newViewer("Changes of "+point.String()+": "+report.Stat(files, false), draw, bind("y", "copy", func(m *model) { m.copy(diff) })))
+				m.open(newViewer("Changes of "+point.String()+": "+report.Stat(files...), draw, bind("y", "copy", func(m *model) { m.copy(diff) })))
 			}
 		}
 	})
@@ -95,7 +95,7 @@ func (m *model) offerRewind(point record.Point, plan snapshot.Plan, keptSteps []
 		keys = []binding{bind("!", "rewind over your changes", rewind(record.Rewind{Files: true, Chat: true, Force: true})),
 			bind("F", "files only", rewind(record.Rewind{Files: true, Force: true}))}
 	}
-	m.open(newViewer("Rewind to before "+point.String(), func(width int) []string { return report.Describe(plan, keptSteps, width, true) },
+	m.open(newViewer("Rewind to before "+point.String(), func(width int) []string { return report.Describe(plan, keptSteps, width) },
 		append(keys, bind("c", "chat only", rewind(record.Rewind{Chat: true})))...))
 }
 

@@ -153,7 +153,7 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	ctx, stop := interruptible()
 	defer stop()
 	plan, verdict, err := f.apply(ctx, c, point)
-	lines := strings.Join(report.Describe(plan, keptSteps, 1<<20, false), "\n") + "\n"
+	lines := strings.Join(report.Describe(plan, keptSteps, 1<<20), "\n") + "\n"
 	switch {
 	case errors.Is(err, snapshot.ErrConflict):
 		return fmt.Errorf("nothing was changed, because you have changed these since, or cairn was killed while it changed them (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))

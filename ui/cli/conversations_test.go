@@ -132,8 +132,8 @@ func TestAResumedStepKeepsTheTimeOfItsCheck(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("slow: sleep 1", "quick"), complete(1), complete(2))
 	r.auto(0)
-	s := r.open("--continue").see("verified", "claimed")
-	if !regexp.MustCompile(`verified no change +[1-9]`).MatchString(s.String()) {
+	s := r.open("--continue").see("passed", "claimed")
+	if !regexp.MustCompile(`passed no change +[1-9]`).MatchString(s.String()) {
 		t.Error(s)
 	}
 }

@@ -17,7 +17,7 @@ func TestTheAnswerAloneGoesToStdout(t *testing.T) {
 	if o.stdout != "四十二␛]0;title␇\n" {
 		t.Errorf("got %q", o.stdout)
 	}
-	holds(t, o.stderr, "Writing.", "✓✓ 1. Make it (verified, +1 -0)", "model's check: test -e a", "a +1 -0", "8.0k tokens in", "!四十二")
+	holds(t, o.stderr, "Writing.", "1. Make it (p", ", +1 -0)", "model's check: test -e a", "a +1 -0", "8.0k tokens in", "!四十二")
 }
 
 func TestEventsCarryTheirStep(t *testing.T) {

@@ -115,7 +115,7 @@ func TestEditingThePlanDuringARun(t *testing.T) {
 	s.press(down, "d").see("!gamma").press("a").see("New step").send("我的").see("4 我的").press("K")
 	s.until("the move", func() bool { return strings.Index(s.String(), "我的") < strings.Index(s.String(), "beta改") })
 	close(more)
-	s.see("✓✓ 1 alpha", "Not finished")
+	s.see("✓  1 alpha", "Not finished")
 	holds(t, r.sent()[2].texts("user"), "The user set the check of step 1", "1. [in_progress] alpha (user's check: touch proof)\n4. [pending] 我的\n2. [pending] beta改")
 	r.wantFile("proof", "")
 }
@@ -124,7 +124,7 @@ func TestAcceptingASwappedCheck(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("a: false"), complete(1), plan("a: true"), complete(1))
 	s := r.open("go").see("claimed", "model$ true", "was$ false", idle).press(tab, "c").see("in place of: false").press(enter)
-	s.see("✓✓ 1 a", "no change", "user$ true", "!was$")
+	s.see("✓  1 a", "no change", "user$ true", "!was$")
 }
 
 func TestPlanModeEndsWithOneKeyToRunIt(t *testing.T) {
@@ -285,7 +285,7 @@ func TestResumingOnScreenAndTheOtherCommands(t *testing.T) {
 	r.script(plan("make it: test -e a"), write("a", "x\n"), complete(1), say("Made."))
 	r.auto(0, "-p", "Remember the heron.")
 	s := r.open().send("/resume").see("heron", "egret").press("egret").see("!heron").press(ctrlD).see("again to delete").press(ctrlD, ctrlU).see("heron", "!egret")
-	s.press(enter).see("Made.", "verified +1 -0", "write a", "bash test -e a", "8.4k tokens", " ask ")
+	s.press(enter).see("Made.", "passed +1 -0", "write a", "bash test -e a", "8.4k tokens", " ask ")
 	s.send("/cost").see("Step 1: 4.0k tokens in").press("q").see(idle, "!esc close")
 	s.send("/diff").see("Changes of this conversation", "+x").press("q").see(idle, "!esc close")
 	s.send("/copy").see("Copied 5 characters").send("/mcp").see("There are none").press("q").see(idle, "!esc close")

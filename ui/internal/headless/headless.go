@@ -139,7 +139,7 @@ func (p *Printer) progress(event agent.Event) {
 			p.sayf("  To allow it, add: %s", e.Flag)
 		}
 	case protocol.Done:
-		p.sayf("%s", strings.Join(report.Receipt(e.Receipt, unwrapped, false), "\n"))
+		p.sayf("%s", strings.Join(report.Receipt(e.Receipt, unwrapped), "\n"))
 		if e.Error != "" {
 			p.sayf("cairn: %s", e.Error)
 		} else if e.Why != "" {

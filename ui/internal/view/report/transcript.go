@@ -34,9 +34,21 @@ func Transcript(c *record.Record) string {
 		}
 	})
 	for _, steps := range c.Plans() {
-		fmt.Fprintf(&doc, "\n## Plan\n\n%s", fenced(todo.Plan{Steps: steps}.String()))
+		fmt.Fprintf(&doc, "\n## Plan\n\n%s", fenced(verdicts(steps)))
 	}
 	return text.Stream(doc.String())
+}
+
+// verdicts lists the steps as the model sees them, and then how far each finished one can be trusted.
+func verdicts(steps []todo.Step) string {
+	const unwrapped = 1 << 20
+	lines := []string{todo.Plan{Steps: steps}.String(), ""}
+	for _, s := range steps {
+		if s.Status == todo.Completed || s.Failing || s.Replaced != "" || s.Earlier != "" {
+			lines = append(lines, stepLines(s, "", unwrapped)...)
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 // fenced puts s in a code block that it cannot close.

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// Look returns how a step's state is shown. The marks differ without their colours, and only a
+// proved step has two ticks.
+func Look(s todo.Step) (mark, word string, style text.Style) {
+	switch {
+	case s.Verified && s.Proving:
+		return "✓", words.Say("proving…"), text.Plain
+	case s.Verified:
+		return ProofLook(s.Proof)
+	case s.Status == todo.Completed && s.Stale:
+		return "~", words.Say("changed since"), theme.Warning
+	case s.Status == todo.Completed:
+		return "●", words.Say("claimed"), theme.Warning
+	case s.Status == todo.Blocked:
+		return "⊘", words.Say("blocked"), theme.Note
+	case s.Failing:
+		return "✗", words.Say("failing"), theme.Failure
+	case s.Delegated:
+		return "»", words.Say("subagent"), theme.Accent
+	case s.Status == todo.InProgress:
+		return "▸", words.Say("in progress"), theme.Accent
+	}
+	return "○", words.Say("pending"), theme.Muted
+}
+
+// ProofLook is Look for a check that passes.
+func ProofLook(proof todo.Proof) (mark, word string, style text.Style) {
+	switch proof {
+	case todo.Proved:
+		return "✓✓", words.Say("proved"), theme.Success
+	case todo.Doubtful:
+		return "✓?", words.Say("tests changed"), theme.Warning
+	}
+	return "✓", words.Say("passed"), text.Plain
+}
+
+// FailedFirst says that a step's check failed before it passed, if it did.
+func FailedFirst(s todo.Step) string {
+	if s.Status != todo.Completed || s.Failures == 0 {
+		return ""
+	}
+	return words.Count(s.Failures, "after %d failure", "after %d failures")
+}
+
+// Details returns a step's check, what that took the place of, the reason for its proof, and its note.
+func Details(s todo.Step) (lines []string) {
+	add := func(format, value string) {
+		if value != "" {
+			lines = append(lines, words.Say(format, text.Line(value)))
+		}
+	}
+	if s.CheckBy == todo.ByUser {
+		add(words.Later("user's check: %s"), s.Check)
+	} else {
+		add(words.Later("model's check: %s"), s.Check)
+	}
+	add(words.Later("it replaced the failed check: %s"), s.Replaced)
+	if s.Earlier != s.Replaced {
+		add(words.Later("it replaced the check: %s"), s.Earlier)
+	}
+	add(words.Later("why: %s"), words.Message(s.ProofWhy))
+	add(words.Later("note: %s"), s.Note)
+	return lines
+}
