@@ -51,20 +51,21 @@ func ProjectDir(state, path string) (Dir, error) {
 	return Dir(filepath.Join(state, "projects", fmt.Sprintf("%.32s-%x", label, sum[:10]))), nil
 }
 
-func (d Dir) path(id string) string { return filepath.Join(string(d), fileName(id)+logSuffix) }
+// Path returns the file that holds a conversation.
+func (d Dir) Path(id string) string { return filepath.Join(string(d), fileName(id)+logSuffix) }
 
 // New returns an empty conversation with an id of its own. It has no file until its first Append.
 func (d Dir) New() *Conversation { return d.NewNamed(strings.ToLower(rand.Text()[:8])) }
 
 // NewNamed is New with an id of the caller's choice. If that is taken, the first Append fails.
 func (d Dir) NewNamed(id string) *Conversation {
-	return &Conversation{id: id, log: logFile{path: d.path(id), id: id}}
+	return &Conversation{id: id, log: logFile{path: d.Path(id), id: id}}
 }
 
 // Open locks a stored conversation and reads it. The error is [fs.ErrNotExist] if there is none,
 // and [ErrLocked] if it is in use.
 func (d Dir) Open(id string) (*Conversation, error) {
-	c := &Conversation{id: id, log: logFile{path: d.path(id), id: id}}
+	c := &Conversation{id: id, log: logFile{path: d.Path(id), id: id}}
 	err := c.log.open(0)
 	if err == nil {
 		c.opened, err = readLog(c.log.path)
@@ -78,7 +79,7 @@ func (d Dir) Open(id string) (*Conversation, error) {
 
 // Read returns a conversation's records, and warnings of any that were damaged. It takes no lock.
 func (d Dir) Read(id string) (records []agent.Record, warnings []string, err error) {
-	t, err := readLog(d.path(id))
+	t, err := readLog(d.Path(id))
 	if err != nil {
 		return nil, nil, about(id, err)
 	}
@@ -104,7 +105,7 @@ func (d Dir) Append(_ context.Context, thread string, records ...agent.Record) e
 	}
 	appending.Lock()
 	defer appending.Unlock()
-	log := logFile{path: d.path(thread), id: thread}
+	log := logFile{path: d.Path(thread), id: thread}
 	err := log.open(os.O_CREATE)
 	if err == nil {
 		err = log.append(lineOf(0, records))
@@ -114,7 +115,7 @@ func (d Dir) Append(_ context.Context, thread string, records ...agent.Record) e
 
 // Fork copies a conversation, rewinds and all, and opens the copy. The source may be in use.
 func (d Dir) Fork(id string) (*Conversation, error) {
-	data, err := os.ReadFile(d.path(id))
+	data, err := os.ReadFile(d.Path(id))
 	if err != nil {
 		return nil, about(id, err)
 	}
@@ -136,7 +137,7 @@ func (d Dir) Fork(id string) (*Conversation, error) {
 
 // Delete removes a conversation that is not in use.
 func (d Dir) Delete(id string) error {
-	log := logFile{path: d.path(id)}
+	log := logFile{path: d.Path(id)}
 	err := log.open(0)
 	if err == nil {
 		err = os.Remove(log.path)

@@ -94,7 +94,7 @@ func TestEveryKindOfLineIsReadAndWritten(t *testing.T) {
 	check(c.Rewind(2))
 	check(c.Append(t.Context(), c.ID(), agent.Record{Message: &agent.Message{Role: "assistant", Text: "A branch that was undone."}}))
 	check(errors.Join(c.Return(before), c.Close(), d.Append(t.Context(), c.ID(), want[6])))
-	if got := must(os.ReadFile(d.path(c.ID()))); !bytes.Equal(got, bytes.Replace(must(os.ReadFile("testdata/version1.jsonl")), []byte("1"), []byte("2"), 1)) {
+	if got := must(os.ReadFile(d.Path(c.ID()))); !bytes.Equal(got, bytes.Replace(must(os.ReadFile("testdata/version1.jsonl")), []byte("1"), []byte("2"), 1)) {
 		t.Errorf("wrote %s", got)
 	}
 }
@@ -138,11 +138,11 @@ func TestRewindsAndReturnsAgreeWithAList(t *testing.T) {
 func TestACutAtAnyByteLosesOnlyThatAppend(t *testing.T) {
 	d := Dir(t.TempDir())
 	check(d.Append(t.Context(), "x", said("一")...))
-	first := len(must(os.ReadFile(d.path("x"))))
+	first := len(must(os.ReadFile(d.Path("x"))))
 	check(d.Append(t.Context(), "x", said("二", "三")...))
-	whole := must(os.ReadFile(d.path("x")))
+	whole := must(os.ReadFile(d.Path("x")))
 	for size := range whole {
-		check(os.WriteFile(d.path("x"), whole[:size], 0o600))
+		check(os.WriteFile(d.Path("x"), whole[:size], 0o600))
 		c := must(d.Open("x"))
 		check(errors.Join(c.Append(t.Context(), "x", said("more")...), c.log.close()))
 		want := []string{"more"}
@@ -218,7 +218,7 @@ func TestAnOpenConversationIsLockedButCanBeReadAndForked(t *testing.T) {
 
 func TestANewerVersionIsRefusedUntouched(t *testing.T) {
 	d, content := Dir(t.TempDir()), "{\"version\":3}\n{\"half"
-	check(os.WriteFile(d.path("x"), []byte(content), 0o600))
+	check(os.WriteFile(d.Path("x"), []byte(content), 0o600))
 	_, openErr := d.Open("x")
 	_, forkErr := d.Fork("x")
 	_, loadErr := d.Load(t.Context(), "x")
@@ -227,7 +227,7 @@ func TestANewerVersionIsRefusedUntouched(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if string(must(os.ReadFile(d.path("x")))) != content || !strings.Contains(must(d.List())[0].Title, "newer") {
+	if string(must(os.ReadFile(d.Path("x")))) != content || !strings.Contains(must(d.List())[0].Title, "newer") {
 		t.Error("it was changed, or is listed as readable")
 	}
 }
@@ -246,8 +246,8 @@ func TestEachProjectHasItsOwnFolder(t *testing.T) {
 
 func TestListGivesTitlesNewestFirst(t *testing.T) {
 	d := Dir(t.TempDir())
-	check(os.WriteFile(d.path("old"), must(os.ReadFile("testdata/version1.jsonl")), 0o600))
-	check(os.Chtimes(d.path("old"), time.Time{}, time.Now().Add(-time.Hour)))
+	check(os.WriteFile(d.Path("old"), must(os.ReadFile("testdata/version1.jsonl")), 0o600))
+	check(os.Chtimes(d.Path("old"), time.Time{}, time.Now().Add(-time.Hour)))
 	id := stored(t, d, "\n\x1b"+strings.Repeat("长", 500), "second")
 	list := must(d.List())
 	if len(list) != 2 || list[0].ID != id || list[0].Title != strings.Repeat("长", maxTitle-1) || list[1].Title != "看看 这张图" {

@@ -39,7 +39,7 @@ func TestAPlanTakesRoomInProportionToItsSteps(t *testing.T) {
 			check(c.Append(t.Context(), c.ID(), planAfter(steps, done)))
 		}
 		check(c.Close())
-		return len(must(os.ReadFile(d.path(c.ID()))))
+		return len(must(os.ReadFile(d.Path(c.ID()))))
 	}
 	if small, large := size(50), size(200); large > 5*small {
 		t.Errorf("50 steps take %d bytes, and 200 take %d", small, large)
@@ -69,12 +69,12 @@ func TestLargeValuesComeBackAsTheyWereSaved(t *testing.T) {
 
 func TestAVersionOneFileGetsNoPatches(t *testing.T) {
 	d := Dir(t.TempDir())
-	check(os.WriteFile(d.path("old"), must(os.ReadFile("testdata/version1.jsonl")), 0o600))
+	check(os.WriteFile(d.Path("old"), must(os.ReadFile("testdata/version1.jsonl")), 0o600))
 	for _, c := range []*Conversation{must(d.Fork("old")), must(d.Open("old"))} {
 		check(c.Append(t.Context(), c.ID(), planAfter(8, 0)))
 		check(c.Append(t.Context(), c.ID(), planAfter(8, 1)))
 		check(c.Close())
-		if bytes.Contains(must(os.ReadFile(d.path(c.ID()))), []byte(`"patch"`)) {
+		if bytes.Contains(must(os.ReadFile(d.Path(c.ID()))), []byte(`"patch"`)) {
 			t.Error("its header says version 1, which has none")
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -40,36 +42,74 @@ func Command(dir, command string, timeout time.Duration, hideEnv func() []string
 		}
 		cmd := program.Command(context.Background(), "bash", "-c", "--", command)
 		cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = dir, proc.Environ(hidden), bytes.NewReader(stdin), 100*time.Millisecond
+		cmd.Env = append(cmd.Env, "CAIRN_PROJECT_DIR="+input.Cwd, "CLAUDE_PROJECT_DIR="+input.Cwd)
+		if input.Event == SessionStart && input.remark != nil {
+			defer watchEnvFile(cmd, input.remark)()
+		}
 		var stdout, stderr head
 		code, err := run(ctx, cmd, &stdout, &stderr)
+		a, _, _ := parseAnswer(stdout.String())
 		switch name := clip.Line(command, 80); {
 		case err != nil:
 			return "", fmt.Errorf("`%s`: %w", name, err)
+		case code != 0 && (a.verdict() == "deny" || a.verdict() == "block"):
+			return "", Blocked(cmp.Or(a.PermissionDecisionReason, a.Reason, stderr.String()))
 		case code == blockingCode:
-			return "", Blocked(stderr.String())
+			return "", Blocked(cmp.Or(stderr.String(), stdout.String()))
 		case code != 0:
-			return "", fmt.Errorf("`%s` exited with code %d. %s", name, code, stderr.String())
+			return "", exitError{code, name, stderr.String()}
 		}
 		return stdout.String(), nil
+	}
+}
+
+// exitError is the failure of a command that ran to its end.
+type exitError struct {
+	code            int
+	command, stderr string
+}
+
+func (e exitError) Error() string {
+	return fmt.Sprintf("`%s` exited with code %d. %s", e.command, e.code, e.stderr)
+}
+
+// watchEnvFile gives a command the file in which Claude Code's hooks leave variables for later
+// commands. cairn does not pass those on, and done says so if there are any.
+func watchEnvFile(cmd *exec.Cmd, remark func(string)) (done func()) {
+	file, err := os.CreateTemp("", "cairn-env-")
+	if err != nil {
+		return func() {}
+	}
+	cmd.Env = append(cmd.Env, "CLAUDE_ENV_FILE="+file.Name())
+	return func() {
+		if info, err := file.Stat(); err == nil && info.Size() > 0 {
+			remark("A hook set variables in CLAUDE_ENV_FILE, which cairn's commands do not get. Set them before you start cairn.")
+		}
+		_, _ = file.Close(), os.Remove(file.Name())
 	}
 }
 
 // encode escapes no more than JSON must, however the model spelled its arguments, so that a
 // script can look for > or for Chinese with grep.
 func encode(input Input) ([]byte, error) {
-	plain := func(value any) ([]byte, error) {
-		var out bytes.Buffer
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false)
-		err := encoder.Encode(value)
-		return out.Bytes(), err
+	if args := decodeArgs(input.ToolInput); args != nil {
+		input.ToolInput, _ = plainJSON(args) // it came as JSON
 	}
-	var args any
-	decoder := json.NewDecoder(bytes.NewReader(input.ToolInput))
-	if decoder.UseNumber(); decoder.Decode(&args) == nil {
-		input.ToolInput, _ = plain(args) // it came as JSON
+	data, err := plainJSON(input)
+	if err == nil && input.extra != nil {
+		fields := decodeArgs(data)
+		maps.Copy(fields, input.extra)
+		data, err = plainJSON(fields)
 	}
-	return plain(input)
+	return append(data, '\n'), err
+}
+
+func plainJSON(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 func run(ctx context.Context, cmd *exec.Cmd, stdout, stderr *head) (code int, err error) {

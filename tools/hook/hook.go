@@ -1,22 +1,19 @@
-// Package hook runs the user's own functions and commands at four points of a run.
+// Package hook runs the user's own functions and commands at fixed points of a conversation.
 package hook
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/tools/internal/clip"
 )
 
-// The events that a hook can run at.
+// The events that [Middleware] fires.
 const (
 	// UserPromptSubmit comes before a prompt is stored. What the hook returns joins the prompt.
 	// Blocking ends the run with a [Blocked] error.
@@ -25,33 +22,42 @@ const (
 	PreToolUse = "PreToolUse"
 	// PostToolUse comes after a call that ran. Blocking adds the reason to its result.
 	PostToolUse = "PostToolUse"
+	// PostToolUseFailure is PostToolUse for the calls that failed.
+	PostToolUseFailure = "PostToolUseFailure"
 	// Stop comes when the model has answered. Blocking sends it back, three times a run at most.
 	Stop = "Stop"
+	// SubagentStop takes the place of Stop in a [Set] that has an Agent.
+	SubagentStop = "SubagentStop"
 )
 
+// The events that only the program around the loop knows of. It passes them to [Set.Fire].
 const (
-	maxSendBacks = 3
-	sentBackKey  = "hook:sent-back"
-	noticeWidth  = 300
+	SessionStart  = "SessionStart"
+	SessionEnd    = "SessionEnd"
+	SubagentStart = "SubagentStart"
+	PreCompact    = "PreCompact"
+	Notification  = "Notification"
 )
+
+var events = []string{SessionStart, UserPromptSubmit, PreToolUse, Notification, PostToolUse, PostToolUseFailure,
+	SubagentStart, SubagentStop, PreCompact, Stop, SessionEnd}
 
 // Hook is a function to run at an event.
 type Hook struct {
 	Event string
 	// Match is a regular expression for the whole name of a tool, in any case. Empty or "*" is every tool.
+	// At other events it is for the input's Source, Trigger, Reason, NotificationType or AgentType.
 	Match string
-	// Run blocks by returning a [Blocked]. Other errors are shown to the user.
+	// Run blocks by returning a [Blocked]. Other errors are shown to the user. It may also return
+	// an answer in Claude Code's JSON, which can block, ask, add context, change a call or stop the run.
 	Run func(ctx context.Context, input Input) (string, error)
 	// Around, if set, is given the call of Run as do, and must call that once.
 	Around func(ctx context.Context, run *agent.Run, input Input, do func())
-}
-
-func (h Hook) call(ctx context.Context, run *agent.Run, input Input) (out string, err error) {
-	if h.Around == nil {
-		return h.Run(ctx, input)
-	}
-	h.Around(ctx, run, input, func() { out, err = h.Run(ctx, input) })
-	return out, err
+	// If, if set, picks among the calls that Match fits.
+	If func(ctx context.Context, call agent.Call) bool
+	// ClaudeCode marks a hook that was written for that program. Run gets its names for tools and
+	// arguments, and Match and exit codes mean what they do there.
+	ClaudeCode bool
 }
 
 // Input is what a hook is told. A command gets it as JSON.
@@ -64,6 +70,28 @@ type Input struct {
 	ToolResponse *Response       `json:"tool_response,omitempty"`
 	// SentBack says that a Stop hook has already sent the model back in this run.
 	SentBack bool `json:"stop_hook_active"`
+
+	SessionID  string `json:"session_id,omitempty"`
+	Transcript string `json:"transcript_path,omitempty"`
+	Mode       string `json:"permission_mode,omitempty"`
+	AgentID    string `json:"agent_id,omitempty"`
+	AgentType  string `json:"agent_type,omitempty"`
+	CallID     string `json:"tool_use_id,omitempty"`
+	// Error is the result of a call that failed, at PostToolUseFailure.
+	Error string `json:"error,omitempty"`
+	// Answer is the model's last message, at Stop and SubagentStop.
+	Answer string `json:"last_assistant_message,omitempty"`
+	// Source, Reason and Trigger say what brought on SessionStart, SessionEnd and PreCompact.
+	Source           string `json:"source,omitempty"`
+	Reason           string `json:"reason,omitempty"`
+	Trigger          string `json:"trigger,omitempty"`
+	Message          string `json:"message,omitempty"`
+	NotificationType string `json:"notification_type,omitempty"`
+
+	// extra are fields that a command gets besides these, or in their place.
+	extra map[string]any
+	// remark tells the user something that is no failure of the hook.
+	remark func(string)
 }
 
 // Response is a call's result.
@@ -78,123 +106,41 @@ type Blocked string
 
 func (b Blocked) Error() string { return cmp.Or(string(b), "no reason was given") }
 
-type matched struct {
-	Hook
-	tools *regexp.Regexp
+// Set is the hooks of one conversation, with what they are told of it. Only Hooks is required.
+type Set struct {
+	Hooks []Hook
+	// Dir is the project's folder. The default is the working directory.
+	Dir string
+	// ID names the conversation, and Transcript is the file that holds it.
+	ID, Transcript string
+	// Agent is the name of the subagent whose run this is, if it is one's.
+	Agent string
+	// Mode returns the gate's mode.
+	Mode func() string
+	// Notice takes the remarks that need not be made twice, and all that are made outside a run.
+	Notice func(string)
 }
-
-type hooks []matched
 
 // Middleware returns middleware that runs hooks, in order.
-func Middleware(list ...Hook) (agent.Middleware, error) {
-	var all hooks
-	var m agent.Middleware
-	for _, hook := range list {
-		if !slices.Contains([]string{UserPromptSubmit, PreToolUse, PostToolUse, Stop}, hook.Event) {
-			return m, fmt.Errorf("unknown hook event %q: the events are UserPromptSubmit, PreToolUse, PostToolUse and Stop", hook.Event)
-		}
-		if hook.Run == nil {
-			return m, fmt.Errorf("a %s hook has nothing to run", hook.Event)
-		}
-		if hook.Match == "" || hook.Match == "*" {
-			hook.Match = ".*"
-		}
-		tools, err := regexp.Compile("(?i)^(?:" + hook.Match + ")$")
-		if err != nil {
-			return m, fmt.Errorf("the match %q of a %s hook is not a regular expression", hook.Match, hook.Event)
-		}
-		all = append(all, matched{hook, tools})
-	}
-	if len(all) > 0 {
-		m = agent.Middleware{BeforeAgent: forgetSendBacks, OnPrompt: all.onPrompt, WrapTool: all.wrapTool, OnStop: all.onStop}
-	}
-	return m, nil
-}
+func Middleware(list ...Hook) (agent.Middleware, error) { return Set{Hooks: list}.Middleware() }
 
-// fire runs the event's hooks until one blocks, and returns what they gave.
-func (hs hooks) fire(ctx context.Context, run *agent.Run, input Input) (added []string, blocked error) {
-	for _, hook := range hs {
-		if hook.Event != input.Event || input.ToolName != "" && !hook.tools.MatchString(input.ToolName) {
-			continue
-		}
-		input.Cwd, _ = os.Getwd()
-		out, err := hook.call(ctx, run, input)
-		switch out = strings.TrimSpace(out); {
-		case errors.As(err, new(Blocked)):
-			return nil, err
-		case err != nil && input.Event == PreToolUse:
-			return nil, Blocked("it failed: " + err.Error()) // a guard that is broken must not let calls by
-		case err != nil && ctx.Err() == nil:
-			notify(run, "A "+input.Event+" hook failed", err.Error())
-		case err == nil && out != "":
-			added = append(added, out)
-		}
+// matcher checks the hook, and returns the expression for what it runs at.
+func (h Hook) matcher() (*regexp.Regexp, error) {
+	if !slices.Contains(events, h.Event) {
+		return nil, fmt.Errorf("unknown hook event %q: the events are %s", h.Event, strings.Join(events, ", "))
 	}
-	return added, nil
-}
-
-func notify(run *agent.Run, what, text string) {
-	if text = strings.Join(strings.Fields(text), " "); text != "" {
-		what += ": " + clip.Line(text, noticeWidth)
+	if h.Run == nil {
+		return nil, fmt.Errorf("a %s hook has nothing to run", h.Event)
 	}
-	run.Emit(agent.NoticeEvent{Text: what})
-}
-
-func (hs hooks) onPrompt(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
-	added, blocked := hs.fire(ctx, run, Input{Event: UserPromptSubmit, Prompt: prompt.Text})
-	if blocked != nil {
-		notify(run, "A hook blocked the prompt", blocked.Error())
-		return fmt.Errorf("a hook blocked the prompt: %w", blocked)
+	pattern := h.Match
+	if pattern == "" || pattern == "*" {
+		pattern = ".*"
+	} else if h.ClaudeCode {
+		pattern = claudePattern(pattern)
 	}
-	for _, text := range added {
-		notify(run, "A hook added to the prompt", text)
-		prompt.Text += "\n\n" + text
+	matcher, err := regexp.Compile("(?i)^(?:" + pattern + ")$")
+	if err != nil {
+		return nil, fmt.Errorf("the match %q of a %s hook is not a regular expression", h.Match, h.Event)
 	}
-	return ctx.Err()
-}
-
-func (hs hooks) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-	input := Input{Event: PreToolUse, ToolName: call.Name, ToolInput: call.Args}
-	if _, blocked := hs.fire(ctx, run, input); blocked != nil {
-		result := agent.Refusef("interrupted before it started.")
-		if ctx.Err() == nil {
-			notify(run, "A hook blocked "+call.Name, blocked.Error())
-			result = agent.Refusef("a hook blocked this call: %v", blocked)
-		}
-		result.Title = "blocked by a hook"
-		return result
-	}
-	result := next(ctx, call)
-	if result.Refused() || ctx.Err() != nil {
-		return result
-	}
-	input.Event, input.ToolResponse = PostToolUse, &Response{result.Output, result.Metadata, result.Failed}
-	if _, blocked := hs.fire(ctx, run, input); blocked != nil {
-		notify(run, "A hook objected after "+call.Name, blocked.Error())
-		result.Output += "\nThe call ran, but a hook says: " + blocked.Error()
-	}
-	return result
-}
-
-func forgetSendBacks(_ context.Context, run *agent.Run) error {
-	var sentBack int
-	if run.Load(sentBackKey, &sentBack); sentBack == 0 {
-		return nil
-	}
-	return run.Save(sentBackKey, 0)
-}
-
-func (hs hooks) onStop(ctx context.Context, run *agent.Run) error {
-	var sentBack int
-	run.Load(sentBackKey, &sentBack)
-	_, blocked := hs.fire(ctx, run, Input{Event: Stop, SentBack: sentBack > 0})
-	if blocked == nil {
-		return nil
-	}
-	if sentBack >= maxSendBacks {
-		notify(run, "A Stop hook still objects after three tries", blocked.Error())
-		return nil
-	}
-	notify(run, "A hook sent the model back", blocked.Error())
-	return errors.Join(run.Save(sentBackKey, sentBack+1), run.Tell("hook", "A hook says that the work is not finished: "+blocked.Error()))
+	return matcher, nil
 }

@@ -87,7 +87,7 @@ func TestPostToolUseSeesTheCallAndItsResult(t *testing.T) {
 	tooltest.Equal(t, c.OK("say", say("hi")), "hi")
 	cwd, _ := json.Marshal(dir)
 	tooltest.Equal(t, tooltest.Get(dir+"/seen"), `{"hook_event_name":"PostToolUse","cwd":`+string(cwd)+
-		`,"tool_name":"say","tool_input":{"Text":"hi"},"tool_response":{"output":"hi","error":false},"stop_hook_active":false}`+"\n")
+		`,"tool_name":"say","tool_input":{"Text":"hi"},"tool_response":{"output":"hi","error":false},"stop_hook_active":false,"tool_use_id":"`+c.Thread.Messages()[1].Calls[0].ID+`"}`+"\n")
 }
 
 func TestStopSendsTheModelBackThreeTimesARun(t *testing.T) {

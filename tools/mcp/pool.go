@@ -31,6 +31,15 @@ type Server struct {
 	Env     map[string]string `toml:"env"`
 	URL     string            `toml:"url"`
 	Headers map[string]string `toml:"headers"`
+	// Dir is where Command runs, if not in the pool's folder.
+	Dir string `toml:"cwd"`
+	// SSE says that URL speaks the older HTTP transport. Without it, that is tried second.
+	SSE bool `toml:"sse"`
+	// ClientID and ClientSecret are for an OAuth server that registers no clients by itself.
+	// CallbackPort is the port on this machine that was registered with them.
+	ClientID     string `toml:"client_id"`
+	ClientSecret string `toml:"client_secret"`
+	CallbackPort int    `toml:"callback_port"`
 }
 
 // The states of a server.

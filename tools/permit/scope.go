@@ -1,7 +1,6 @@
 package permit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -21,8 +20,6 @@ type Scope struct {
 	Only []string
 	// ReadOnly judges as in plan mode.
 	ReadOnly bool
-	// Ask, if set, is the reason to ask about a call that would run unasked.
-	Ask string
 }
 
 type scopeKey struct{}
@@ -30,6 +27,14 @@ type scopeKey struct{}
 // Within returns a context whose calls are judged with scope, and with any that ctx has already.
 func Within(ctx context.Context, scope Scope) context.Context {
 	return context.WithValue(ctx, scopeKey{}, append(slices.Clip(scopesOf(ctx)), scope))
+}
+
+type askKey struct{ callID string }
+
+// About returns a context in which the gate asks about call, for the reason why, even if it would
+// run unasked. The calls that it makes in turn are judged as usual. An empty why changes nothing.
+func About(ctx context.Context, call agent.Call, why string) context.Context {
+	return context.WithValue(ctx, askKey{call.ID}, why)
 }
 
 func scopesOf(ctx context.Context) []Scope {
@@ -40,7 +45,7 @@ func scopesOf(ctx context.Context) []Scope {
 // judgeWithin is judge with the context's scopes, and with the rules that always ask.
 func (p policy) judgeWithin(ctx context.Context, call agent.Call) verdict {
 	var limits []rules
-	why := ""
+	why, _ := ctx.Value(askKey{call.ID}).(string)
 	for _, scope := range scopesOf(ctx) {
 		allow, allowErr := parseRules(scope.Allow, p.project, false)
 		deny, denyErr := parseRules(scope.Deny, p.project, true)
@@ -50,7 +55,6 @@ func (p policy) judgeWithin(ctx context.Context, call agent.Call) verdict {
 		}
 		p.allow, p.deny = slices.Concat(p.allow, allow), slices.Concat(p.deny, deny)
 		limits = append(limits, only)
-		why = cmp.Or(scope.Ask, why)
 		if scope.ReadOnly {
 			p.mode = Plan
 		}

@@ -33,6 +33,10 @@ type Config struct {
 	LostDeny []string
 	// Granted is what the user has let the project's rules and commands do.
 	Granted []string
+	// Claude are the files of Claude Code's that claude_settings has brought in.
+	Claude []ClaudeFile
+	// ClaudeUnused are the paths of those that wait for claude_settings to be set.
+	ClaudeUnused []string
 
 	keys map[string]string
 	// newKeys are the variables whose keys were given in this process.
@@ -89,9 +93,15 @@ func (p Places) CodexDir() string {
 // OpenCodeDir returns the folder of the user's files for OpenCode.
 func (p Places) OpenCodeDir() string { return filepath.Join(filepath.Dir(p.ConfigDir), "opencode") }
 
-// Load merges, lowest first: the model last chosen on screen, the user's file, the project's file,
-// the environment, and flags.
-func Load(places Places, flags Settings) (Config, error) {
+// Load merges, lowest first: the model last chosen on screen, Claude Code's files, the user's file,
+// the project's file, the environment, and flags.
+func Load(places Places, flags Settings) (Config, error) { return load(places, flags, false) }
+
+// LoadAsTrusted shows what there would be to trust: Untrusted is the project's config, trusted or
+// not, and Claude has the files that its claude_settings would bring in.
+func LoadAsTrusted(places Places) (Config, error) { return load(places, Settings{}, true) }
+
+func load(places Places, flags Settings, review bool) (Config, error) {
 	c := Config{Settings: defaults(), Places: places}
 	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys), recall(places.grantsFile(), &c.Granted)); err != nil {
 		return c, err
@@ -104,10 +114,12 @@ func Load(places Places, flags Settings) (Config, error) {
 	if err != nil {
 		return c, err
 	}
-	if file != nil && !places.trusts(*file) {
-		project, c.Untrusted = Settings{Deny: project.Deny}, file
+	if file != nil && review {
+		project, c.Untrusted = Settings{Deny: project.Deny, ClaudeSettings: project.ClaudeSettings}, file
+	} else if file != nil && !places.trusts(*file) {
+		project, c.Untrusted = Settings{Deny: project.Deny, Ask: project.Ask}, file
 	}
-	if c.LostDeny, err = places.lostDeny(project.Deny, file != nil && c.Untrusted == nil); err != nil {
+	if c.LostDeny, err = places.lostDeny(places.denyFile(), project.Deny, file != nil && c.Untrusted == nil); err != nil {
 		return c, err
 	}
 	project.Deny = append(project.Deny, c.LostDeny...)
@@ -115,15 +127,15 @@ func Load(places Places, flags Settings) (Config, error) {
 	if err := errors.Join(env.check(), flags.check()); err != nil {
 		return c, err
 	}
-	for _, layer := range []Settings{user, project, env, flags} {
+	claude, err := c.loadClaude(cmp.Or(project.ClaudeSettings, user.ClaudeSettings))
+	if err != nil {
+		return c, err
+	}
+	for _, layer := range []Settings{claude, user, project, env, flags} {
 		c.overlay(layer)
 	}
 	for i, dir := range c.AddDirs {
-		if rest, inHome := strings.CutPrefix(dir+"/", "~/"); inHome {
-			c.AddDirs[i] = filepath.Join(places.Home, rest)
-		} else if !filepath.IsAbs(dir) {
-			c.AddDirs[i] = filepath.Join(places.Project, dir)
-		}
+		c.AddDirs[i] = places.abs(dir)
 		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {
 			return c, fmt.Errorf("--add-dir or add_dirs names %s, which is not a folder", dir)
 		}
@@ -132,14 +144,18 @@ func Load(places Places, flags Settings) (Config, error) {
 	return c, nil
 }
 
+// abs resolves a path that is written in a config.
+func (p Places) abs(path string) string {
+	if rest, inHome := strings.CutPrefix(path+"/", "~/"); inHome {
+		return filepath.Join(p.Home, rest)
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(p.Project, path)
+	}
+	return path
+}
+
 // Getenv reads the environment, and then the keys that were pasted on screen.
 func (c Config) Getenv(name string) string { return cmp.Or(os.Getenv(name), c.keys[name]) }
-
-// ProjectFile reads the project's config, and returns nil if it has none.
-func (p Places) ProjectFile() (*ProjectFile, error) {
-	_, file, err := readLayer(p.projectFile())
-	return file, err
-}
 
 func (p Places) projectFile() string { return filepath.Join(p.Project, ".cairn", "config.toml") }
 

@@ -60,27 +60,28 @@ func (p Places) denyFile() string {
 
 // lostDeny notes the project's deny rules, and returns those that it had before and has no more.
 // A command may have removed them, so only a trusted config makes them go.
-func (p Places) lostDeny(now []string, trusted bool) (lost []string, err error) {
+func (p Places) lostDeny(file string, now []string, trusted bool) (lost []string, err error) {
 	var before []string
-	if err := recall(p.denyFile(), &before); err != nil {
+	if err := recall(file, &before); err != nil {
 		return nil, err
 	}
 	if !trusted {
 		lost = slices.DeleteFunc(slices.Clone(before), func(rule string) bool { return slices.Contains(now, rule) })
 	}
 	if all := slices.Concat(now, lost); !slices.Equal(all, before) {
-		_ = remember(p.denyFile(), all) // storing the conversation meets the same error, and reports it
+		_ = remember(file, all) // storing the conversation meets the same error, and reports it
 	}
 	return lost, nil
 }
 
-// ForgetDeny lets go of the deny rules that the project's config once had, and returns them.
-func (p Places) ForgetDeny() ([]string, error) {
-	rules, err := p.lostDeny(nil, false)
-	if len(rules) == 0 {
-		return nil, err
+// ForgetDeny lets go of the deny rules that the project's settings once had.
+func (p Places) ForgetDeny() error {
+	for _, file := range []string{p.denyFile(), p.claudeDenyFile()} {
+		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
-	return rules, os.Remove(p.denyFile())
+	return nil
 }
 
 func (p Places) trusts(file ProjectFile) bool {

@@ -41,6 +41,10 @@ type Settings struct {
 	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
 	AgentModels map[string]string `toml:"agent_models"`
 	Hooks       []Hook            `toml:"hooks"`
+	// Ask are rules for calls that ask in every mode.
+	Ask []string `toml:"ask"`
+	// ClaudeSettings says whether Claude Code's settings files count.
+	ClaudeSettings *bool `toml:"claude_settings"`
 }
 
 // Hook is a command that runs at an event.
@@ -49,6 +53,13 @@ type Hook struct {
 	Match   string  `toml:"match"`
 	Command string  `toml:"command"`
 	Timeout float64 `toml:"timeout"`
+	// If is a rule that a call must fit as well.
+	If string `toml:"if"`
+
+	// Path is the file that it is from.
+	Path          string `toml:"-"`
+	ClaudeCode    bool   `toml:"-"`
+	FailureBlocks bool   `toml:"-"`
 }
 
 func defaults() Settings {
@@ -67,6 +78,7 @@ func (s *Settings) overlay(top Settings) {
 	s.Notify, s.Sandbox.Network = cmp.Or(top.Notify, s.Notify), cmp.Or(top.Sandbox.Network, s.Sandbox.Network)
 	s.Allow, s.Deny = append(s.Allow, top.Allow...), append(s.Deny, top.Deny...)
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
+	s.Ask, s.ClaudeSettings = append(s.Ask, top.Ask...), cmp.Or(top.ClaudeSettings, s.ClaudeSettings)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)
 	maps.Copy(s.AgentModels, top.AgentModels)
@@ -89,6 +101,9 @@ func parse(path, text string) (Settings, error) {
 	}
 	if err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	for i := range s.Hooks {
+		s.Hooks[i].Path = path
 	}
 	return s, nil
 }
@@ -119,7 +134,7 @@ func (s Settings) check() error {
 			return err
 		}
 	}
-	for _, rule := range slices.Concat(s.Allow, s.Deny) {
+	for _, rule := range slices.Concat(s.Allow, s.Deny, s.Ask) {
 		if err := permit.CheckRule(rule); err != nil {
 			return err
 		}
@@ -131,8 +146,13 @@ func (s Settings) check() error {
 		if h.Command == "" {
 			return fmt.Errorf("the %s hook has no command", h.Event)
 		}
-		if _, err := hook.Middleware(hook.Hook{Event: h.Event, Match: h.Match, Run: hook.Command("", h.Command, 0, nil)}); err != nil {
+		if _, err := hook.Middleware(hook.Hook{Event: h.Event, Match: h.Match, Run: hook.Command("", h.Command, 0, nil), ClaudeCode: h.ClaudeCode}); err != nil {
 			return err
+		}
+		if h.If != "" {
+			if err := permit.CheckRule(h.If); err != nil {
+				return err
+			}
 		}
 		numbers["the timeout of "+h.Command] = h.Timeout
 	}

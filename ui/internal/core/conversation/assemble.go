@@ -22,8 +22,8 @@ func (t *turn) assemble() (*agent.Agent, error) {
 	if t.front.interactive {
 		tools = append(tools, t.questionTool())
 	}
-	hooks := w.Hooks(t.record.Track)
-	promptHooks := agent.Middleware{BeforeAgent: hooks.BeforeAgent, OnPrompt: hooks.OnPrompt}
+	hooks := t.hooks()
+	promptHooks := agent.Middleware{OnPrompt: hooks.OnPrompt}
 	stopHooks := agent.Middleware{OnStop: hooks.OnStop}
 	expandCommand, runCommand := t.commands()
 	return t.newAgent(t.system(), tools,
@@ -58,7 +58,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
-		w.Kit.Cap(), t.commandRules(), {WrapTool: w.Hooks(t.record.Track).WrapTool}, w.NestedRules(t.front.notice),
+		w.Kit.Cap(), t.commandRules(), t.callHooks(), w.NestedRules(t.front.notice),
 		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
 	}
 }
@@ -69,7 +69,7 @@ func (t *turn) planConfig() todo.Config {
 }
 
 func (t *turn) compaction() agent.Middleware {
-	return compact.Middleware(compact.Config{Window: t.currentModel().Window, Keep: func(run *agent.Run) (keep string) {
+	return compact.Middleware(compact.Config{Window: t.currentModel().Window, Before: t.beforeCompaction, Keep: func(run *agent.Run) (keep string) {
 		if plan := todo.Load(run.Thread); len(plan.Steps) > 0 {
 			keep = "The plan:\n" + plan.String()
 		}

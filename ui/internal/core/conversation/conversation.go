@@ -40,6 +40,7 @@ type Conversation struct {
 	record     *record.Record
 	front      *front
 	structured agent.Middleware
+	lifetime   lifetime
 
 	mu       sync.Mutex
 	cfg      config.Config
@@ -104,6 +105,7 @@ func (c *Conversation) Switch(id string, fork bool) (*Conversation, error) {
 	if err := next.openRecord(id, fork); err != nil {
 		return nil, err
 	}
+	c.handOver(next, id == "")
 	if err := c.record.Close(); err != nil {
 		c.front.notice(err.Error())
 	}
@@ -114,6 +116,7 @@ func (c *Conversation) Switch(id string, fork bool) (*Conversation, error) {
 // Close stops the job, gives it a moment to store its results, and ends every process that the conversation started.
 func (c *Conversation) Close() error {
 	c.abandon()
+	c.endHooks("other")
 	c.workspace.Close()
 	c.currentModel().Release()
 	return c.record.Close()

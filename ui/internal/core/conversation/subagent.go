@@ -41,7 +41,8 @@ func (t *turn) task(ctx context.Context, in taskArgs) (agent.Result, error) {
 	}
 	ctx = child.take(ctx, role)
 	result := agent.Result{Title: fmt.Sprintf("%.80s", strings.TrimSpace(in.Prompt)), Metadata: map[string]any{"conversation": child.record.ID()}}
-	subagent, err := child.newAgent(child.system()+"\n\n"+subagentPrompt, child.workspace.Kit.Tools(), child.modeNotes(subagentPlanNote))
+	subagent, err := child.newAgent(child.system()+"\n\n"+subagentPrompt, child.workspace.Kit.Tools(), child.modeNotes(subagentPlanNote),
+		agent.Middleware{OnStop: child.hooks().OnStop})
 	if err == nil {
 		err = child.streamAgent(ctx, subagent, in.Prompt)
 	}

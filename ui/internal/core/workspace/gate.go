@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/config"
 )
 
 func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
@@ -17,26 +18,16 @@ func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
 		return nil, err
 	}
 	c := permit.Config{Kit: w.Kit, Mode: permit.Mode(w.cfg.Mode), Allow: slices.Concat(w.cfg.Allow, saved), Deny: w.cfg.Deny,
-		NoSandbox: w.cfg.NoSandbox, Ask: ask}
-	for _, hook := range w.cfg.Hooks {
-		c.Protected = append(c.Protected, hook.Command)
-	}
+		Confirm: w.cfg.Ask, Protected: w.hookLines(), NoSandbox: w.cfg.NoSandbox, Ask: w.announcing(ask)}
 	for _, server := range w.cfg.MCP {
 		if server.Command != "" {
-			c.Protected = append(c.Protected, shellLine(append([]string{server.Command}, server.Args...)))
+			c.Protected = append(c.Protected, config.ShellLine(append([]string{server.Command}, server.Args...)))
 		}
 	}
 	for _, skill := range w.Guide.Skills {
 		c.Readable = append(c.Readable, filepath.Dir(skill.Path))
 	}
 	return permit.New(c)
-}
-
-func shellLine(words []string) (line string) {
-	for _, word := range words {
-		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return line
 }
 
 // ChangeRules saves and removes allow rules for this project. They count at once.

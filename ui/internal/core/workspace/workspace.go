@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,10 +42,7 @@ type Workspace struct {
 func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now()}
 	w.UseModel(model)
-	_, err := w.commandHooks(nil)
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	w.Kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
 		JobEnded: w.jobEnded, Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network})
 	if err != nil {
@@ -73,13 +69,7 @@ func (w *Workspace) Problems() (problems []string) {
 	for _, problem := range w.Guide.Problems {
 		problems = append(problems, problem.Error())
 	}
-	if w.cfg.Untrusted != nil {
-		problems = append(problems, "This project's .cairn/config.toml is not trusted, so only its deny rules apply. See it with: cairn trust")
-	}
-	if lost := w.cfg.LostDeny; len(lost) > 0 {
-		problems = append(problems, "These deny rules are no longer in .cairn/config.toml, and hold until you accept that with cairn trust: "+strings.Join(lost, ", "))
-	}
-	return problems
+	return append(problems, SettingsProblems(w.cfg)...)
 }
 
 // UseModel names the model whose key commands must not see, and whose window results must fit.
