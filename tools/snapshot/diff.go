@@ -19,28 +19,22 @@ const maxDiff = 64 << 20
 // Diff returns the net change of the entries at indexes, as a unified diff. A file that something
 // else changed between two of them gets a section for each stretch, which leaves that change out.
 func (j *Journal) Diff(indexes []int) (string, []File, error) {
-	l, err := j.current()
+	changes, err := j.Changes(indexes)
 	if err != nil {
 		return "", nil, err
 	}
+	return j.Show(changes)
+}
+
+// Show returns changes as a unified diff.
+func (j *Journal) Show(shown []Change) (string, []File, error) {
 	var changes []change
-	latest := map[name]int{}
-	for _, index := range slices.Compact(slices.Sorted(slices.Values(indexes))) {
-		records, err := l.from(index)
-		if err != nil || len(records) == 0 {
-			return "", nil, cmp.Or(err, fmt.Errorf("the journal of file changes has no entry %d", index))
-		}
-		for _, c := range records[0].Changes {
-			if i, seen := latest[c.Path]; seen && changes[i].After.same(c.Before) {
-				changes[i].After = c.After
-			} else {
-				latest[c.Path], changes = len(changes), append(changes, c)
-			}
-		}
+	for _, c := range shown {
+		changes = append(changes, change{Path: name(c.Path), Before: c.Before.state(), After: c.After.state()})
 	}
 	changes = ofFiles(changes)
 	hunks := make([]strings.Builder, len(changes))
-	err = j.store.diff(changes, "--patch", func(out *bufio.Reader) error { return readHunks(out, hunks) })
+	err := j.store.diff(changes, "--patch", func(out *bufio.Reader) error { return readHunks(out, hunks) })
 	if err != nil {
 		return "", nil, err
 	}

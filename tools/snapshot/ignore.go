@@ -38,12 +38,17 @@ func rulesDiffer(before, after *node) (differ bool) {
 
 // isCache reports whether an ignored path is one whose changes are of no interest to anyone.
 func isCache(file string) bool {
-	base := path.Base(file)
-	if slices.Contains(strings.Fields(files.Caches), base) || base == ".coverage" || slices.Contains([]string{".pyc", ".tsbuildinfo"}, path.Ext(base)) {
+	if isCacheName(file) {
 		return true
 	}
 	_, err := os.Lstat(file + "/CACHEDIR.TAG")
-	return err == nil && !isDependencies(base)
+	return err == nil && !isDependencies(path.Base(file))
+}
+
+var cacheNames = strings.Fields(files.Caches + " .coverage")
+
+func isCacheName(file string) bool {
+	return slices.Contains(cacheNames, path.Base(file)) || slices.Contains([]string{".pyc", ".tsbuildinfo"}, path.Ext(file))
 }
 
 func isDependencies(base string) bool {

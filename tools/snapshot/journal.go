@@ -42,6 +42,8 @@ type Journal struct {
 	dirs    []string
 	tooMuch sync.Map
 	store   *store
+	// inCopy is set if the folder is a [Copy], which no other conversation works in.
+	inCopy bool
 
 	// turn is held through a call or a restore, so that every change belongs to exactly one.
 	turn chan struct{}
@@ -81,6 +83,9 @@ func (j *Journal) file(conversation, suffix string) string {
 
 // Warm takes the first snapshot in the background, and then prunes old ones. Only the first command waits for it.
 func (j *Journal) Warm() {
+	if j.inCopy {
+		return
+	}
 	j.warming.Go(func() {
 		if acquire(j.background, j.scanning) != nil {
 			return
@@ -148,7 +153,9 @@ func (j *Journal) add(r record) (index int, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	index = j.log.len()
-	r.Ended = time.Now().UTC().Round(0)
+	if !j.inCopy { // without a time, no other conversation takes it for a change to the project
+		r.Ended = time.Now().UTC().Round(0)
+	}
 	return index, j.log.append(j.file(j.conversation, logSuffix), r)
 }
 

@@ -10,7 +10,7 @@ import (
 // Where it is not clear whose a change is, it stays, but a restore will not undo it unforced.
 // exact says that the call wrote the paths itself, so that none of them is another's alone.
 func (j *Journal) disown(r *record, begun time.Time, exact bool) {
-	if len(r.Changes) == 0 {
+	if len(r.Changes) == 0 || j.inCopy {
 		return
 	}
 	theirs := j.othersChanges(begun)

@@ -43,6 +43,16 @@ type running struct {
 	tree *node
 }
 
+// announceCall is announce for a folder that outlives a kill, which a copy does not.
+func (j *Journal) announceCall(p pending) (finish func(), err error) {
+	if j.inCopy {
+		_, err := j.current()
+		return func() {}, err
+	}
+	announced, err := j.announce(p)
+	return func() { j.finish(announced) }, err
+}
+
 // announce begins a call of this conversation.
 func (j *Journal) announce(p pending) (running, error) {
 	l, err := j.current()

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -174,7 +172,7 @@ func (p *planner) makeFolder(path name) (bool, error) {
 		p.conflicts = append(p.conflicts, path)
 	}
 	if p.targets[path] = now; !now.isDir() {
-		p.targets[path] = state{Mode: unix.S_IFDIR | 0o755}
+		p.targets[path] = plainFolder
 	}
 	return true, nil
 }

@@ -44,6 +44,8 @@ type node struct {
 	Rules string
 	// Children are sorted by name.
 	Children []*node
+	// sum remembers its digest.
+	sum atomic.Uint64
 }
 
 // unscanned reports a folder beside the project whose scan failed.
@@ -174,10 +176,10 @@ func (s *scanner) fresh(name string, at stamp, ignored bool) *node {
 }
 
 // spread runs f on another core if one is free, and otherwise here.
-func (s *scanner) spread(group *sync.WaitGroup, f func()) {
+func spread(helpers chan struct{}, group *sync.WaitGroup, f func()) {
 	select {
-	case s.helpers <- struct{}{}:
-		group.Go(func() { f(); <-s.helpers })
+	case helpers <- struct{}{}:
+		group.Go(func() { f(); <-helpers })
 	default:
 		f()
 	}
@@ -211,7 +213,7 @@ func (s *scanner) folder(path string, ignore *files.Ignore, old, now *node) *nod
 	var group sync.WaitGroup
 	for _, i := range folders {
 		child := now.Children[i]
-		s.spread(&group, func() {
+		spread(s.helpers, &group, func() {
 			now.Children[i] = s.folder(path+"/"+child.Name, ignore.Enter(child.Name), old.child(child.Name), child)
 		})
 	}

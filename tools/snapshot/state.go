@@ -25,6 +25,8 @@ type state struct {
 	Inode uint64 `json:"inode,omitempty"`
 }
 
+var plainFolder = state{Mode: unix.S_IFDIR | 0o755}
+
 func (s state) exists() bool        { return s.Mode != 0 }
 func (s state) isDir() bool         { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
 func (s state) isLink() bool        { return s.Mode&unix.S_IFMT == unix.S_IFLNK }

@@ -87,11 +87,11 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 		return Entry{}, err
 	}
 	p.Begun = time.Now()
-	announced, err := j.announce(p)
+	finish, err := j.announceCall(p)
 	if err != nil {
 		return Entry{}, err
 	}
-	defer j.finish(announced)
+	defer finish()
 	do()
 	r, after, err := j.outcome(context.WithoutCancel(ctx), p)
 	if err != nil {
@@ -173,7 +173,7 @@ func (j *Journal) refresh(ctx context.Context) error {
 	if j.untrackable != nil {
 		return j.untrackable
 	}
-	if j.tree == nil {
+	if j.tree == nil && !j.inCopy {
 		j.cached = j.readCache()
 		j.tree = j.cached
 	}
@@ -199,9 +199,13 @@ func (j *Journal) enter(r record) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	return r.entry(index), nil
+}
+
+func (r *record) entry(index int) Entry {
 	entry := Entry{Index: index, Skipped: sorted(r.Skipped)}
 	for _, c := range ofFiles(r.Changes) {
 		entry.Paths = append(entry.Paths, string(c.Path))
 	}
-	return entry, nil
+	return entry
 }
