@@ -33,7 +33,8 @@ type Settings struct {
 	IdleTimeout    float64  `toml:"idle_timeout"`
 	ReminderRounds *int     `toml:"reminder_rounds"`
 	Notify         *bool    `toml:"notify"`
-	Sandbox        struct {
+	Screen
+	Sandbox struct {
 		Network *bool `toml:"network"`
 	} `toml:"sandbox"`
 	Providers map[string]model.Provider `toml:"providers"`
@@ -79,6 +80,7 @@ func (s *Settings) overlay(top Settings) {
 	s.Allow, s.Deny = append(s.Allow, top.Allow...), append(s.Deny, top.Deny...)
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
 	s.Ask, s.ClaudeSettings = append(s.Ask, top.Ask...), cmp.Or(top.ClaudeSettings, s.ClaudeSettings)
+	s.Screen.overlay(top.Screen)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)
 	maps.Copy(s.AgentModels, top.AgentModels)
@@ -129,6 +131,9 @@ func keyOn(line string) string {
 }
 
 func (s Settings) check() error {
+	if err := s.Screen.check(); err != nil {
+		return err
+	}
 	if s.Mode != "" {
 		if _, err := permit.ParseMode(s.Mode); err != nil {
 			return err

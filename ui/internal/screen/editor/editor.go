@@ -3,7 +3,6 @@
 package editor
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,7 +10,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/rivo/uniseg"
 
+	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
 const (
@@ -75,38 +76,38 @@ func (e *Editor) Complete(n int, s string) { e.replace(e.caret-n, e.caret, s) }
 // Press applies an editing key, and reports whether it was one. Up and down are not, on the
 // first and the last line.
 func (e *Editor) Press(key tea.KeyMsg) bool {
-	if key.Type == tea.KeyRunes && !key.Alt {
+	if keys.IsText(key) {
 		e.Insert(string(key.Runes)) // by type, or an IME that commits "end" would move the caret
 		return true
 	}
-	switch key.String() {
-	case "ctrl+j", "alt+enter":
+	switch {
+	case keys.Newline.Matches(key):
 		e.Insert("\n")
-	case "left", "ctrl+b":
+	case keys.Left.Matches(key):
 		e.caret = e.previous()
-	case "right", "ctrl+f":
+	case keys.Right.Matches(key):
 		e.caret = e.next()
-	case "alt+left", "ctrl+left", "alt+b":
+	case keys.WordLeft.Matches(key):
 		e.caret = e.previousWord()
-	case "alt+right", "ctrl+right", "alt+f":
+	case keys.WordRight.Matches(key):
 		e.caret = e.nextWord()
-	case "home", "ctrl+a":
+	case keys.LineStart.Matches(key):
 		e.caret = e.lineStart(e.caret)
-	case "end", "ctrl+e":
+	case keys.LineEnd.Matches(key):
 		e.caret = e.lineEnd(e.caret)
-	case "backspace", "ctrl+h":
+	case keys.DeleteBack.Matches(key):
 		e.replace(e.previous(), e.caret, "")
-	case "delete", "ctrl+d":
+	case keys.DeleteForward.Matches(key):
 		e.replace(e.caret, e.next(), "")
-	case "ctrl+w", "alt+backspace":
+	case keys.DeleteWord.Matches(key):
 		e.replace(e.previousWord(), e.caret, "")
-	case "ctrl+k":
+	case keys.DeleteRest.Matches(key):
 		e.replace(e.caret, e.lineEnd(e.caret), "")
-	case "ctrl+u":
+	case keys.Clear.Matches(key):
 		e.Set("")
-	case "up":
+	case keys.Previous.Matches(key):
 		return e.moveToLine(e.lineStart(e.caret) - 1)
-	case "down":
+	case keys.Next.Matches(key):
 		return e.moveToLine(e.lineEnd(e.caret) + 1)
 	default:
 		return false
@@ -138,9 +139,9 @@ func (e *Editor) display(s string) string {
 	}
 	return text.Clean(e.mapChips(s, func(paste string) string {
 		if lines := strings.Count(strings.TrimSuffix(paste, "\n"), "\n") + 1; lines > 1 {
-			return fmt.Sprintf("[pasted %d lines]", lines)
+			return words.Say("[pasted %d lines]", lines)
 		}
-		return "[pasted " + text.Plural(utf8.RuneCountInString(paste), "character") + "]"
+		return words.Count(utf8.RuneCountInString(paste), "[pasted %d character]", "[pasted %d characters]")
 	}))
 }
 

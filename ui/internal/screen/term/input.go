@@ -22,6 +22,7 @@ const (
 	escapeWait   = 40 * time.Millisecond  // a lone esc is the key, unless more follows this soon
 	sequenceWait = 500 * time.Millisecond // for the rest of a sequence or a character
 	pasteWait    = 2 * time.Second        // for the rest of a paste, whose end marker may be lost
+	burstWait    = 20 * time.Millisecond  // for more of a paste that has no markers
 	longestKey   = 64
 )
 
@@ -86,21 +87,65 @@ func (in *input) Read(p []byte) (int, error) {
 			in.pending = <-in.chunks
 			continue
 		}
+		if paste, found := in.barePaste(); found {
+			in.send(paste)
+			continue
+		}
 		size, wait := firstToken(in.pending)
 		if wait > 0 && in.more(wait) {
 			continue
 		}
-		token := in.pending[:size]
+		token := plainKey(string(in.pending[:size]))
 		in.pending = in.pending[size:]
 		switch {
-		case string(token) == pasteStart:
+		case token == "":
+		case token == pasteStart:
 			in.send(in.paste())
+		case strings.HasPrefix(token, backgroundReport):
+			if background, ok := parseBackground(token); ok {
+				in.send(background)
+			}
 		case !isControl(token[0]):
-			in.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(string(token))})
+			in.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(token)})
 		case wait == 0 || size <= 2: // a longer sequence that never ended is dropped
 			return copy(p, token), nil
 		}
 	}
+}
+
+// barePaste takes a paste from a terminal that does not mark one. It is known by text after a line
+// end in the same burst, which no hand can type.
+func (in *input) barePaste() (_ tea.Msg, found bool) {
+	end := textEnd(in.pending, 0)
+	endsLine := end == len(in.pending) && end > 1 && isLineEnd(in.pending[end-1])
+	if endsLine && !hasSecondLine(in.pending) && in.more(burstWait) {
+		end = textEnd(in.pending, end)
+	}
+	if !hasSecondLine(in.pending[:end]) {
+		return nil, false
+	}
+	tooLong := false
+	for end == len(in.pending) && in.more(burstWait) {
+		if end > MaxPaste {
+			tooLong, in.pending, end = true, in.pending[end:], 0
+		}
+		end = textEnd(in.pending, end)
+	}
+	return in.takePaste(end, tooLong), true
+}
+
+func isLineEnd(b byte) bool { return b == '\r' || b == '\n' }
+
+// textEnd returns where the text that goes on at from ends. Tabs and line ends are text.
+func textEnd(b []byte, from int) int {
+	for from < len(b) && (!isControl(b[from]) || b[from] == '\t' || isLineEnd(b[from])) {
+		from++
+	}
+	return from
+}
+
+func hasSecondLine(text []byte) bool {
+	return bytes.ContainsAny(bytes.TrimRight(text, "\r\n\t"), "\r\n")
 }
 
 func (in *input) more(wait time.Duration) bool {
@@ -128,8 +173,14 @@ func (in *input) paste() tea.Msg {
 			break
 		}
 	}
+	msg := in.takePaste(end, tooLong)
+	in.pending = bytes.TrimPrefix(in.pending, []byte(pasteEnd))
+	return msg
+}
+
+func (in *input) takePaste(end int, tooLong bool) tea.Msg {
 	text := string(in.pending[:end])
-	in.pending = bytes.Clone(bytes.TrimPrefix(in.pending[end:], []byte(pasteEnd)))
+	in.pending = bytes.Clone(in.pending[end:])
 	if tooLong || end > MaxPaste {
 		return PasteTooLong{}
 	}
@@ -157,6 +208,8 @@ func firstToken(b []byte) (size int, wait time.Duration) {
 		return 1, escapeWait
 	case b[1] == '[' || b[1] == 'O':
 		return sequence(b)
+	case b[1] == ']':
+		return report(b)
 	case b[1] == esc || b[1] >= utf8.RuneSelf:
 		return 1, 0
 	}
@@ -176,6 +229,22 @@ func sequence(b []byte) (size int, wait time.Duration) {
 			return size, 0
 		}
 		if b[size] >= '@' {
+			return size + 1, 0
+		}
+	}
+	return size, sequenceWait
+}
+
+// report measures the terminal's report of its background. Anything else that starts so is alt+].
+func report(b []byte) (size int, wait time.Duration) {
+	if bytes.HasPrefix([]byte(backgroundReport), b) {
+		return 2, escapeWait
+	}
+	if !bytes.HasPrefix(b, []byte(backgroundReport)) {
+		return 2, 0
+	}
+	for size = len(backgroundReport); size < min(len(b), longestKey); size++ {
+		if b[size] == '\a' || b[size] == '\\' {
 			return size + 1, 0
 		}
 	}

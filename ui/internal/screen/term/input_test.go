@@ -63,3 +63,34 @@ func FuzzEveryTokenMakesProgress(f *testing.F) {
 		}
 	})
 }
+
+func TestBothKeyboardProtocolsGiveThePlainKeys(t *testing.T) {
+	for sequence, want := range map[string]string{
+		"\x1b[13;2u": "\x1b\r", "\x1b[27;2;13~": "\x1b\r", "\x1b[13;130u": "\x1b\r", "\x1b[13;5u": "\n", "\x1b[57414u": "\r",
+		"\x1b[27u": "\x1b", "\x1b[99;5u": "\x03", "\x1b[27;5;99~": "\x03", "\x1b[98;3u": "\x1bb", "\x1b[9;2u": "\x1b[Z",
+		"\x1b[32;2u": "text  ", "\x1b[1;129A": "\x1b[A", "\x1b[1;133C": "\x1b[1;5C", "\x1b[5;65~": "\x1b[5~", "\x1b[1;2A": "\x1b[1;2A",
+		"\x1b[57441;2u": "", "\x1b[99;9u": "", "\x1b]x": "\x1b]text x",
+		"\x1b]11;rgb:ffff/ffff/ffff\x1b\\": "term.Background {{255 255 255 255}}",
+	} {
+		if got := strings.Join(decode([]byte(sequence)), ""); got != want {
+			t.Errorf("%q gave %q, want %q", sequence, got, want)
+		}
+	}
+}
+
+func TestAPasteWithoutMarkersIsNotSentLineByLine(t *testing.T) {
+	for want, chunks := range map[string][]string{
+		"term.Paste one\n\ttwo\nthree\n": {"one\r\ttwo\r", "three\r"},
+		"term.Paste one\ntwo":            {"one\r", "two"},
+		"text one|\r":                    {"one\r"},
+		"text one|\r|text two":           {"one", "\r", "two"},
+	} {
+		var sent [][]byte
+		for _, chunk := range chunks {
+			sent = append(sent, []byte(chunk))
+		}
+		if got := strings.Join(decode(sent...), "|"); got != want {
+			t.Errorf("%q gave %q", chunks, got)
+		}
+	}
+}

@@ -26,10 +26,13 @@ func init() { noquery.Restore() }
 const (
 	// The other screen, bracketed paste, focus reports and the wheel; and no wrapping, so that a
 	// terminal that measures a character differently spoils one row at most.
-	enterModes = "\x1b[?1049h\x1b[?2004h\x1b[?1004h\x1b[?7l"
-	leaveModes = mouseOff + "\x1b[?7h\x1b[?1004l\x1b[?2004l\x1b[m\x1b[?25h\x1b[?1049l"
-	mouseOn    = "\x1b[?1000h\x1b[?1006h"
-	mouseOff   = "\x1b[?1006l\x1b[?1000l"
+	enterModes = "\x1b[?1049h\x1b[?2004h\x1b[?1004h\x1b[?7l" + keysOn
+	leaveModes = keysOff + mouseOff + "\x1b[?7h\x1b[?1004l\x1b[?2004l\x1b[m\x1b[?25h\x1b[?1049l"
+	// kitty's protocol and xterm's modifyOtherKeys, either of which tells shift+enter from enter.
+	keysOn   = "\x1b[>1u\x1b[>4;1m"
+	keysOff  = "\x1b[>4m\x1b[<u"
+	mouseOn  = "\x1b[?1000h\x1b[?1006h"
+	mouseOff = "\x1b[?1006l\x1b[?1000l"
 )
 
 // ErrSignalled is returned by Run after a signal or a hang-up ended it.
@@ -156,6 +159,9 @@ func (t *Terminal) heldByAnotherJob() bool {
 
 // Copy sets the clipboard through the terminal, which works over SSH too.
 func (t *Terminal) Copy(text string) { t.write(ansi.SetSystemClipboard(text)) }
+
+// AskBackground asks for the background's colour. Nothing waits for the answer, which is a [Background].
+func (t *Terminal) AskBackground() { t.write(ansi.RequestBackgroundColor) }
 
 // Notify rings the bell, and raises a desktop notification where the terminal has them.
 func (t *Terminal) Notify(clean string) { t.write(ansi.Notify("cairn: "+clean) + "\a") }

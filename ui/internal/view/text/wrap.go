@@ -2,6 +2,7 @@ package text
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/rivo/uniseg"
@@ -138,4 +139,18 @@ func Diff(width int, diff string) []string {
 		lines = append(lines, Hang("", Faint.On("↪"), style.Wrap(width-1, Squeeze(strings.TrimSuffix(line, "\n"))))...)
 	}
 	return lines
+}
+
+// Pieces cuts a line into parts that are each quick to lay out. Nearly every line is one part.
+func Pieces(line string) (pieces []string) {
+	const longest = 2000
+	for len(line) > longest {
+		end := longest
+		for end > longest-utf8.UTFMax && !utf8.RuneStart(line[end]) {
+			end--
+		}
+		pieces = append(pieces, line[:end])
+		line = line[end:]
+	}
+	return append(pieces, line)
 }

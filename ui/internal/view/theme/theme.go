@@ -49,6 +49,7 @@ var (
 	renderer = lipgloss.NewRenderer(io.Discard)
 	// chosen are the user's own looks.
 	chosen  map[string]string
+	version int
 	glossOf = map[text.Style]lipgloss.Style{}
 )
 
@@ -87,7 +88,11 @@ func Gloss(role text.Style) lipgloss.Style {
 	return renderer.NewStyle()
 }
 
+// Version changes whenever the looks do, so that what was drawn before can be drawn again.
+func Version() int { return version }
+
 func apply(tints map[string]string) {
+	version++
 	for name, role := range roles {
 		look := role.look
 		for _, layer := range []map[string]string{tints, chosen} {

@@ -1,0 +1,84 @@
+package diff
+
+// twoColumns is the least width at which the old and the new text stand side by side.
+const twoColumns = 130
+
+// Row is what is selected as one: a file's heading, the gap between two hunks, or a line.
+type Row struct {
+	File *File
+	// Hunk is nil in a heading.
+	Hunk *Hunk
+	// left and right are the line in each column. With one column it is left. Both are nil in a gap.
+	left, right *Line
+	split       bool
+}
+
+// Line returns the row's line, the new one if it has two, or nil.
+func (r *Row) Line() *Line {
+	if r.right != nil {
+		return r.right
+	}
+	return r.left
+}
+
+// Changed reports whether the row adds or removes something.
+func (r *Row) Changed() bool {
+	line := r.Line()
+	return line != nil && (line.Kind == Added || line.Kind == Removed)
+}
+
+// Shows reports whether line is in the row.
+func (r *Row) Shows(line *Line) bool { return line != nil && (r.left == line || r.right == line) }
+
+// Rows lists the rows of files for a width. If named, each file starts with a heading.
+func Rows(files []*File, width int, named bool) (rows []*Row) {
+	for _, file := range files {
+		if named {
+			rows = append(rows, &Row{File: file})
+		}
+		// A file that only gains or only loses lines would leave one column empty.
+		split := width >= twoColumns && file.Added > 0 && file.Removed > 0
+		for i, hunk := range file.Hunks {
+			if i > 0 {
+				rows = append(rows, &Row{File: file, Hunk: hunk})
+			}
+			for j := range hunk.Lines {
+				if row := place(&hunk.Lines[j], split); row != nil {
+					row.File, row.Hunk = file, hunk
+					rows = append(rows, row)
+				}
+			}
+		}
+	}
+	return rows
+}
+
+// place returns the row for line, or nil if it stands beside an earlier one.
+func place(line *Line, split bool) *Row {
+	switch {
+	case !split || line.Kind == remark:
+		return &Row{left: line}
+	case line.Kind == Kept:
+		return &Row{left: line, right: line, split: true}
+	case line.Kind == Removed:
+		return &Row{left: line, right: line.other, split: true}
+	case line.other == nil:
+		return &Row{right: line, split: true}
+	}
+	return nil
+}
+
+// Excerpt draws the first changed lines of files in about most rows, and counts those that it leaves out.
+func Excerpt(files []*File, width, most int) (lines []string, left int) {
+	for _, row := range Rows(files, 0, false) {
+		switch {
+		case !row.Changed():
+		case len(lines) < most:
+			drawn := row.Draw(width)
+			lines = append(lines, drawn[:min(len(drawn), 2)]...)
+		case !row.left.continued:
+			left++
+		}
+	}
+	return lines, left
+}
