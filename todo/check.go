@@ -27,7 +27,7 @@ func (c Config) Complete(ctx context.Context, run *agent.Run, id int) (output st
 		result = c.RunCheck(ctx, *s)
 	}
 	outcome := c.outcomeOf(ctx, s.Check, result)
-	err = c.change(run, func(p *Plan) error {
+	err = c.Change(run, func(p *Plan) error {
 		p.recordCheck(outcome, []int{id})
 		if outcome.passed {
 			p.startNext(p.index(id))
@@ -130,7 +130,7 @@ func (c Config) recheck(ctx context.Context, run *agent.Run, steps []Step) (stri
 	for _, first := range firsts {
 		result := c.RunCheck(ctx, first)
 		outcome := c.outcomeOf(ctx, first.Check, result)
-		err := c.change(run, func(p *Plan) error {
+		err := c.Change(run, func(p *Plan) error {
 			p.recordCheck(outcome, idsOf[first.Check])
 			return nil
 		})

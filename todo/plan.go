@@ -137,6 +137,17 @@ func (p Plan) Current() Step {
 	return Step{}
 }
 
+// Step returns the step with this id, or one whose ID is 0.
+func (p Plan) Step(id int) Step {
+	if i := p.index(id); i >= 0 {
+		return p.Steps[i]
+	}
+	return Step{}
+}
+
+// Goal returns the start of the request that the plan was made for.
+func (p Plan) Goal() string { return p.marks.Goal }
+
 // Finished reports whether every step is completed.
 func (p Plan) Finished() bool { return p.completed() == len(p.Steps) }
 

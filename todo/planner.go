@@ -77,8 +77,9 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-// change edits the plan and reports it.
-func (c Config) change(run *agent.Run, edit func(*Plan) error) error {
+// Change edits the plan and reports it.
+func (c Config) Change(run *agent.Run, edit func(*Plan) error) error {
+	c = c.withDefaults()
 	plan, err := Edit(run.Thread, edit)
 	if err != nil {
 		return err
@@ -104,7 +105,7 @@ func (c Config) startAfresh(_ context.Context, run *agent.Run, _ *agent.Message)
 	if run.Round() > 0 || len(plan.Steps) == 0 || slices.ContainsFunc(plan.Steps, Step.Open) {
 		return nil
 	}
-	return c.change(run, func(p *Plan) error {
+	return c.Change(run, func(p *Plan) error {
 		*p = Plan{Steps: []Step{}, marks: marks{LastID: p.marks.LastID}}
 		return nil
 	})

@@ -139,3 +139,21 @@ func (p *Plan) MarkStale(version int) {
 		p.updateVerdict(s)
 	}
 }
+
+// ForgetProofs has every proof worked out again, after something that they rest on has changed.
+func (p *Plan) ForgetProofs() {
+	for i := range p.Steps {
+		p.past(p.Steps[i].ID).Verdict = nil
+		p.updateVerdict(&p.Steps[i])
+	}
+}
+
+// EndWork says that no subagent is at work, and that no proof is being worked out.
+func (p *Plan) EndWork() {
+	for i := range p.Steps {
+		s := &p.Steps[i]
+		s.Delegated = false
+		p.past(s.ID).Proving = false
+		p.updateVerdict(s)
+	}
+}

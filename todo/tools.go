@@ -45,7 +45,7 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 	}
 	var unchecked []int
 	var wasOpen bool
-	err = c.change(run, func(p *Plan) error {
+	err = c.Change(run, func(p *Plan) error {
 		if len(p.Steps) == 0 {
 			p.marks.Goal = request(run)
 		}
@@ -97,7 +97,7 @@ type updateArgs struct {
 func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error) {
 	run := agent.RunFrom(ctx)
 	var needsCheck bool
-	if err := c.change(run, func(p *Plan) error {
+	if err := c.Change(run, func(p *Plan) error {
 		s, err := p.step(in.ID)
 		if err != nil {
 			return err

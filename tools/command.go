@@ -103,7 +103,11 @@ func sandboxFor(project files.Project, noNetwork bool) sandbox.Policy {
 	if gitDir := files.OuterGitDir(project.Root); gitDir != "" {
 		writable = append(writable, gitDir)
 	}
-	return sandbox.Policy{Writable: writable, Hidden: project.Private, NoNetwork: noNetwork}
+	policy := sandbox.Policy{Writable: writable, Hidden: project.Private, NoNetwork: noNetwork}
+	if project.Original != "" {
+		policy.Closed = []string{project.Original, files.Repository(project.Original), files.OuterGitDir(project.Original)}
+	}
+	return policy
 }
 
 // environ is the user's environment, set so that nothing waits for a person.
@@ -112,8 +116,12 @@ func (k *Kit) environ() []string {
 	if k.config.HideEnv != nil {
 		hide = slices.Concat(hide, k.config.HideEnv())
 	}
-	return append(proc.Environ(hide), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true",
+	env := append(proc.Environ(hide), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true",
 		"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "PYTHONUNBUFFERED=1")
+	if k.config.Copy != nil {
+		env = append(env, k.config.Copy.Env...)
+	}
+	return env
 }
 
 var (

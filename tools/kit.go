@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/agent"
@@ -18,6 +19,7 @@ import (
 	"github.com/cairn/cairn/tools/internal/proc"
 	"github.com/cairn/cairn/tools/internal/sandbox"
 	"github.com/cairn/cairn/tools/program"
+	"github.com/cairn/cairn/tools/snapshot"
 )
 
 const (
@@ -45,6 +47,8 @@ type Config struct {
 	NoNetwork bool
 	// JobEnded is called, on a goroutine of its own, when a background command has ended.
 	JobEnded func(Job)
+	// Copy is set to work in a copy of Root. The gate and the sandbox then keep calls out of Root itself.
+	Copy *snapshot.Copy
 }
 
 // Kit is the tools for one project, and the processes that they started. It is safe for concurrent use.
@@ -83,12 +87,20 @@ func New(config Config) (*Kit, error) {
 		return nil, err
 	}
 	project := files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}
+	if config.Copy != nil {
+		project.Original, project.Root = project.Root, config.Copy.Root
+		project.Dirs = slices.DeleteFunc(project.Dirs, func(dir string) bool { return files.Under(project.Original, dir) })
+		dirs = []string{project.Root}
+	}
 	for _, dir := range config.Hidden {
 		if resolved, err := files.Resolve(files.Abs(cwd, dir)); err == nil && dir != "" {
 			project.Private = append(project.Private, resolved)
 		}
 	}
 	policy := sandboxFor(project, config.NoNetwork)
+	if config.Copy != nil {
+		policy.Temp = config.Copy.Temp
+	}
 	program.AddProject(policy.Writable...)
 	program.AddShared(sandbox.Caches()...)
 	return &Kit{config: config, project: project, sandbox: policy, watcher: watcher{roots: dirs}}, nil

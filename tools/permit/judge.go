@@ -117,6 +117,9 @@ func (p policy) judge(ctx context.Context, call agent.Call) verdict {
 		return v.refuse("%v", err)
 	}
 	v.Path = p.project.Name(v.grant.Path)
+	if why := p.leavesCopy(effects.Action, written, v.grant.Path); why != "" {
+		return v.refuse("%s", why)
+	}
 	switch effects.Action {
 	case agent.Runs:
 		return p.command(ctx, v, effects.Unsandboxed)

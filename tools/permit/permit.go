@@ -57,6 +57,9 @@ type Config struct {
 	// Ask puts a question to the user, and must return when ctx ends. It gets one question at a
 	// time. If it is nil, whatever would ask is refused.
 	Ask func(ctx context.Context, question Question) Answer
+	// Original is the gate of the project that Kit works in a copy of. Its deny rules hold here too.
+	// Unless Mode is set, the two share the mode, the hosts that were approved, and the turn to ask.
+	Original *Gate
 }
 
 // Question is a call that needs the user's approval.
@@ -108,11 +111,17 @@ type Gate struct {
 	deny     rules
 	confirm  rules
 	kitTools func() []agent.Tool
-	turn     chan struct{} // held while a question is open
+	// allow is guarded by mu.
+	allow rules
+	*standing
+}
+
+// standing is what the user has decided, which a gate shares with those of its copies.
+type standing struct {
+	turn chan struct{} // held while a question is open
 
 	mu    sync.Mutex
 	mode  Mode
-	allow rules
 	hosts []string // that the user has let fetch reach
 	// onModeChange, while a question is open, looks at whether it is still needed.
 	onModeChange func()
@@ -123,7 +132,7 @@ func New(config Config) (*Gate, error) {
 	if config.Kit == nil {
 		return nil, errors.New("a gate needs a kit")
 	}
-	g := &Gate{config: config, project: config.Kit.ForGate().Project, turn: make(chan struct{}, 1), mode: Ask}
+	g := &Gate{config: config, project: config.Kit.ForGate().Project, standing: &standing{turn: make(chan struct{}, 1), mode: Ask}}
 	g.kitTools = sync.OnceValue(config.Kit.Tools)
 	g.readable = []string{g.project.Spill}
 	for _, dir := range config.Readable {
@@ -134,6 +143,9 @@ func New(config Config) (*Gate, error) {
 	var err error
 	if g.deny, err = parseRules(config.Deny, g.project, true); err != nil {
 		return nil, err
+	}
+	if config.Original != nil {
+		g.follow(config.Original)
 	}
 	if g.confirm, err = parseRules(config.Confirm, g.project, true); err != nil {
 		return nil, err

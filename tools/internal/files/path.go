@@ -24,6 +24,8 @@ type Project struct {
 	Spill string
 	// Private folders hold cairn's own settings and keys, wherever they are.
 	Private []string
+	// Original is set if Root is a copy, to the folder that it is a copy of.
+	Original string
 }
 
 // Contains reports whether a resolved path is inside.

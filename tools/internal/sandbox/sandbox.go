@@ -22,6 +22,10 @@ type Policy struct {
 	NoNetwork bool
 	// ReadOnly keeps Writable from being written after all, even where it lies in the temp folder.
 	ReadOnly bool
+	// Closed folders cannot be written, even where they lie in the temp folder.
+	Closed []string
+	// Temp is the command's own temp folder, if it has one.
+	Temp string
 }
 
 // limits is a policy in full, with every path resolved and known to exist.
@@ -38,13 +42,14 @@ func (p Policy) Start(cmd *exec.Cmd) error {
 	makeCaches(cmd.Dir)
 	l := limits{
 		writable:  existing(slices.Concat(p.Writable, Caches())),
-		temp:      existing([]string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
+		temp:      existing([]string{p.Temp, os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
 		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
 		noNetwork: p.NoNetwork,
 	}
 	if p.ReadOnly {
 		l.writable, l.readOnly = existing(Caches()), existing(p.Writable)
 	}
+	l.readOnly = append(l.readOnly, existing(p.Closed)...)
 	return start(cmd, l)
 }
 

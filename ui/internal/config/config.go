@@ -27,6 +27,8 @@ type Config struct {
 	Settings
 	Places
 	NoSandbox bool
+	// Attempts is how many times a prompt is worked on at once, if more than once.
+	Attempts int
 	// Untrusted is the project's config while only its deny rules count.
 	Untrusted *ProjectFile
 	// LostDeny are deny rules that have gone from the project's config, and that still hold.

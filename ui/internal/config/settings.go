@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cairn/cairn/agent/model"
@@ -17,6 +18,9 @@ import (
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 )
+
+// MaxCopies is the limit of parallel, and of attempts at one job.
+const MaxCopies = 32
 
 // Settings is one layer: a file, the environment or the flags. What is zero is not set.
 type Settings struct {
@@ -37,6 +41,13 @@ type Settings struct {
 	Sandbox struct {
 		Network *bool `toml:"network"`
 	} `toml:"sandbox"`
+	// Prove and Strict say whether checks are tried without the work, and whether a run must end proved.
+	Prove  *bool `toml:"prove"`
+	Strict *bool `toml:"strict"`
+	// TestFiles are globs of files that count as tests, besides those that conventions name so.
+	TestFiles []string `toml:"test_files"`
+	// Parallel is the most copies of the project at work at once.
+	Parallel  int                       `toml:"parallel"`
 	Providers map[string]model.Provider `toml:"providers"`
 	MCP       map[string]mcp.Server     `toml:"mcp"`
 	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
@@ -67,6 +78,7 @@ func defaults() Settings {
 	s := Settings{Mode: string(permit.Ask), MaxRounds: 500, ReminderRounds: new(3), Notify: new(true),
 		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}, AgentModels: map[string]string{}}
 	s.Sandbox.Network = new(true)
+	s.Prove, s.Strict, s.Parallel = new(true), new(false), 4
 	return s
 }
 
@@ -81,6 +93,8 @@ func (s *Settings) overlay(top Settings) {
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
 	s.Ask, s.ClaudeSettings = append(s.Ask, top.Ask...), cmp.Or(top.ClaudeSettings, s.ClaudeSettings)
 	s.Screen.overlay(top.Screen)
+	s.Prove, s.Strict = cmp.Or(top.Prove, s.Prove), cmp.Or(top.Strict, s.Strict)
+	s.Parallel, s.TestFiles = cmp.Or(top.Parallel, s.Parallel), append(s.TestFiles, top.TestFiles...)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)
 	maps.Copy(s.AgentModels, top.AgentModels)
@@ -142,6 +156,14 @@ func (s Settings) check() error {
 	for _, rule := range slices.Concat(s.Allow, s.Deny, s.Ask) {
 		if err := permit.CheckRule(rule); err != nil {
 			return err
+		}
+	}
+	if s.Parallel < 0 || s.Parallel > MaxCopies {
+		return fmt.Errorf("parallel is %d, but must be from 1 to %d", s.Parallel, MaxCopies)
+	}
+	for _, glob := range s.TestFiles {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("test_files has %q, which is not a glob", glob)
 		}
 	}
 	const largest = 1e9

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 )
 
@@ -56,8 +57,11 @@ type Done struct {
 	Refused []permit.Refusal `json:"refused"`
 	Output  json.RawMessage  `json:"output,omitempty"`
 	// Why says what is left, when the run stopped short without an error.
-	Why     string  `json:"why,omitempty"`
-	Receipt Receipt `json:"-"`
+	Why string `json:"why,omitempty"`
+	// Proof and ProofWhy judge the user's check, if it passed.
+	Proof    todo.Proof `json:"proof,omitempty"`
+	ProofWhy string     `json:"proof_why,omitempty"`
+	Receipt  Receipt    `json:"-"`
 }
 
 // Type returns "busy".

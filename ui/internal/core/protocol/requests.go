@@ -13,6 +13,8 @@ type Approval struct {
 	Step   int
 	// CheckOf is the step whose check the command is, if any.
 	CheckOf int
+	// Worker is the subagent that asks, if it works in a copy of the project.
+	Worker WorkerID
 	permit.Question
 }
 

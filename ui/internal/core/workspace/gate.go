@@ -27,6 +27,10 @@ func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
 	for _, skill := range w.Guide.Skills {
 		c.Readable = append(c.Readable, filepath.Dir(skill.Path))
 	}
+	if w.original != nil {
+		c.Original, c.Mode = w.original.Gate, ""
+		c.Allow, c.Deny, c.Confirm = w.rulesHere(c.Allow), w.rulesHere(c.Deny), w.rulesHere(c.Confirm)
+	}
 	return permit.New(c)
 }
 
@@ -48,10 +52,10 @@ func (w *Workspace) ChangeRules(add, remove []string) error {
 func (w *Workspace) reloadRules() error {
 	saved, err := w.cfg.SavedRules()
 	if err == nil {
-		err = w.Gate.SetAllow(slices.Concat(w.cfg.Allow, saved))
+		err = w.Gate.SetAllow(w.rulesHere(slices.Concat(w.cfg.Allow, saved)))
 	}
 	if err != nil {
-		return errors.Join(err, w.Gate.SetAllow(w.cfg.Allow))
+		return errors.Join(err, w.Gate.SetAllow(w.rulesHere(w.cfg.Allow)))
 	}
 	return nil
 }

@@ -32,20 +32,22 @@ type Workspace struct {
 	JobEnded func(tools.Job)
 
 	cfg     config.Config
-	model   atomic.Pointer[engine.Model]
+	model   *atomic.Pointer[engine.Model]
+	ask     Ask
 	servers *mcp.Pool
 	opened  time.Time
+	// copy and original are set for a fork.
+	copy     *snapshot.Copy
+	original *Workspace
 }
 
 // Open starts nothing but the MCP servers, so its errors all mean wrong configuration. model may be
 // nil. If ask is nil, whatever would ask is refused. Close the workspace when done.
 func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
-	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now()}
+	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now(), ask: ask, model: new(atomic.Pointer[engine.Model])}
 	w.UseModel(model)
 	var err error
-	w.Kit, err = tools.New(tools.Config{Root: cfg.Project, Dirs: cfg.AddDirs, Spill: filepath.Join(cfg.StateDir, "output"),
-		JobEnded: w.jobEnded, Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: cfg.Guarded(), NoNetwork: !*cfg.Sandbox.Network})
-	if err != nil {
+	if w.Kit, err = w.newKit(); err != nil {
 		return nil, err
 	}
 	if w.Gate, err = w.newGate(ask); err != nil {
@@ -55,14 +57,26 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	return w, nil
 }
 
+func (w *Workspace) newKit() (*tools.Kit, error) {
+	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: filepath.Join(w.cfg.StateDir, "output"),
+		JobEnded: w.jobEnded, Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network})
+}
+
 // Close ends every process that the workspace started.
 func (w *Workspace) Close() {
 	w.Kit.Close()
-	w.servers.Close()
+	if w.original == nil {
+		w.servers.Close()
+	}
 }
 
 // Root returns the folder that the tools work in.
-func (w *Workspace) Root() string { return w.cfg.Project }
+func (w *Workspace) Root() string {
+	if w.copy != nil {
+		return w.copy.Root
+	}
+	return w.cfg.Project
+}
 
 // Problems lists what could not be used of the project's own files.
 func (w *Workspace) Problems() (problems []string) {

@@ -1,0 +1,51 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
+)
+
+// WorkerID names a subagent that works in a copy of the project. They count from 1.
+type WorkerID int
+
+// WorkerState is how far a worker has got.
+type WorkerState string
+
+// A worker waits for its turn, works, and has its work judged. The other states are ends.
+const (
+	WorkerWaiting  WorkerState = "waiting"
+	WorkerWorking  WorkerState = "working"
+	WorkerPassed   WorkerState = "passed"
+	WorkerMerged   WorkerState = "merged"
+	WorkerFailed   WorkerState = "failed"
+	WorkerConflict WorkerState = "conflict"
+	WorkerStopped  WorkerState = "stopped"
+	// WorkerOutdone passed, but another attempt was merged.
+	WorkerOutdone WorkerState = "outdone"
+)
+
+// Worker reports a worker whenever its state, its latest call or its tokens change.
+type Worker struct {
+	ID WorkerID `json:"id"`
+	// Step is what it works on, or 0 for the whole prompt.
+	Step int `json:"step"`
+	// Attempt counts from 1 among those that compete, and is 0 if none does.
+	Attempt int         `json:"attempt,omitempty"`
+	State   WorkerState `json:"state"`
+	// Conversation is the id of its own conversation, once it has begun.
+	Conversation string `json:"conversation,omitempty"`
+	// Call is its latest call, in one line.
+	Call  string      `json:"call,omitempty"`
+	Proof todo.Proof  `json:"proof,omitempty"`
+	Usage agent.Usage `json:"usage"`
+	Begun time.Time   `json:"begun,omitzero"`
+	Ended time.Time   `json:"ended,omitzero"`
+}
+
+// Active reports whether the worker can still be steered or stopped.
+func (w Worker) Active() bool { return w.State == WorkerWaiting || w.State == WorkerWorking }
+
+// Type returns "worker".
+func (Worker) Type() string { return "worker" }

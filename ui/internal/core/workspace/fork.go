@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/snapshot"
+)
+
+// Fork returns the workspace for a copy of the project. It has the same mode, rules, hooks and servers. Close it when done.
+func (w *Workspace) Fork(in *snapshot.Copy) (*Workspace, error) {
+	fork, err := w.toolsIn(in)
+	if err != nil {
+		return nil, err
+	}
+	if fork.Gate, err = fork.newGate(w.ask); err != nil {
+		fork.Close()
+		return nil, err
+	}
+	return fork, nil
+}
+
+func (w *Workspace) toolsIn(in *snapshot.Copy) (_ *Workspace, err error) {
+	fork := &Workspace{Guide: w.Guide, cfg: w.cfg, model: w.model, ask: w.ask, servers: w.servers, opened: w.opened, copy: in, original: w}
+	fork.Kit, err = fork.newKit()
+	return fork, err
+}
+
+// Here returns text with the project's path replaced by the copy's, if this is a fork.
+func (w *Workspace) Here(text string) string {
+	if w.copy == nil {
+		return text
+	}
+	var here strings.Builder
+	for {
+		before, after, found := strings.Cut(text, w.cfg.Project)
+		here.WriteString(before)
+		if !found {
+			return here.String()
+		}
+		if continuesName(before[max(0, len(before)-1):]) || continuesName(after[:min(1, len(after))]) {
+			here.WriteString(w.cfg.Project)
+		} else {
+			here.WriteString(w.copy.Root)
+		}
+		text = after
+	}
+}
+
+func continuesName(character string) bool {
+	return character != "" && !strings.Contains("/ \t\n\"'`()=:;,&|<>", character)
+}
+
+func (w *Workspace) rulesHere(rules []string) (here []string) {
+	for _, rule := range rules {
+		if here = append(here, rule); w.Here(rule) != rule {
+			here = append(here, w.Here(rule))
+		}
+	}
+	return here
+}
+
+// TryCheck runs a check, which has run in the project, in a copy. It asks nobody and runs no hook,
+// but deny rules hold, and so does the sandbox wherever there is one.
+func (w *Workspace) TryCheck(ctx context.Context, in *snapshot.Copy, check string) (result agent.Result, err error) {
+	fork, err := w.toolsIn(in)
+	if err != nil {
+		return result, err
+	}
+	defer fork.Close()
+	gate, err := permit.New(permit.Config{Kit: fork.Kit, Original: w.Gate, Mode: permit.Auto, Deny: fork.rulesHere(w.cfg.Deny),
+		NoSandbox: w.cfg.NoSandbox || tools.CheckSandbox() != nil})
+	if err != nil {
+		return result, err
+	}
+	thread, err := agent.OpenThread(ctx, &agent.Memory{}, "trial")
+	if err != nil {
+		return result, err
+	}
+	config := agent.Config{Tools: fork.Kit.Tools(), Middleware: []agent.Middleware{gate.Middleware()}}
+	err = agent.Perform(ctx, config, thread, func(agent.Event) {}, func(ctx context.Context, _ *agent.Run) error {
+		result = todo.CallBash(permit.Approved(ctx), todo.Step{Check: fork.Here(check)})
+		return ctx.Err()
+	})
+	return result, err
+}
