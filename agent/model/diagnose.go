@@ -99,6 +99,9 @@ func (c *Client) checkCalling(reply agent.Message, err error) Finding {
 		return Finding{topic, err.Error(), false}
 	case len(reply.Calls) == 0 && c.toolless.Load() && c.provider.Tools == "native":
 		return Finding{topic, toollessTemplate, false}
+	case len(reply.Calls) == 0 && c.learned().has(textTools) && c.provider.Tools != "text":
+		return Finding{topic, fmt.Sprintf("the server takes no tools (llama-server needs --jinja, vLLM --enable-auto-tool-choice), and %s answered (%.120q) "+
+			"instead of calling the one that the prompt described. Start it with them, or use a larger model.", c.model, c.redact(reply.Text)), false}
 	case len(reply.Calls) == 0 && c.learned().has(textTools):
 		return Finding{topic, fmt.Sprintf("%s answered (%.120q) instead of calling the tool that the prompt described. A larger model will do better.",
 			c.model, c.redact(reply.Text)), false}

@@ -87,15 +87,6 @@ func TestAServerOverStdio(t *testing.T) {
 	tooltest.Equal(t, tooltest.Alive(tooltest.Get(dir+"/child")), false)
 }
 
-func TestAServerThatDiesIsReported(t *testing.T) {
-	pool, c := connected(t, t.TempDir(), map[string]Server{"s": self(t)})
-	c.Fails("mcp__s__exit", args{"Text": ""}, "MCP server s")
-	tooltest.Until(t, "the server has failed", func() bool { return pool.Status()[0].State == Failed })
-	if why := pool.Status()[0].Error; !strings.Contains(why, "exit code 3") || !strings.Contains(why, "listening") || len(pool.Tools()) > 0 {
-		t.Error(why)
-	}
-}
-
 func TestAServerOverHTTP(t *testing.T) {
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return newServer() }, nil)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -8,6 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,26 +29,49 @@ const (
 	callTimeout    = 10 * time.Minute
 )
 
-func newTool(session *sdk.ClientSession, server string, tool *sdk.Tool) agent.Tool {
+func (m *member) newTool(tool *sdk.Tool) agent.Tool {
+	schema := plainSchema(tool.InputSchema)
 	return agent.Tool{
-		Name: toolName(server, tool.Name), Description: clip.Head(tool.Description, maxDescription),
-		Schema: plainSchema(tool.InputSchema), Unchecked: true,
+		Name: toolName(m.name, tool.Name), Description: clip.Head(tool.Description, maxDescription), Schema: schema, Unchecked: true,
 		Run: func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 			title := clip.Line(string(args), 200)
 			if !bytes.HasPrefix(args, []byte("{")) {
 				return agent.Result{Title: title}, errors.New("the arguments must be a JSON object")
 			}
-			ctx, cancel := context.WithTimeout(ctx, callTimeout)
-			defer cancel()
-			answer, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: args})
+			answer, err := request(ctx, m, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
+				return session.CallTool(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: unquoted(args, schema)})
+			})
 			if err != nil {
-				return agent.Result{Title: title}, fmt.Errorf("MCP server %s: %w", server, err)
+				return agent.Result{Title: title}, err
 			}
 			result := resultOf(answer)
 			result.Title = title
 			return result, nil
 		},
 	}
+}
+
+// unquoted turns "5" into 5 where the schema wants no string, a slip that models often make.
+func unquoted(args, schema json.RawMessage) json.RawMessage {
+	var wanted struct {
+		Properties map[string]struct{ Type string }
+	}
+	var given map[string]json.RawMessage
+	if json.Unmarshal(schema, &wanted) != nil || json.Unmarshal(args, &given) != nil {
+		return args
+	}
+	starts := map[string]string{"integer": "-0123456789", "number": "-0123456789", "boolean": "tf", "array": "[", "object": "{"}
+	changed := false
+	for name, value := range given {
+		var text string
+		if json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)) && strings.Contains(starts[wanted.Properties[name].Type], text[:1]) {
+			given[name], changed = json.RawMessage(text), true
+		}
+	}
+	if changed {
+		args, _ = json.Marshal(given) // it came as JSON
+	}
+	return args
 }
 
 // toolName returns a name that every provider takes: letters, digits, _ and -, and not too long.
@@ -73,36 +99,69 @@ func distinct(name, seed string) string {
 }
 
 func resultOf(answer *sdk.CallToolResult) agent.Result {
-	var result agent.Result
-	var parts []string
-	for _, content := range answer.Content {
+	parts, images := partsOf(answer.Content)
+	if answer.StructuredContent != nil && !repeats(answer.StructuredContent, parts) {
+		var structured strings.Builder
+		encoder := json.NewEncoder(&structured)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(answer.StructuredContent) // it came as JSON
+		parts = append(parts, strings.TrimSpace(structured.String()))
+	}
+	result := agent.Result{Output: strings.Join(parts, "\n"), Images: images, Failed: answer.IsError}
+	if result.Failed {
+		result.Output = "Error: " + strings.TrimPrefix(result.Output, "Error: ")
+	}
+	return result
+}
+
+// repeats reports whether structured content says no more than the text. Libraries wrap a plain
+// value in an object of one key, and send each item of a list as a part.
+func repeats(structured any, parts []string) bool {
+	says := func(text string, value any) bool {
+		var decoded any
+		return value == text || json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, value)
+	}
+	values := []any{structured}
+	if wrapper, is := structured.(map[string]any); is && len(wrapper) == 1 {
+		values = slices.AppendSeq(values, maps.Values(wrapper))
+	}
+	return slices.ContainsFunc(values, func(value any) bool {
+		list, _ := value.([]any)
+		return len(list) > 0 && slices.EqualFunc(parts, list, says) || slices.ContainsFunc(parts, func(part string) bool { return says(part, value) })
+	})
+}
+
+func partsOf(contents []sdk.Content) (parts []string, images []agent.Image) {
+	addImage := func(data []byte) {
+		if image, err := picture.Read(bytes.NewReader(data)); err != nil {
+			parts = append(parts, fmt.Sprintf("[An image is left out: %v]", err))
+		} else if len(images) == maxImages {
+			parts = append(parts, "[One more image is left out]")
+		} else {
+			parts, images = append(parts, "[An image]"), append(images, image)
+		}
+	}
+	for _, content := range contents {
 		switch content := content.(type) {
 		case *sdk.TextContent:
 			parts = append(parts, content.Text)
 		case *sdk.ImageContent:
-			if image, err := picture.Read(bytes.NewReader(content.Data)); err != nil {
-				parts = append(parts, fmt.Sprintf("[An image is left out: %v]", err))
-			} else if len(result.Images) == maxImages {
-				parts = append(parts, "[One more image is left out]")
-			} else {
-				parts, result.Images = append(parts, "[An image]"), append(result.Images, image)
-			}
+			addImage(content.Data)
 		case *sdk.ResourceLink:
 			parts = append(parts, fmt.Sprintf("[%s](%s)", content.Name, content.URI))
 		case *sdk.EmbeddedResource:
-			if resource := content.Resource; resource != nil {
-				parts = append(parts, cmp.Or(resource.Text, fmt.Sprintf("[%s: %d bytes of %s]", resource.URI, len(resource.Blob), resource.MIMEType)))
+			switch r := content.Resource; {
+			case r == nil:
+			case r.Text == "" && strings.HasPrefix(r.MIMEType, "image/"):
+				addImage(r.Blob)
+			case r.Text == "" && strings.HasPrefix(r.MIMEType, "text/") && utf8.Valid(r.Blob):
+				parts = append(parts, string(r.Blob))
+			default:
+				parts = append(parts, cmp.Or(r.Text, fmt.Sprintf("[%s: %d bytes of %s]", r.URI, len(r.Blob), r.MIMEType)))
 			}
 		default:
 			parts = append(parts, "[Content that is neither text nor an image is left out]")
 		}
 	}
-	if len(parts) == 0 && answer.StructuredContent != nil {
-		structured, _ := json.Marshal(answer.StructuredContent) // it came as JSON
-		parts = append(parts, string(structured))
-	}
-	if result.Output, result.Failed = strings.Join(parts, "\n"), answer.IsError; result.Failed {
-		result.Output = "Error: " + strings.TrimPrefix(result.Output, "Error: ")
-	}
-	return result
+	return parts, images
 }

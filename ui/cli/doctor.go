@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,25 +16,29 @@ import (
 	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/core/workspace"
 	"github.com/cairn/cairn/ui/internal/guide"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func doctorCommand() *cobra.Command {
 	var f flags
-	cmd := &cobra.Command{Use: "doctor", Short: "Try the model, git, the sandbox and the config, and say what is wrong", Args: cobra.NoArgs,
+	cmd := &cobra.Command{Use: "doctor", Short: "List what is loaded from where, try the model and the servers, and say what is wrong", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := f.load()
 			if err != nil {
 				return err
 			}
+			ctx, stop := interruptible()
+			defer stop()
 			// What only limits cairn is told, but is no failure.
 			for _, finding := range surroundings(cfg) {
 				show(finding, "!")
 			}
+			for _, finding := range tryServers(ctx, cfg) {
+				show(finding, "!")
+			}
 			findings := []model.Finding{{Topic: "model", Text: noModel}}
-			ctx, stop := interruptible()
-			defer stop()
 			if cfg.Model != "" {
 				findings = engine.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
 			}
@@ -53,21 +60,101 @@ func show(finding model.Finding, mark string) {
 	fmt.Printf("%s %-15s %s\n", mark, finding.Topic, text.Line(finding.Text))
 }
 
+// inventory gathers findings.
+type inventory struct {
+	config.Config
+	findings []model.Finding
+}
+
+func (v *inventory) has(topic, format string, args ...any) {
+	v.findings = append(v.findings, model.Finding{Topic: topic, Text: fmt.Sprintf(format, args...), OK: true})
+}
+
+func (v *inventory) lacks(topic, format string, args ...any) {
+	v.findings = append(v.findings, model.Finding{Topic: topic, Text: fmt.Sprintf(format, args...)})
+}
+
+// short names a file from the project, or else from the home folder.
+func (v *inventory) short(path string) string {
+	if relative, err := filepath.Rel(v.Project, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return config.Places{Project: path, Home: v.Home}.ShortProject()
+}
+
 func surroundings(cfg config.Config) []model.Finding {
-	findings := []model.Finding{{Topic: "config", Text: cfg.UserFile(), OK: true}}
-	if cfg.Untrusted != nil {
-		findings = append(findings, model.Finding{Topic: "config", Text: cfg.Untrusted.Path + " is not trusted, so only its deny rules apply: see cairn trust"})
-	}
-	for _, problem := range guide.Load(cfg).Problems {
-		findings = append(findings, model.Finding{Topic: "rules", Text: problem.Error()})
-	}
-	git := model.Finding{Topic: "git", Text: "not found, so what commands change cannot be rewound"}
+	v := &inventory{Config: cfg}
+	v.listSettings()
+	v.listGuide(guide.Load(cfg))
 	if version, err := program.Command(context.Background(), "git", "--version").Output(); err == nil {
-		git.Text, git.OK = strings.TrimSpace(string(version)), true
+		v.has("git", "%s", strings.TrimSpace(string(version)))
+	} else {
+		v.lacks("git", "not found, so what commands change cannot be rewound")
 	}
-	sandbox := model.Finding{Topic: "sandbox", Text: "enforced, so auto mode is available", OK: true}
-	if err := tools.CheckSandbox(); err != nil {
-		sandbox.Text, sandbox.OK = err.Error()+"; auto mode needs --no-sandbox", false
+	if err := tools.CheckSandbox(); err == nil {
+		v.has("sandbox", "enforced, so auto mode is available")
+	} else {
+		v.lacks("sandbox", "%v; auto mode needs --no-sandbox", err)
 	}
-	return append(findings, git, sandbox)
+	return v.findings
+}
+
+func (v *inventory) listSettings() {
+	v.has("config", "%s", v.UserFile())
+	if v.Trusted != "" {
+		v.has("config", "%s", v.short(v.Trusted))
+	}
+	for _, f := range v.Claude {
+		if !f.Untrusted && len(f.Hooks)+len(f.MCP)+len(f.Allow)+len(f.Ask)+len(f.Deny) > 0 {
+			v.has("config", "%s: %d allow, %d ask and %d deny rules", v.short(f.Path), len(f.Allow), len(f.Ask), len(f.Deny))
+		}
+		for _, remark := range f.Remarks {
+			v.lacks("left out", "%s: %s", v.short(f.Path), remark)
+		}
+		if idle := slices.DeleteFunc(slices.Concat(f.Allow, f.Ask, f.Deny), func(rule string) bool { return !workspace.NamesNoTool(rule) }); len(idle) > 0 {
+			v.lacks("left out", "%s: cairn has no tool for the rules %s", v.short(f.Path), strings.Join(idle, ", "))
+		}
+	}
+	for _, problem := range workspace.SettingsProblems(v.Config) {
+		v.lacks("config", "%s", problem)
+	}
+	for _, remark := range v.OtherSettings() {
+		v.lacks("left out", "%s", remark)
+	}
+	for _, h := range v.Hooks {
+		v.has("hook", "%s %s: %.80s (%s)", h.Event, cmp.Or(h.Match, "*"), h.Command, v.short(h.Path))
+	}
+}
+
+func (v *inventory) listGuide(g guide.Guide) {
+	for _, rules := range g.Rules {
+		v.has("rules", "%s", v.short(rules.Path))
+	}
+	for _, rules := range g.Scoped {
+		v.has("rules", "%s, once a file that it is for is touched", v.short(rules.Path))
+	}
+	for _, p := range g.Skills {
+		v.has("skill", "%s%s (%s)", p.Name, map[bool]string{true: ", only when typed"}[p.Manual], v.short(p.Path))
+	}
+	for _, p := range g.Commands {
+		v.has("command", "/%s (%s)", p.Name, v.short(p.Path))
+	}
+	for _, a := range g.Agents {
+		if a.Path == "" {
+			continue
+		}
+		v.has("agent", "%s (%s)", a.Name, v.short(a.Path))
+		if idle := slices.DeleteFunc(slices.Clone(a.Tools), func(rule string) bool { return !workspace.NamesNoTool(rule) }); len(idle) > 0 {
+			v.lacks("left out", "%s: cairn has no tool %s", v.short(a.Path), strings.Join(idle, ", "))
+		}
+	}
+	for _, problem := range g.Problems {
+		v.lacks("left out", "%v", problem)
+	}
+	for _, remark := range g.Remarks {
+		v.lacks("left out", "%s: %s", v.short(remark.Path), remark.Text)
+	}
+	for _, wish := range g.Untrusted {
+		v.lacks("left out", "the project wants to %s: see cairn trust", wish)
+	}
 }

@@ -76,6 +76,7 @@ func (c *Config) loadClaude(wanted *bool) (layer Settings, err error) {
 		layer.Allow, layer.AddDirs = append(layer.Allow, f.Allow...), append(layer.AddDirs, f.AddDirs...)
 		layer.Hooks = addHooks(layer.Hooks, f.Hooks)
 		maps.Copy(layer.MCP, f.MCP)
+		c.noteServers(f.Path, f.Settings)
 		hooksOff, serversOff = hooksOff || f.hooksOff, append(serversOff, f.serversOff...)
 	}
 	if hooksOff {

@@ -39,6 +39,10 @@ type Config struct {
 	Claude []ClaudeFile
 	// ClaudeUnused are the paths of those that wait for claude_settings to be set.
 	ClaudeUnused []string
+	// Trusted is the path of the project's config, if all of it counts.
+	Trusted string
+	// ServerFiles gives the file that each MCP server is from.
+	ServerFiles map[string]string
 
 	keys map[string]string
 	// newKeys are the variables whose keys were given in this process.
@@ -104,7 +108,7 @@ func Load(places Places, flags Settings) (Config, error) { return load(places, f
 func LoadAsTrusted(places Places) (Config, error) { return load(places, Settings{}, true) }
 
 func load(places Places, flags Settings, review bool) (Config, error) {
-	c := Config{Settings: defaults(), Places: places}
+	c := Config{Settings: defaults(), Places: places, ServerFiles: map[string]string{}}
 	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys), recall(places.grantsFile(), &c.Granted)); err != nil {
 		return c, err
 	}
@@ -120,6 +124,8 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 		project, c.Untrusted = Settings{Deny: project.Deny, ClaudeSettings: project.ClaudeSettings}, file
 	} else if file != nil && !places.trusts(*file) {
 		project, c.Untrusted = Settings{Deny: project.Deny, Ask: project.Ask}, file
+	} else if file != nil {
+		c.Trusted = file.Path
 	}
 	if c.LostDeny, err = places.lostDeny(places.denyFile(), project.Deny, file != nil && c.Untrusted == nil); err != nil {
 		return c, err
@@ -133,6 +139,8 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	if err != nil {
 		return c, err
 	}
+	c.noteServers(places.UserFile(), user)
+	c.noteServers(c.Trusted, project)
 	for _, layer := range []Settings{claude, user, project, env, flags} {
 		c.overlay(layer)
 	}

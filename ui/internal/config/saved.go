@@ -150,25 +150,33 @@ func (c Config) SaveKeys() error {
 
 // update changes a stored value with its folder locked, so that no other process's change is lost.
 func update[T any](path string, change func(T) T) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
+	unlock, err := lockFolder(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Close() }()
+	defer unlock()
+	var value T
+	if err := recall(path, &value); err != nil {
+		return err
+	}
+	return remember(path, change(value))
+}
+
+func lockFolder(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
 	// A file system without locks, or a process that was stopped while it held one, must not hang this one.
 	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			break
 		}
 	}
-	var value T
-	if err := recall(path, &value); err != nil {
-		return err
-	}
-	return remember(path, change(value))
+	return func() { _ = folder.Close() }, nil
 }
 
 func recall(path string, value any) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
@@ -108,9 +109,13 @@ func parse(path, text string) (Settings, error) {
 		return s, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
+		line, column := bad.Position()
 		lines := strings.Split(text, "\n")
-		return s, fmt.Errorf("%s:%d: %s: %s", path, line, keyOn(lines[min(line, len(lines))-1]), inPlainWords(bad))
+		written := lines[min(line, len(lines))-1]
+		if r, _ := utf8.DecodeRuneInString(written[min(max(column-1, 0), len(written)):]); r > '~' && r != utf8.RuneError {
+			return s, fmt.Errorf("%s:%d: %s: it has %#U, where TOML takes only ASCII spaces, quotes and punctuation", path, line, keyOn(written), r)
+		}
+		return s, fmt.Errorf("%s:%d: %s: %s", path, line, keyOn(written), inPlainWords(bad))
 	}
 	if err == nil {
 		err = s.check()

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 )
 
@@ -24,8 +25,8 @@ type Prompt struct {
 	// Fork hands it to a subagent: the one that Agent names, if any.
 	Fork  bool
 	Agent string
-	// Server is set for the prompt of an MCP server, which has its text.
-	Server string
+	// Served is set for the prompt of an MCP server, which has its text.
+	Served *mcp.Prompt
 	Unused Unused
 
 	isSkill bool

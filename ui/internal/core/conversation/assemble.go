@@ -36,8 +36,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	cfg, model := t.Config(), t.currentModel()
 	var built *agent.Agent
 	arrivals := agent.Middleware{
-		BeforeModel: func(ctx context.Context, run *agent.Run) error {
-			t.workspace.AdmitServers(ctx, built.Tools(), t.role.offers, t.front.notice)
+		BeforeModel: func(_ context.Context, run *agent.Run) error {
 			t.front.showNotices(run.Emit)
 			return nil
 		},
@@ -46,7 +45,8 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 			return nil
 		},
 	}
-	middleware := append(t.guards(), model.Middleware(t.front.notice), arrivals)
+	servers := t.workspace.ServerTools(func() *agent.Registry { return built.Tools() }, t.role.offers, t.front.notice)
+	middleware := append(t.guards(), model.Middleware(t.front.notice), servers, arrivals)
 	middleware = append(middleware, role...)
 	middleware = append(middleware, noRepeats(), t.record.SavingUsage(), t.compaction(), t.engine.Meter.Middleware(cfg.MaxCost, t.front.notice))
 	built, err := agent.New(agent.Config{Model: model.Client, System: t.role.system(system), Tools: t.role.keep(tools),

@@ -17,7 +17,8 @@ type typedCommand struct {
 	guide.Prompt
 	typed, arguments string
 	// text is what it stands for before its shell has run.
-	text string
+	text   string
+	images []agent.Image
 }
 
 // commandScope is what the commands of one run allow and forbid.
@@ -33,12 +34,12 @@ func (t *turn) commands() (expand, run agent.Middleware) {
 	var current *typedCommand
 	expand.OnPrompt = func(ctx context.Context, _ *agent.Run, prompt *agent.Message) (err error) {
 		if current, err = t.findCommand(ctx, prompt.Text); current != nil {
-			prompt.Text = current.text
+			prompt.Text, prompt.Images = current.text, append(prompt.Images, current.images...)
 		}
 		return err
 	}
 	run.OnPrompt = func(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
-		if current == nil {
+		if current == nil || current.Served != nil { // no server's text is run as shell
 			return nil
 		}
 		text, err := t.runCommand(ctx, run, current)
@@ -48,13 +49,22 @@ func (t *turn) commands() (expand, run agent.Middleware) {
 	return expand, run
 }
 
-func (t *turn) findCommand(_ context.Context, typed string) (*typedCommand, error) {
+func (t *turn) findCommand(ctx context.Context, typed string) (*typedCommand, error) {
+	if err := t.workspace.AwaitPrompts(ctx, typed); err != nil {
+		return nil, err
+	}
 	p, arguments, found := t.workspace.Guide.Typed(typed)
 	if !found {
 		return nil, nil
 	}
 	c := &typedCommand{Prompt: p, typed: typed, arguments: arguments}
-	c.text = t.expand(c, func(command string) string { return "!`" + command + "`" })
+	if p.Served == nil {
+		c.text = t.expand(c, func(command string) string { return "!`" + command + "`" })
+	} else if filled, err := t.workspace.FillPrompt(ctx, p, arguments); err != nil {
+		return nil, err
+	} else {
+		c.text, c.images = filled.Text, filled.Images
+	}
 	if c.text == "" {
 		return nil, fmt.Errorf("%s has no text to send", p.Path)
 	}

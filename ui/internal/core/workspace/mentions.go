@@ -73,7 +73,7 @@ func (w *Workspace) Mentions() agent.Middleware {
 				return err
 			}
 		}
-		return nil
+		return w.attachResources(ctx, run, prompt)
 	}}
 }
 
@@ -86,6 +86,9 @@ func (w *Workspace) mentioned(prompt string) (files []attachment, missing []stri
 	}
 	if strings.Contains(prompt, "@") {
 		for _, word := range mentionWords(prompt) {
+			if _, isResource := w.resourceAt(word); isResource {
+				continue
+			}
 			if file, found := w.fileAtStart(word); found {
 				add(file)
 			} else if looksLikeFile(word) && len(missing) < mostMentions {

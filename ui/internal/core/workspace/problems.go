@@ -10,7 +10,7 @@ import (
 )
 
 // toolNames are the tools that cairn has of its own.
-var toolNames = strings.Fields("read grep glob write edit bash job fetch task question todo_write todo_update mcp_search mcp_resource")
+var toolNames = strings.Fields("read grep glob write edit bash job fetch task question todo_write todo_update mcp_search")
 
 // SettingsProblems lists what does not count of the settings, and that the user should hear of at once.
 func SettingsProblems(cfg config.Config) (problems []string) {
@@ -18,7 +18,7 @@ func SettingsProblems(cfg config.Config) (problems []string) {
 		problems = append(problems, "This project's .cairn/config.toml is not trusted, so only its deny rules apply. See it with: cairn trust")
 	}
 	if lost := cfg.LostDeny; len(lost) > 0 {
-		problems = append(problems, "These deny rules are no longer in the project's settings, and hold until you accept that with cairn trust: "+strings.Join(lost, ", "))
+		problems = append(problems, "These deny rules are no longer in .cairn/config.toml or the project's other settings, and hold until you accept that with cairn trust: "+strings.Join(lost, ", "))
 	}
 	if unused := cfg.ClaudeUnused; len(unused) > 0 {
 		problems = append(problems, fmt.Sprintf("Claude Code's hooks, rules and servers in %s do not count. Set claude_settings to true or false in %s.",

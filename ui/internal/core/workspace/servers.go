@@ -2,34 +2,156 @@ package workspace
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/guide"
 )
 
 // serverWait, counted from the start, is how long a first request waits for MCP servers' tools.
-const serverWait = 4 * time.Second
+// A prompt waits retryWait for those that are tried again.
+const serverWait, retryWait = 4 * time.Second, time.Second
+
+func (w *Workspace) startServers() {
+	w.servers = mcp.Start(w.cfg.Servers(), w.cfg.Project, w.keyVariables())
+	w.Guide.Served = func() (prompts []guide.Prompt) {
+		for _, p := range w.servers.Prompts() {
+			prompts = append(prompts, guide.ServedPrompt(p))
+		}
+		return prompts
+	}
+}
+
+// KeyVariables names the variables that hold the key of the configured model, without starting one.
+func KeyVariables(cfg config.Config) []string {
+	if _, isLocal := engine.LocalModel(cfg, cfg.Model); isLocal || cfg.Model == "" {
+		return nil
+	}
+	model, _ := new(engine.Engine).Connect(cfg, cfg.Model) // one that cannot be had has no key
+	return model.KeyVariables()
+}
 
 // Servers returns the state of each MCP server.
 func (w *Workspace) Servers() []mcp.Status { return w.servers.Status() }
 
-// AdmitServers registers the tools of the MCP servers that are ready, and tells of the others.
-func (w *Workspace) AdmitServers(ctx context.Context, tools *agent.Registry, wanted func(tool string) bool, notice func(string)) {
-	wait, cancel := context.WithDeadline(ctx, w.opened.Add(serverWait))
+// retryServers gives the MCP servers that have failed another try, as a run begins.
+func (w *Workspace) retryServers(ctx context.Context, _ *agent.Run) error {
+	if time.Since(w.opened) < serverWait || !slices.ContainsFunc(w.Servers(), func(s mcp.Status) bool { return s.State == mcp.Failed }) {
+		return nil
+	}
+	w.servers.Retry()
+	ctx, cancel := context.WithTimeout(ctx, retryWait)
 	defer cancel()
-	w.servers.Wait(wait)
-	for _, tool := range w.servers.Tools() {
-		if wanted(tool.Name) {
-			_ = tools.Register(tool) // it fails only for one that is there already
+	w.servers.Wait(ctx)
+	return nil
+}
+
+// ServerTools offers the tools of the MCP servers that are ready, and tells of the others.
+func (w *Workspace) ServerTools(tools func() *agent.Registry, wanted func(tool string) bool, notice func(string)) agent.Middleware {
+	if len(w.cfg.MCP) == 0 {
+		return agent.Middleware{}
+	}
+	middleware := w.servers.Middleware(tools, wanted)
+	middleware.BeforeAgent = w.retryServers
+	middleware.BeforeModel = func(ctx context.Context, _ *agent.Run) error {
+		wait, cancel := context.WithDeadline(ctx, w.opened.Add(serverWait))
+		defer cancel()
+		w.servers.Wait(wait)
+		for _, server := range w.Servers() {
+			if server.Error != "" {
+				notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
+			} else if server.State == mcp.Starting {
+				notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
+			}
+		}
+		return nil
+	}
+	return middleware
+}
+
+// AwaitPrompts waits for the MCP servers, if what was typed may be a prompt of one.
+func (w *Workspace) AwaitPrompts(ctx context.Context, typed string) error {
+	for i, s := range w.Servers() {
+		if strings.HasPrefix(typed, "/"+s.Name+":") || strings.HasPrefix(typed, "/mcp__"+s.Name+"__") {
+			w.servers.Wait(ctx)
+			if _, _, found := w.Guide.Typed(typed); !found && w.Servers()[i].State == mcp.Failed {
+				return fmt.Errorf("MCP server %s: %s", s.Name, w.Servers()[i].Error)
+			}
 		}
 	}
-	for _, server := range w.servers.Status() {
-		if server.Error != "" {
-			notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
-		} else if server.State == mcp.Starting {
-			notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
+	return ctx.Err()
+}
+
+// FillPrompt returns the text of an MCP server's prompt, given what was typed after its name.
+func (w *Workspace) FillPrompt(ctx context.Context, p guide.Prompt, typed string) (agent.Message, error) {
+	arguments, err := p.ServedArguments(typed)
+	if err != nil {
+		return agent.Message{}, err
+	}
+	return w.servers.Fill(ctx, *p.Served, arguments)
+}
+
+// resource is what a word such as @docs:file:///a.md names.
+type resource struct{ server, uri string }
+
+func (w *Workspace) resourceAt(word string) (resource, bool) {
+	server, uri, _ := strings.Cut(word, ":")
+	if end := strings.IndexFunc(uri, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsPunct(r) }); end >= 0 {
+		uri = uri[:end]
+	}
+	uri = strings.TrimRight(uri, ".,;!?)")
+	_, known := w.cfg.MCP[server]
+	return resource{server, uri}, known && strings.Contains(uri, ":")
+}
+
+// attachResources reads the resources that a prompt names. The user has asked for them, so only a deny rule stops that.
+func (w *Workspace) attachResources(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
+	var seen []resource
+	for _, word := range mentionWords(prompt.Text) {
+		r, is := w.resourceAt(word)
+		if !is || slices.Contains(seen, r) {
+			continue
+		}
+		if seen = append(seen, r); len(seen) > mostMentions {
+			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Only the first %d resources are attached.", mostMentions)})
+			break
+		}
+		result, err := w.readResource(ctx, run, r)
+		if err != nil {
+			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("@%s:%s is not attached: %v", r.server, r.uri, err)})
+			continue
+		}
+		prompt.Images = append(prompt.Images, result.Images...)
+		if err := run.Tell("attachment", fmt.Sprintf("@%s:%s\n%s", r.server, r.uri, result.Output)); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func (w *Workspace) readResource(ctx context.Context, run *agent.Run, r resource) (result agent.Result, err error) {
+	w.servers.Wait(ctx)
+	tool, has := w.servers.Resources(r.server)
+	if !has {
+		return result, errors.New("that server has no resources, or is not running")
+	}
+	if i := slices.IndexFunc(w.cfg.Deny, func(rule string) bool { return permit.Names(rule, tool.Name) }); i >= 0 {
+		return result, fmt.Errorf("the deny rule %s forbids it", w.cfg.Deny[i])
+	}
+	args, _ := json.Marshal(map[string]string{"uri": r.uri}) // strings always can be
+	result = w.Kit.Cap().WrapTool(ctx, run, agent.Call{Name: tool.Name, Args: args}, func(ctx context.Context, call agent.Call) (read agent.Result) {
+		read, err = tool.Run(ctx, call.Args)
+		return read
+	})
+	return result, err
 }

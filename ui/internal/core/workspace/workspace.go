@@ -53,7 +53,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	if w.Gate, err = w.newGate(ask); err != nil {
 		return nil, err
 	}
-	w.servers = mcp.Start(cfg.MCP, cfg.Project, w.keyVariables())
+	w.startServers()
 	return w, nil
 }
 

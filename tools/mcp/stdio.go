@@ -1,0 +1,152 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/proc"
+)
+
+const (
+	maxStderr  = 1000
+	maxMessage = 64 << 20
+	// exitGrace is how long a server has to leave by itself once its input is closed.
+	exitGrace = 100 * time.Millisecond
+)
+
+// link is the way to one server.
+type link struct {
+	transport sdk.Transport
+	// close frees what the link holds, and adds what it knows to the error that ended it.
+	close func(error) error
+}
+
+func (p *Pool) spawn(server Server) (link, error) {
+	cmd := exec.Command(server.Command, server.Args...)
+	cmd.Dir, cmd.Env = files.Abs(p.dir, server.Dir), append(proc.Environ(p.hideEnv), "CLAUDE_PROJECT_DIR="+p.dir)
+	for name, value := range server.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	var words lastWords
+	stderr, err := proc.NewPipe(&words)
+	if err != nil {
+		return link{}, err
+	}
+	// Not StdoutPipe, which would lose an answer that comes just before the server exits.
+	stdout, theirs, err := os.Pipe()
+	if err != nil {
+		stderr.Finish()
+		return link{}, err
+	}
+	defer theirs.Close() //nolint:errcheck // the server has its own copy
+	cmd.Stdout, cmd.Stderr = theirs, stderr.File
+	stdin, err := cmd.StdinPipe()
+	var process *proc.Process
+	if err == nil {
+		process, err = p.keeper.Start(cmd, (*exec.Cmd).Start)
+	}
+	if err != nil {
+		stderr.Finish()
+		return link{}, errors.Join(err, stdout.Close())
+	}
+	return link{&sdk.IOTransport{Reader: onlyMessages(stdout, &words), Writer: stdin, MaxLineLength: maxMessage}, func(err error) error {
+		_, _ = stdin.Close(), stdout.Close()
+		select {
+		case <-process.Exited():
+			err = fmt.Errorf("%w (exit code %d)", err, process.Wait())
+		case <-time.After(exitGrace):
+		}
+		process.Kill()
+		if stderr.Finish(); words.String() != "" {
+			return fmt.Errorf("%w: %s", err, words.String())
+		}
+		return err
+	}}, nil
+}
+
+// messages reads a server's output without the banners and logs that some mix into it.
+type messages struct {
+	io.Closer
+	lines   *bufio.Scanner
+	stray   io.Writer
+	pending []byte
+}
+
+func onlyMessages(stdout io.ReadCloser, stray io.Writer) io.ReadCloser {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, maxMessage)
+	return &messages{Closer: stdout, lines: lines, stray: stray}
+}
+
+func (m *messages) Read(p []byte) (int, error) {
+	for len(m.pending) == 0 {
+		if !m.lines.Scan() {
+			if errors.Is(m.lines.Err(), bufio.ErrTooLong) {
+				return 0, fmt.Errorf("it sent a message of more than %d MB", maxMessage>>20)
+			}
+			return 0, cmp.Or(m.lines.Err(), io.EOF)
+		}
+		line := slices.Concat(m.lines.Bytes(), []byte("\n"))
+		if m.pending = messageIn(line); m.pending == nil {
+			_, _ = m.stray.Write(line)
+		}
+	}
+	n := copy(p, m.pending)
+	m.pending = m.pending[n:]
+	return n, nil
+}
+
+// messageIn also finds a message that follows a log with no line end of its own.
+func messageIn(line []byte) []byte {
+	const mostTries = 8
+	for range mostTries {
+		start := bytes.Index(line, []byte(`{"`))
+		if brace := bytes.IndexByte(line, '{'); brace == 0 || start < 0 {
+			start = brace
+		}
+		if start < 0 {
+			break
+		}
+		line = line[start:]
+		if _, err := jsonrpc.DecodeMessage(line); err == nil && json.Valid(line) {
+			return line
+		}
+		line = line[1:]
+	}
+	return nil
+}
+
+// lastWords keeps the end of a stream.
+type lastWords struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text = clip.Tail(w.text+string(p[max(len(p)-2*maxStderr, 0):]), maxStderr)
+	return len(p), nil
+}
+
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return strings.TrimSpace(clip.Valid(w.text))
+}
