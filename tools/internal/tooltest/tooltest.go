@@ -23,7 +23,7 @@ type Conversation struct {
 	Thread *agent.Thread
 	// Events are those of the latest prompt.
 	Events []agent.Event
-	agent  *agent.Agent
+	Agent  *agent.Agent
 	calls  []agent.Call
 }
 
@@ -36,7 +36,7 @@ func New(t testing.TB, tools []agent.Tool, middleware ...agent.Middleware) *Conv
 		return reply, nil
 	})
 	var err error
-	c.agent, err = agent.New(agent.Config{Model: model, Tools: tools, Middleware: middleware})
+	c.Agent, err = agent.New(agent.Config{Model: model, Tools: tools, Middleware: middleware})
 	Must(t, err)
 	return c
 }
@@ -51,7 +51,7 @@ func Call(name string, args Args) agent.Call {
 func (c *Conversation) Prompt(ctx context.Context, prompt string, calls ...agent.Call) (results []agent.Message, err error) {
 	c.calls, c.Events = calls, nil
 	before := len(c.Thread.Messages())
-	for event, eventErr := range c.agent.Stream(ctx, prompt, agent.WithThread(c.Thread)) {
+	for event, eventErr := range c.Agent.Stream(ctx, prompt, agent.WithThread(c.Thread)) {
 		c.Events, err = append(c.Events, event), eventErr
 	}
 	for _, message := range c.Thread.Messages()[before:] {
