@@ -13,7 +13,7 @@ import (
 )
 
 // maxOverlap bounds the calls of one reply that run at a time.
-const maxOverlap = 16
+const maxOverlap = 32
 
 func newCallID() string { return "call_" + rand.Text()[:16] }
 

@@ -105,7 +105,34 @@ func (c Config) Recheck(ctx context.Context, run *agent.Run) (string, error) {
 		return failures, err
 	}
 	// One check may have changed what an earlier one looks at.
-	return c.recheck(ctx, run, Load(run.Thread).Steps)
+	if failures, err = c.recheck(ctx, run, Load(run.Thread).Steps); failures != "" || err != nil {
+		return failures, err
+	}
+	return "", c.settle(run)
+}
+
+// settle counts every pass for the files as they are now. Each check has passed after all the others
+// ran, and those that write a log would otherwise make each other stale for ever.
+func (c Config) settle(run *agent.Run) error {
+	plan := Load(run.Thread)
+	var passedAt []int
+	for _, s := range plan.Steps {
+		if s.Verified {
+			passedAt = append(passedAt, plan.past(s.ID).PassedAt)
+		}
+	}
+	if len(slices.Compact(passedAt)) < 2 {
+		return nil
+	}
+	version := c.Changes()
+	return c.Change(run, func(p *Plan) error {
+		for _, s := range p.Steps {
+			if s.Verified {
+				p.past(s.ID).PassedAt = version
+			}
+		}
+		return nil
+	})
 }
 
 // recheck runs each distinct check of those steps once.

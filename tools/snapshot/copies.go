@@ -67,7 +67,7 @@ func (c *Copies) Take(ctx context.Context, tree Tree) (*Copy, error) {
 }
 
 func (c *Copies) idle() (*Copy, error) {
-	c.Sweep()
+	c.sweep()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if last := len(c.free) - 1; last >= 0 {
@@ -140,8 +140,8 @@ func lockSlot(slot string) (*os.File, error) {
 	return lock, nil
 }
 
-// Sweep removes the copies that killed processes left, of any project. It does so once.
-func (c *Copies) Sweep() {
+// sweep removes the copies that killed processes left, of any project. It does so once.
+func (c *Copies) sweep() {
 	c.swept.Do(func() {
 		entries, _ := os.ReadDir(c.dir) // there may have been no copy yet
 		for _, entry := range entries {
@@ -180,6 +180,7 @@ func removeAll(path string) error {
 
 // Close removes the copies. All must have been released.
 func (c *Copies) Close() {
+	c.sweep()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, made := range c.all {

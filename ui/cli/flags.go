@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/record"
 )
@@ -13,6 +14,8 @@ type flags struct {
 	config.Settings
 	prompt, resume, schema        string
 	latest, fork, json, noSandbox bool
+	strict                        bool
+	attempts                      int
 }
 
 // registerModel adds the flags that say which model to use, and how.
@@ -34,6 +37,8 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.StringArrayVar(&f.AddDirs, "add-dir", nil, "treat `DIR` as part of the project")
 	set.BoolVar(&f.noSandbox, "no-sandbox", false, "run auto's commands unconfined, for systems with no sandbox")
 	set.StringVar(&f.Check, "check", "", "finish only once `COMMAND` exits 0")
+	set.BoolVar(&f.strict, "strict", false, "exit 3 also if anything is doubtful, or nothing is proved")
+	set.IntVar(&f.attempts, "attempts", 1, "with --check: work on the prompt `N` times at once, and merge the best")
 	set.BoolVar(&f.latest, "continue", false, "go on with this folder's latest conversation")
 	set.StringVar(&f.resume, "resume", "", "go on with the conversation `ID`")
 	set.BoolVar(&f.fork, "fork", false, "go on with a copy of that conversation")
@@ -60,6 +65,11 @@ func (f *flags) check(cmd *cobra.Command, args []string) error {
 		return usagef("use --continue or --resume, not both")
 	case changed("resume") && f.resume == "":
 		return usagef("--resume needs an id: see cairn list")
+	case f.attempts < 1 || f.attempts > config.MaxCopies:
+		return usagef("--attempts must be from 1 to %d", config.MaxCopies)
+	}
+	if changed("strict") {
+		f.Strict = &f.strict
 	}
 	for name, value := range map[string]float64{"max-rounds": float64(f.MaxRounds), "max-cost": f.MaxCost, "context": float64(f.Context)} {
 		if changed(name) && value <= 0 {
@@ -86,7 +96,10 @@ func (f *flags) load() (config.Config, error) {
 	if err != nil {
 		return cfg, usage(err)
 	}
-	cfg.NoSandbox = f.noSandbox
+	cfg.NoSandbox, cfg.Attempts = f.noSandbox, f.attempts
+	if f.attempts > 1 && (cfg.Check == "" || cfg.Mode == string(permit.Plan)) {
+		return cfg, usagef("--attempts needs --check, which says which attempt is best, and a mode other than plan")
+	}
 	return cfg, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
 // This file is the only place that orders the middleware.
@@ -15,8 +16,8 @@ import (
 // assemble returns the agent that the user talks to.
 //
 // A prompt passes: commands, hooks, points, plan, mentions, the commands' shell.
-// A model that stops meets: steering, plan, hooks, schema, the user's check.
-func (t *turn) assemble() (*agent.Agent, error) {
+// A model that stops meets: steering, the user's subagents, plan, hooks, schema, the user's check, proofs.
+func (t *turn) assemble(ctx context.Context) (*agent.Agent, error) {
 	w := t.workspace
 	tools := append(w.Kit.Tools(), t.taskTool())
 	if t.front.interactive {
@@ -26,9 +27,30 @@ func (t *turn) assemble() (*agent.Agent, error) {
 	promptHooks := agent.Middleware{OnPrompt: hooks.OnPrompt}
 	stopHooks := agent.Middleware{OnStop: hooks.OnStop}
 	expandCommand, runCommand := t.commands()
+	answer := t.structured
+	if t.attempts > 1 {
+		answer = t.attemptsInstead(t.attempts)
+	}
 	return t.newAgent(t.system(), tools,
-		t.steer(), expandCommand, promptHooks, t.record.Points(), t.planConfig().Planner(), w.Mentions(), runCommand,
-		t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, t.structured, t.finalCheck())
+		t.steer(), expandCommand, promptHooks, t.record.Points(), t.mergeWaiting(), t.delegations(), t.planConfig(ctx).Planner(),
+		w.Mentions(), runCommand, t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, answer, t.finalCheck(), t.prover.middleware())
+}
+
+// assembleSubagent returns an agent for one job in the lead's folder.
+func (t *turn) assembleSubagent() (*agent.Agent, error) {
+	return t.newAgent(t.system()+"\n\n"+subagentPrompt, t.workspace.Kit.Tools(),
+		t.modeNotes(subagentPlanNote), agent.Middleware{OnStop: t.hooks().OnStop})
+}
+
+// assembleWorker returns an agent for a copy of the project. One that has the whole prompt may plan, as the lead would.
+func (t *turn) assembleWorker(ctx context.Context) (*agent.Agent, error) {
+	tools, stopHooks := t.workspace.Kit.Tools(), agent.Middleware{OnStop: t.hooks().OnStop}
+	if t.assigned.ID != 0 {
+		return t.newAgent(t.system()+"\n\n"+subagentPrompt, tools,
+			t.steer(), t.modeNotes(subagentPlanNote), t.jobs(), stopHooks, t.finalCheck())
+	}
+	return t.newAgent(t.system(), tools,
+		t.steer(), t.planConfig(ctx).Planner(), t.modeNotes(subagentPlanNote), t.jobs(), stopHooks, t.structured, t.finalCheck())
 }
 
 // newAgent puts what every agent has around the middleware of its role.
@@ -54,18 +76,21 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	return built, err
 }
 
-// guards is what every call passes, whoever makes it: cap, hooks, rules, permit, snapshot.
+// guards is what every call passes, whoever makes it: cap, hooks, rules, permit, proofs, snapshot.
 func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
 		w.Kit.Cap(), t.commandRules(), t.callHooks(), w.NestedRules(t.front.notice),
-		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), t.record.Snapshots(w.Reach),
+		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
 	}
 }
 
-func (t *turn) planConfig() todo.Config {
-	return todo.Config{ReminderRounds: *t.Config().ReminderRounds, RunCheck: runCheck, Changes: t.record.Version, OnChange: t.record.Follow,
-		Paused: t.paused, Drafting: func() bool { return t.Mode() == permit.Plan }}
+func (t *turn) planConfig(ctx context.Context) todo.Config {
+	stored := t.record
+	return todo.Config{ReminderRounds: *t.Config().ReminderRounds, RunCheck: runCheck, OnChange: stored.Follow, Paused: t.paused,
+		Changes:  func() int { return stored.Version(ctx) },
+		Worked:   func(step todo.Step) bool { return stored.Changes(record.Point{Step: step.ID}) },
+		Drafting: func() bool { return t.Mode() == permit.Plan }}
 }
 
 func (t *turn) compaction() agent.Middleware {

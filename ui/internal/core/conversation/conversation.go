@@ -41,6 +41,7 @@ type Conversation struct {
 	front      *front
 	structured agent.Middleware
 	lifetime   lifetime
+	crew       crew
 
 	mu       sync.Mutex
 	cfg      config.Config

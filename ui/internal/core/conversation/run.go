@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/core/engine"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
@@ -20,9 +22,13 @@ type turn struct {
 	out         func(agent.Event)
 	firstPrompt int
 	begun       time.Time
-	check       userCheck
-	role        role
-	commanded   commandScope
+	check       lastCheck
+	prover      *prover
+	// attempts is how many work on the prompt at once, and assigned is set for one of them, or for the subagent of a step.
+	attempts  int
+	assigned  *todo.Step
+	role      role
+	commanded commandScope
 
 	counting sync.Mutex
 	done     protocol.Done
@@ -30,31 +36,40 @@ type turn struct {
 }
 
 func (c *Conversation) newTurn() *turn {
-	return &turn{Conversation: c, out: c.front.emit, firstPrompt: c.record.Prompts() + 1, begun: time.Now(),
+	t := &turn{Conversation: c, out: c.front.emit, firstPrompt: c.record.Prompts() + 1, begun: time.Now(),
 		done: protocol.Done{Refused: []permit.Refusal{}}}
+	t.prover = t.newProver()
+	return t
 }
 
 // run works on prompt. Its last event is a Done.
 func (c *Conversation) run(ctx context.Context, prompt string) {
 	c.forgetChecks()
 	t := c.newTurn()
+	t.attempts = c.takeAttempts()
 	err := t.stream(ctx, prompt)
 	if ctx.Err() != nil {
 		c.setPaused(true)
 	}
+	t.report(ctx, err)
+}
+
+// report emits the Done of a run that ended with err.
+func (t *turn) report(ctx context.Context, err error) {
 	done := t.conclude(ctx, err)
 	done.Receipt = t.receipt()
+	done.Proof, done.ProofWhy = done.Receipt.Proof, done.Receipt.ProofWhy
 	if err == nil {
 		done.Why = t.workLeft()
 	}
 	if done.Reason == protocol.Finished && done.Why != "" {
 		done.Reason = protocol.Unfinished
 	}
-	c.front.emit(done)
+	t.front.emit(done)
 }
 
 func (t *turn) stream(ctx context.Context, prompt string) error {
-	lead, err := t.assemble()
+	lead, err := t.assemble(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,7 +81,9 @@ func (t *turn) streamAgent(ctx context.Context, a *agent.Agent, prompt string) e
 	defer t.record.StopClock()
 	for event, runErr := range a.Stream(ctx, prompt, agent.WithThread(t.record.Thread())) {
 		if last, isLast := event.(agent.DoneEvent); isLast {
-			t.done.Text, t.done.Output = last.Text, last.Output
+			if t.done.Text = last.Text; t.attempts <= 1 {
+				t.done.Output = last.Output
+			}
 			return runErr
 		}
 		t.emit(event)
@@ -91,6 +108,11 @@ func (t *turn) emit(event agent.Event) {
 func (t *turn) receipt() protocol.Receipt {
 	receipt := t.record.Receipt(t.firstPrompt)
 	receipt.Check, receipt.Passed = t.check.command, t.check.passed
+	if receipt.Check != "" && receipt.Passed {
+		verdict := t.prover.ofRun
+		receipt.Proof = cmp.Or(verdict.Proof, todo.Passed)
+		receipt.ProofWhy = cmp.Or(verdict.Why, "the check passes, and has not been tried without the work")
+	}
 	receipt.Usage, receipt.Took = t.usage, time.Since(t.begun)
 	return receipt
 }
@@ -127,6 +149,8 @@ func (t *turn) workLeft() string {
 		return "Not finished: steps are open or blocked."
 	case len(t.done.Refused) > 0 && !t.check.passed:
 		return "Not finished: a call was refused because nobody could be asked."
+	case *t.Config().Strict && t.Mode() != permit.Plan && !t.paused():
+		return t.lacksProof()
 	}
 	return ""
 }

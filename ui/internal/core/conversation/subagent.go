@@ -19,6 +19,7 @@ const (
 type taskArgs struct {
 	Prompt string `json:"prompt"`
 	Agent  string `json:"agent,omitempty" jsonschema:"explore only reads"`
+	Step   int    `json:"step,omitempty" jsonschema:"Id of an independent step: it is done in a copy, and merged and completed if its check passes"`
 }
 
 func (t *turn) taskTool() agent.Tool {
@@ -35,14 +36,16 @@ func (t *turn) task(ctx context.Context, in taskArgs) (agent.Result, error) {
 		return agent.Result{}, err
 	}
 	defer role.release()
+	if in.Step != 0 {
+		return t.stepTask(ctx, in, role)
+	}
 	child, err := t.newChild(ctx)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	ctx = child.take(ctx, role)
 	result := agent.Result{Title: fmt.Sprintf("%.80s", strings.TrimSpace(in.Prompt)), Metadata: map[string]any{"conversation": child.record.ID()}}
-	subagent, err := child.newAgent(child.system()+"\n\n"+subagentPrompt, child.workspace.Kit.Tools(), child.modeNotes(subagentPlanNote),
-		agent.Middleware{OnStop: child.hooks().OnStop})
+	subagent, err := child.assembleSubagent()
 	if err == nil {
 		err = child.streamAgent(ctx, subagent, in.Prompt)
 	}
@@ -58,13 +61,14 @@ func (t *turn) newChild(ctx context.Context) (*turn, error) {
 	}
 	c := &Conversation{engine: t.engine, workspace: t.workspace, record: stored, front: t.front, cfg: t.Config(), model: t.currentModel()}
 	child := c.newTurn()
-	child.out = forwardTo(agent.RunFrom(ctx), agent.CallID(ctx))
+	child.prover = t.prover
+	child.out = forwardTo(agent.RunFrom(ctx), agent.CallID(ctx), agent.CallID(ctx)+"/")
 	return child, nil
 }
 
 // forwardTo passes on what the user should see of a subagent's run. Its own words stay in its own conversation.
-func forwardTo(parent *agent.Run, callID string) func(agent.Event) {
-	prefix := callID + "/" // providers reuse ids, which only each thread keeps apart
+// Its calls get a prefix, since providers reuse ids, which only each thread keeps apart.
+func forwardTo(parent *agent.Run, callID, prefix string) func(agent.Event) {
 	return func(event agent.Event) {
 		switch e := event.(type) {
 		case protocol.Call:

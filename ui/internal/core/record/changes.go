@@ -35,7 +35,7 @@ func (r *Record) Snapshots(reach func(context.Context, agent.Effects) (call snap
 			}
 			defer func() {
 				if result.Metadata["job"] != nil { // it goes on between calls, where no snapshot looks
-					r.warn(run, "A rewind will leave out what background commands change.")
+					r.warn(ctx, run, "A rewind will leave out what background commands change.")
 				}
 			}()
 			scope, changes := reach(ctx, run.Effects(call))
@@ -61,25 +61,29 @@ func (r *Record) Track(ctx context.Context, run *agent.Run, scope snapshot.Call,
 	}
 	step, err := r.markSteps(false)
 	if err != nil {
-		r.warn(run, err.Error())
+		r.warn(ctx, run, err.Error())
 	}
 	r.track(ctx, run, scope, step, do)
 }
 
 func (r *Record) track(ctx context.Context, run *agent.Run, scope snapshot.Call, step int, do func()) {
+	if named, isNamed := ctx.Value(stepKey{}).(int); isNamed {
+		step = named
+	}
 	entry, err := r.journal.Record(ctx, scope, do)
 	if entry.Index >= 0 {
-		err = errors.Join(err, r.own(run, entry, step))
+		err = errors.Join(err, r.own(ctx, run, entry, step))
 	}
 	if err != nil && ctx.Err() == nil {
-		r.warn(run, err.Error())
+		r.warn(ctx, run, err.Error())
 	} else if len(entry.Skipped) > 0 {
-		r.warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
+		r.warn(ctx, run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
 	}
 }
 
 // warn counts a change that no snapshot has, and tells the user unless they have been told.
-func (r *Record) warn(run *agent.Run, warning string) {
+func (r *Record) warn(ctx context.Context, run *agent.Run, warning string) {
+	r.countUnseen(ctx)
 	r.mu.Lock()
 	r.untracked++
 	fresh := !slices.Contains(r.warned, warning)
@@ -87,20 +91,32 @@ func (r *Record) warn(run *agent.Run, warning string) {
 		r.warned = append(r.warned, warning)
 	}
 	r.mu.Unlock()
-	if fresh {
+	if fresh && !r.inCopy {
 		run.Emit(agent.NoticeEvent{Text: warning})
 	}
 }
 
-func (r *Record) own(run *agent.Run, entry snapshot.Entry, step int) (err error) {
+func (r *Record) own(ctx context.Context, run *agent.Run, entry snapshot.Entry, step int) error {
+	var keys []string
 	for _, owner := range []Point{{Prompt: r.Prompts()}, {Step: step}} {
 		if owner != (Point{}) {
-			var owned spans
-			err = errors.Join(err, r.Thread().Update(changesKey(owner), &owned, func() error { owned.add(entry.Index); return nil }))
+			keys = append(keys, changesKey(owner))
 		}
 	}
+	if isCheck(ctx) {
+		keys = append(keys, byChecksKey)
+	}
+	err := r.assign(entry.Index, keys...)
 	if len(entry.Paths) > 0 {
 		run.Emit(protocol.Changed{Paths: entry.Paths, Step: step})
+	}
+	return err
+}
+
+func (r *Record) assign(index int, keys ...string) (err error) {
+	for _, key := range keys {
+		var owned spans
+		err = errors.Join(err, r.Thread().Update(key, &owned, func() error { owned.add(index); return nil }))
 	}
 	return err
 }
@@ -116,12 +132,8 @@ func (s *spans) add(index int) {
 	}
 }
 
-// Version changes whenever files may have.
-func (r *Record) Version() int {
-	entries := r.journal.Len()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return entries + r.untracked<<20
+func (s spans) has(index int) bool {
+	return slices.ContainsFunc(s, func(span [2]int) bool { return span[0] <= index && index <= span[1] })
 }
 
 // Changes reports whether a point changed any file.

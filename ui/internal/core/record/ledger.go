@@ -19,6 +19,8 @@ type aside struct {
 	Result *agent.ResultEvent `json:"result,omitempty"`
 	Took   time.Duration      `json:"took,omitempty"`
 	Usage  *agent.Usage       `json:"usage,omitempty"`
+	// Step is set if Usage is not that of the step in progress.
+	Step int `json:"step,omitempty"`
 }
 
 // Work is what a step has cost.
@@ -112,8 +114,16 @@ func (r *Record) StopClock() {
 }
 
 // SaveUsage stores tokens that no message of the history carries.
-func (r *Record) SaveUsage(usage agent.Usage) error {
-	return r.Thread().Save(asideKey, aside{Usage: &usage})
+func (r *Record) SaveUsage(usage agent.Usage) error { return r.SaveWork(0, Work{Usage: usage}) }
+
+// SaveWork stores what a subagent has spent on a step.
+func (r *Record) SaveWork(step int, work Work) error {
+	if step != 0 {
+		r.mu.Lock()
+		r.add(step, agent.Usage{}, work.Took) // its tokens were counted as they came
+		r.mu.Unlock()
+	}
+	return r.Thread().Save(asideKey, aside{Usage: &work.Usage, Took: work.Took, Step: step})
 }
 
 // SavingUsage stores the tokens of summaries and of failed attempts. List it before the compaction.
@@ -140,6 +150,12 @@ func (r *Record) Observe(event agent.Event) agent.Event {
 		defer r.mu.Unlock()
 		r.charge(e.Usage)
 		return protocol.Usage{UsageEvent: e, Step: r.step}
+	case protocol.Usage: // of a subagent that has a step of its own
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.add(e.Step, e.Usage, 0)
+	case protocol.Call:
+		r.startCall(e.CallEvent)
 	case agent.CallEvent:
 		return r.startCall(e)
 	case agent.ResultEvent:

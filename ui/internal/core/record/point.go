@@ -71,6 +71,7 @@ func (r *Record) Marks() (marks []Mark) {
 	for i, record := range r.load() {
 		mark := Mark{record: i}
 		if strings.HasPrefix(record.Key, pointPrefix) && json.Unmarshal(record.Value, &mark) == nil {
+			marks = slices.DeleteFunc(marks, func(earlier Mark) bool { return earlier.Point == mark.Point }) // a merge marks its step again
 			marks = append(marks, mark)
 		}
 		if m, last := record.Message, len(marks)-1; m != nil && m.Role == agent.RoleUser && m.Source == "" && last >= 0 && marks[last].Label == "" {
@@ -117,7 +118,7 @@ func (r *Record) Follow(plan todo.Plan) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.current = plan.Current().ID
-	r.started = slices.DeleteFunc(slices.Clone(plan.Steps), func(s todo.Step) bool { return s.Status != todo.InProgress })
+	r.started = slices.DeleteFunc(slices.Clone(plan.Steps), func(s todo.Step) bool { return s.Status != todo.InProgress || s.Delegated })
 }
 
 // markSteps returns the current step, and stores the point of that one, or of all that have started.

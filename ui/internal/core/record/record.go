@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"sync"
 
 	"github.com/cairn/cairn/agent"
@@ -34,6 +35,10 @@ type Record struct {
 	journal *snapshot.Journal
 	// parent is set for a subagent that works in its parent's folder. Its changes are the parent's.
 	parent *Record
+	// inCopy is set for a subagent that works in a copy of the project.
+	inCopy    bool
+	copies    *snapshot.Copies
+	uncovered uncovered
 
 	marking sync.Mutex
 	mu      sync.Mutex
@@ -108,18 +113,31 @@ func Open(places config.Places, id string, fork bool) (*Record, error) {
 		return nil, explain(id, err)
 	}
 	r := &Record{Warnings: log.Warnings(), dir: dir, project: places.Project, records: log, log: log, journal: journalOf(dir, places, log.ID())}
+	r.copies = r.journal.Copies(filepath.Join(places.StateDir, "copies"))
 	if fork && id != "" {
 		source := journalOf(dir, places, id)
 		err = source.Fork(log.ID())
 		source.Close()
 	}
 	if err = errors.Join(err, r.openThread(log.ID())); err == nil {
-		err = r.clearUp()
+		err = r.resume()
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+// resume makes a stored conversation fit to go on with.
+func (r *Record) resume() error {
+	if r.Thread().Load(inCopyKey, new(bool)) {
+		return fmt.Errorf("%s worked in a copy of the project that is gone. It can be read with cairn show and cairn diff", r.ID())
+	}
+	if err := errors.Join(r.clearUp(), r.adoptMerge()); err != nil {
+		return err
+	}
+	r.settlePlan(context.Background())
+	return nil
 }
 
 // Read opens a conversation that may be in use, only to look at it.
@@ -132,7 +150,7 @@ func Read(places config.Places, id string) (*Record, error) {
 	if err != nil {
 		return nil, explain(id, err)
 	}
-	r := &Record{Warnings: warnings, dir: dir, records: &agent.Memory{}, journal: journalOf(dir, places, id)}
+	r := &Record{Warnings: warnings, dir: dir, project: places.Project, records: &agent.Memory{}, journal: journalOf(dir, places, id)}
 	return r, errors.Join(r.records.Append(context.Background(), id, records...), r.openThread(id))
 }
 
@@ -149,7 +167,8 @@ func Delete(places config.Places, id string) error {
 	for _, child := range children {
 		err = errors.Join(err, Delete(places, child.ID))
 	}
-	return errors.Join(err, journalOf(dir, places, id).Delete(), dir.Put(context.Background(), wayBackKey(id), nil))
+	return errors.Join(err, journalOf(dir, places, id).Delete(), dir.Put(context.Background(), wayBackKey(id), nil),
+		dir.Put(context.Background(), commitsKey(id), nil))
 }
 
 func (r *Record) openThread(id string) error {
@@ -184,6 +203,9 @@ func (r *Record) ID() string { return r.Thread().ID() }
 func (r *Record) Close() error {
 	if r.parent == nil {
 		r.journal.Close()
+	}
+	if r.copies != nil {
+		r.copies.Close()
 	}
 	if r.log == nil {
 		return nil

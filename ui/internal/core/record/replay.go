@@ -74,7 +74,9 @@ func (p *replay) start(id string) {
 func (p *replay) aside(value json.RawMessage) {
 	var a aside
 	_ = json.Unmarshal(value, &a) // one that is damaged is left out
-	if a.Usage != nil {
+	if a.Usage != nil && a.Step != 0 {
+		p.add(a.Step, *a.Usage, a.Took)
+	} else if a.Usage != nil {
 		p.charge(*a.Usage)
 	}
 	if a.Call != nil && a.Result != nil {

@@ -73,6 +73,7 @@ func (r *Record) Rewind(ctx context.Context, p Point, how Rewind, progress func(
 		return true, r.Thread().Append(agent.Message{Role: agent.RoleUser, Source: "rewind",
 			Text: fmt.Sprintf("The user put the files back as they were before %s. Read them again before you rely on them.", p)})
 	})
+	r.settlePlan(context.WithoutCancel(ctx))
 	return plan, err
 }
 
@@ -95,6 +96,11 @@ func (r *Record) cut(mark Mark) error {
 	}
 	if trial := r.Plan(); len(trial.KeepUserEdits(later)) > 0 {
 		if _, err := todo.Edit(r.Thread(), func(plan *todo.Plan) error { plan.KeepUserEdits(later); return nil }); err != nil {
+			return err
+		}
+	}
+	for _, d := range r.Unsettled() { // the next run would merge again what has been taken back
+		if err := r.Settle(d); err != nil {
 			return err
 		}
 	}

@@ -94,5 +94,6 @@ func (r *Record) Undo(ctx context.Context, options snapshot.RestoreOptions) (pla
 	} else {
 		_, err = goBack() // wherever it stops, the same command again finishes it
 	}
+	r.settlePlan(context.WithoutCancel(ctx))
 	return plan, err
 }

@@ -1,0 +1,175 @@
+package record
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/ui/internal/core/proof"
+)
+
+const (
+	// byChecksKey holds the journal entries that checks made, which are nobody's work.
+	byChecksKey = "by-checks"
+	// failedKey holds, for each check, the journal's length when it last failed.
+	failedKey = "failed"
+	// acceptedKey holds, for each test file, the journal's length when the user accepted its changes.
+	acceptedKey = "accepted"
+)
+
+type (
+	checkKey struct{}
+	stepKey  struct{}
+)
+
+// AsCheck marks the calls made with the context as runs of a check.
+func AsCheck(ctx context.Context) context.Context { return context.WithValue(ctx, checkKey{}, true) }
+
+func isCheck(ctx context.Context) bool { return ctx.Value(checkKey{}) != nil }
+
+// ForStep has the changes of the calls made with the context count towards a step, and not the current one.
+func ForStep(ctx context.Context, step int) context.Context {
+	return context.WithValue(ctx, stepKey{}, step)
+}
+
+// Files returns the journal, which holds the contents of changes.
+func (r *Record) Files() *snapshot.Journal { return r.journal }
+
+// NoteFailure remembers that a check has just failed.
+func (r *Record) NoteFailure(check string) error { return r.notePosition(failedKey, check) }
+
+func (r *Record) notePosition(key string, names ...string) error {
+	positions := map[string]int{}
+	return r.Thread().Update(key, &positions, func() error {
+		for _, name := range names {
+			positions[name] = r.journal.Len()
+		}
+		return nil
+	})
+}
+
+func (r *Record) positions(key string) (positions map[string]int) {
+	r.Thread().Load(key, &positions)
+	return positions
+}
+
+func (r *Record) spans(key string) (s spans) {
+	r.Thread().Load(key, &s)
+	return s
+}
+
+// share is which of the standing entries are a step's, or a run's.
+type share struct {
+	standing []int
+	// begin is where it began, and promptBegin where the prompt before that did.
+	begin, promptBegin int
+	// work are its entries that no check made.
+	work []int
+	// unplanned are those of its prompt that came before it and belong to no step.
+	unplanned []int
+}
+
+// shareOf takes a prompt together with all that follow it.
+func (r *Record) shareOf(p Point) share {
+	s := share{standing: r.journal.Standing(), begin: r.journal.Len()}
+	var planned spans
+	found := false
+	for _, mark := range r.Marks() {
+		if mark.Point == p {
+			s.begin, found = mark.Journal, true
+		} else if mark.Prompt == 0 {
+			planned = append(planned, r.spans(changesKey(mark.Point))...)
+		} else if !found {
+			s.promptBegin = mark.Journal
+		}
+	}
+	owned, byChecks := r.spans(changesKey(p)), r.spans(byChecksKey)
+	for _, i := range s.standing {
+		switch {
+		case byChecks.has(i):
+		case owned.has(i), p.Prompt != 0 && i >= s.begin:
+			s.work = append(s.work, i)
+		case p.Step != 0 && i >= s.promptBegin && i < s.begin && !planned.has(i):
+			s.unplanned = append(s.unplanned, i)
+		}
+	}
+	return s
+}
+
+func pick(indexes []int, wanted func(int) bool) []int {
+	return slices.DeleteFunc(slices.Clone(indexes), func(i int) bool { return !wanted(i) })
+}
+
+// Claim returns the claim that the work of a step, or of the prompts from one on, makes check pass on now.
+func (r *Record) Claim(p Point, check string, now snapshot.Tree) (claim proof.Claim, err error) {
+	s := r.shareOf(p)
+	changes := func(indexes []int) (found []snapshot.Change) {
+		if err == nil {
+			found, err = r.journal.Changes(indexes)
+		}
+		return found
+	}
+	from := func(position int) []int { return pick(s.standing, func(i int) bool { return i >= position }) }
+	claim = proof.Claim{Check: check, Now: now, Work: changes(s.work)}
+	if len(s.work) > 0 {
+		claim.Later = changes(from(s.work[len(s.work)-1] + 1))
+	}
+	if p.Step != 0 {
+		claim.Earlier = changes(pick(s.standing, func(i int) bool { return i >= s.promptBegin && i < s.begin }))
+	}
+	stretches := [][]int{slices.Concat(s.unplanned, from(s.begin))}
+	if failed, known := r.positions(failedKey)[check]; known && failed > s.begin {
+		stretches = append(stretches, from(failed))
+	}
+	accepted := r.positions(acceptedKey)
+	for _, indexes := range stretches {
+		since := slices.DeleteFunc(changes(indexes), func(c snapshot.Change) bool { return accepted[c.Path] > 0 })
+		for path, position := range accepted {
+			later := changes(pick(indexes, func(i int) bool { return i >= position }))
+			since = append(since, slices.DeleteFunc(later, func(c snapshot.Change) bool { return c.Path != path })...)
+		}
+		claim.Since = append(claim.Since, since)
+	}
+	for _, merged := range r.merges() {
+		if slices.Contains(s.work, merged.Entry) {
+			claim.Since = append(claim.Since, slices.DeleteFunc(merged.SinceFailure, func(c snapshot.Change) bool { return accepted[c.Path] > merged.Entry }))
+		}
+	}
+	return claim, err
+}
+
+// doubtKey holds the changes to tests that a step is doubtful for. Step 0 stands for the user's check.
+func doubtKey(step int) string { return "doubt:" + Point{Step: step}.key() }
+
+// NoteDoubt stores the changes to tests that a step's verdict rests on, which may be none.
+func (r *Record) NoteDoubt(step int, tests []snapshot.Change) error {
+	if slices.Equal(tests, r.doubt(step)) {
+		return nil
+	}
+	return r.Thread().Save(doubtKey(step), tests)
+}
+
+func (r *Record) doubt(step int) (tests []snapshot.Change) {
+	r.Thread().Load(doubtKey(step), &tests)
+	return tests
+}
+
+// ChangedTests returns, as a diff, the changes to tests that a step is doubtful for. Step 0 stands for the user's check.
+func (r *Record) ChangedTests(step int) (string, []snapshot.File, error) {
+	return r.journal.Show(r.doubt(step))
+}
+
+// AcceptTests takes those changes for the user's own. It reports whether there were any.
+func (r *Record) AcceptTests(step int) (bool, error) {
+	var paths []string
+	for _, c := range r.doubt(step) {
+		paths = append(paths, c.Path)
+	}
+	if len(paths) == 0 {
+		return false, nil
+	}
+	if err := r.notePosition(acceptedKey, paths...); err != nil {
+		return false, err
+	}
+	return true, r.NoteDoubt(step, nil)
+}
