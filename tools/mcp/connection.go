@@ -69,6 +69,8 @@ func (p *Pool) handshake(ctx context.Context, server Server, version string) (c 
 		err = fmt.Errorf("%w within %v", errSilent, p.timeout)
 	} else if errors.Is(err, errLogin) {
 		err = errLogin
+	} else if server.URL == "" && isBroken(err) {
+		err = errors.New("it ended before it answered")
 	}
 	if err != nil {
 		return nil, c.link.close(err)

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -98,7 +99,7 @@ func TestStructuredContentIsAddedUnlessTheTextHasIt(t *testing.T) {
 	for want, structured := range map[string]any{
 		"2 rows\n{\"rows\":[\"a<b\"]}": object{"rows": []any{"a<b"}},
 		"plain":                        object{"result": "plain"},
-		`{ "n": 1, "m": 2 }`:           object{"m": 2.0, "n": 1.0},
+		`{ "n": 1, "m": 2 }`:           object{"m": json.Number("2"), "n": 1.0},
 		"item":                         object{"result": []any{"item"}},
 	} {
 		text, _, _ := strings.Cut(want, "\n")

@@ -121,6 +121,9 @@ func repeats(structured any, parts []string) bool {
 		var decoded any
 		return value == text || json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, value)
 	}
+	raw, _ := json.Marshal(structured) // it came as JSON, but its numbers must be read as the text's are
+	structured = nil
+	_ = json.Unmarshal(raw, &structured)
 	values := []any{structured}
 	if wrapper, is := structured.(map[string]any); is && len(wrapper) == 1 {
 		values = slices.AppendSeq(values, maps.Values(wrapper))
