@@ -58,7 +58,8 @@ func Main() int {
 		RunE: f.run,
 	}
 	f.register(root)
-	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), commitCommand(), trustCommand(), doctorCommand(), mcpCommand())
+	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
+	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand())
 	// Whatever fails before a command starts is cobra's verdict on the command line.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
