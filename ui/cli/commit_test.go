@@ -83,8 +83,8 @@ func TestAStepThatBuildsOnTheUsersUncommittedLineIsRefused(t *testing.T) {
 func TestCommitsFollowLineEndings(t *testing.T) {
 	for name, setup := range map[string]string{
 		"converted":          "git config core.autocrlf true; rm f; git checkout -q f",
-		"committed as CRLF":  "perl -pi -e 's/\n/\r\n/' f; git commit -qam crlf; git config core.autocrlf true",
-		"left as they stand": "perl -pi -e 's/\n/\r\n/' f; git commit -qam crlf",
+		"committed as CRLF":  "perl -pi -e 's/$/\\r/' f; git commit -qam crlf; git config core.autocrlf true",
+		"left as they stand": "perl -pi -e 's/$/\\r/' f; git commit -qam crlf",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := repository(t)

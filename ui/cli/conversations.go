@@ -69,6 +69,7 @@ func showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			c.Refresh(context.Background())
 			return errors.Join(output(report.Transcript(c)), c.Close())
 		})}
 }

@@ -91,7 +91,7 @@ func TestARetryStartsFromTheNewBaseAndKnowsTheLastTry(t *testing.T) {
 	r.auto(0, "--json").wantProofs("proved")
 	r.wantFile("f", "user\nmine\n")
 	holds(t, r.toolResults(), "a conflict in f")
-	holds(t, r.sent()[4].texts("user"), "An earlier try", "+mine")
+	holds(t, r.sent()[5].texts("user"), "An earlier try", "+mine")
 }
 
 func TestASubagentIsSentBackWhileItsCheckFails(t *testing.T) {

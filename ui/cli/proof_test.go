@@ -209,12 +209,12 @@ func TestAVerdictGoesStaleBetweenRunsAndComesBack(t *testing.T) {
 	r.auto(0)
 	holds(t, r.cairn(0, "show").stdout, "proved")
 	r.put("a", "y")
-	holds(t, r.cairn(0, "show").stdout, "stale")
+	holds(t, r.cairn(0, "show").stdout, "changed since")
 	r.ok(os.Remove(r.path("a")))
 	r.cairn(0, "rewind", "--files", "--force", "1")
-	holds(t, r.cairn(0, "show").stdout, "stale")
+	holds(t, r.cairn(0, "show").stdout, "changed since")
 	r.ok(os.WriteFile(r.path("a"), []byte("x"), 0o644))
-	holds(t, r.cairn(0, "show").stdout, "!stale")
+	holds(t, r.cairn(0, "show").stdout, "!changed since")
 }
 
 func TestNoCopyIsLeft(t *testing.T) {

@@ -30,6 +30,7 @@ type Record struct {
 
 	dir     history.Dir
 	project string
+	dirs    []string
 	records agent.Checkpointer
 	log     *history.Conversation // nil if it was opened only to be read
 	journal *snapshot.Journal
@@ -112,7 +113,7 @@ func Open(places config.Places, id string, fork bool) (*Record, error) {
 	if err != nil {
 		return nil, explain(id, err)
 	}
-	r := &Record{Warnings: log.Warnings(), dir: dir, project: places.Project, records: log, log: log, journal: journalOf(dir, places, log.ID())}
+	r := &Record{Warnings: log.Warnings(), dir: dir, project: places.Project, dirs: places.Dirs, records: log, log: log, journal: journalOf(dir, places, log.ID())}
 	r.copies = r.journal.Copies(filepath.Join(places.StateDir, "copies"))
 	if fork && id != "" {
 		source := journalOf(dir, places, id)
@@ -150,7 +151,7 @@ func Read(places config.Places, id string) (*Record, error) {
 	if err != nil {
 		return nil, explain(id, err)
 	}
-	r := &Record{Warnings: warnings, dir: dir, project: places.Project, records: &agent.Memory{}, journal: journalOf(dir, places, id)}
+	r := &Record{Warnings: warnings, dir: dir, project: places.Project, dirs: places.Dirs, records: &agent.Memory{}, journal: journalOf(dir, places, id)}
 	return r, errors.Join(r.records.Append(context.Background(), id, records...), r.openThread(id))
 }
 

@@ -14,7 +14,8 @@ import (
 const (
 	// unseenKey counts the calls, checks apart, that may have changed what no snapshot holds.
 	unseenKey = "unseen"
-	// versionedKey is set once checks pass at the versions of Look. Older conversations counted entries instead.
+	// versionedKey holds the added folders that the versions of checks take in. Older conversations
+	// lack it, since their versions counted entries.
 	versionedKey = "versioned"
 )
 
@@ -77,10 +78,15 @@ func digest(path string, content snapshot.Content) uint64 {
 
 // Version is that of Look, for a check to pass at.
 func (r *Record) Version(ctx context.Context) int {
-	if !r.Thread().Load(versionedKey, new(bool)) {
-		_ = r.Thread().Save(versionedKey, true) // if the disk is full, the plan's own record says so
+	if !r.versionsCompare() {
+		_ = r.Thread().Save(versionedKey, append([]string{}, r.dirs...)) // if the disk is full, the plan's own record says so
 	}
 	return r.Look(ctx).Version
+}
+
+func (r *Record) versionsCompare() bool {
+	var dirs []string
+	return r.Thread().Load(versionedKey, &dirs) && slices.Equal(dirs, r.dirs)
 }
 
 func (r *Record) countUnseen(ctx context.Context) {
@@ -94,7 +100,7 @@ func (r *Record) countUnseen(ctx context.Context) {
 // gives it back if they are as they were. It reports whether the plan changed.
 func (r *Record) Refresh(ctx context.Context) bool {
 	hasPassed := func(s todo.Step) bool { return s.Verified || s.Stale }
-	if !slices.ContainsFunc(r.Plan().Steps, hasPassed) || !r.Thread().Load(versionedKey, new(bool)) {
+	if r.Thread().Load(inCopyKey, new(bool)) || !slices.ContainsFunc(r.Plan().Steps, hasPassed) || !r.versionsCompare() {
 		return false
 	}
 	state := r.Look(ctx)
