@@ -56,7 +56,7 @@ func BenchmarkStream(b *testing.B) {
 				for b.Loop() {
 					m := transcript(b, 0)
 					if name == "code" {
-						m.show(agent.TextEvent{Text: "```go\n"})
+						m.tell(agent.TextEvent{Text: "```go\n"})
 					}
 					for range size / len(piece) {
 						m.Update(batch{agent.TextEvent{Text: piece}})
@@ -65,15 +65,5 @@ func BenchmarkStream(b *testing.B) {
 				}
 			})
 		}
-	}
-}
-
-func BenchmarkCompletionAmong100000Files(b *testing.B) {
-	files := make([]string, 100_000)
-	for i := range files {
-		files[i] = fmt.Sprintf("services/team%d/internal/handlers/request_handler_%d.go", i%300, i)
-	}
-	for b.Loop() {
-		rank(files, "hand99", 5*menuRows)
 	}
 }

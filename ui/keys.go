@@ -1,221 +1,228 @@
 package ui
 
 import (
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/screen/command"
+	"github.com/cairn/cairn/ui/internal/screen/dialog"
+	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
-// binding is a key, its help and its action, so that the help cannot drift from what works.
-type binding struct {
-	key.Binding
-	do func(*model)
-}
+// quitWithin is how soon the key to quit must be pressed again.
+const quitWithin = 2 * time.Second
 
-// bind takes keys separated by spaces. The help shows the first.
-func bind(keys, help string, do func(*model)) binding {
-	names := strings.Fields(keys)
-	return binding{key.NewBinding(key.WithKeys(names...), key.WithHelp(names[0], help)), do}
-}
+// router takes each key to the pane or the dialog that has the keys.
+type router struct {
+	*host
+	areas *areas
 
-func anywhereKeys() []binding {
-	return []binding{
-		bind("tab", "next pane, or complete", (*model).nextPane),
-		bind("shift+tab", "next mode: ask, edits, auto, plan", (*model).nextMode),
-		bind("pgup", "scroll up", func(m *model) { m.scrollPage(-1) }),
-		bind("pgdown", "scroll down", func(m *model) { m.scrollPage(1) }),
-		bind("esc", "close, or stop the run", (*model).escape),
-		bind("ctrl+c", "twice: quit", (*model).ctrlC),
-		bind("ctrl+z", "suspend", func(m *model) { m.ok(m.device.Suspend()) }),
+	lastQuit time.Time
+	// query is the last search.
+	query string
+	// burst is the letters that a pane has just been given in quick succession, and edits how many
+	// edits the plan had before them. They may turn out to be the start of a sentence.
+	burst struct {
+		typed string
+		last  time.Time
+		edits int
 	}
 }
 
-func planKeys() []binding {
-	return []binding{
-		bind("j down", "down", func(m *model) { m.selectStep(m.plan.list.selected + 1) }),
-		bind("k up", "up", func(m *model) { m.selectStep(m.plan.list.selected - 1) }),
-		bind("J shift+down", "move the step down", moveStep(1)),
-		bind("K shift+up", "move the step up", moveStep(-1)),
-		bind("a", "add a step", (*model).addStep),
-		bind("e", "edit its words", onStep((*model).rewordStep)),
-		bind("c", "set or accept its check", onStep((*model).setCheck)),
-		bind("d", "delete it", onStep((*model).deleteStep)),
-		bind("u", "undo your last edit", (*model).undoEdit),
-		bind("enter", "its diff", onStep(func(m *model, s todo.Step) { m.showDiff(record.Point{Step: s.ID}) })),
-		bind("r", "rewind to before it", onStep(func(m *model, s todo.Step) { m.previewRewind(record.Point{Step: s.ID}) })),
-		bind("x", "run the plan", (*model).runPlan),
-		bind("z", "this pane alone", (*model).zoom),
-		bind("? ？", "help", (*model).showHelp),
-	}
-}
-
-func readingKeys() []binding {
-	return []binding{
-		bind("j down", "down", func(m *model) { m.reading().choose(m.reading().selected + 1) }),
-		bind("k up", "up", func(m *model) { m.reading().choose(m.reading().selected - 1) }),
-		bind("g home", "first", func(m *model) { m.reading().choose(0) }),
-		bind("G end", "last", func(m *model) { m.reading().choose(len(m.reading().entries)); m.reading().follow() }),
-		bind("enter", "the whole item", (*model).showEntry),
-		bind("y", "copy its source text", (*model).copyEntry),
-		bind("/", "search upwards", (*model).search),
-		bind("n", "next match", func(m *model) { m.findAgain(-1) }),
-		bind("N", "previous match", func(m *model) { m.findAgain(1) }),
-		bind("z", "this pane alone, to select with the mouse", (*model).zoom),
-		bind("? ？", "help", (*model).showHelp),
-	}
-}
-
-// dispatch runs the binding for a key. Text that arrived at once, as from an IME, is never a key,
-// except for the repeats of one that moves.
-func (m *model) dispatch(bindings []binding, msg tea.KeyMsg) bool {
-	times := 1
-	if typed := string(msg.Runes); len(msg.Runes) > 1 {
-		if strings.Trim(typed, "j") != "" && strings.Trim(typed, "k") != "" {
-			return false
-		}
-		times, msg.Runes = len(msg.Runes), msg.Runes[:1]
-	}
-	for _, b := range bindings {
-		if key.Matches(msg, b.Binding) {
-			for range times {
-				b.do(m)
-			}
-			return true
-		}
-	}
-	return false
-}
-
-func (m *model) press(msg tea.KeyMsg) {
-	m.status.flash = ""
-	if m.dispatch(anywhereKeys(), msg) {
+func (r *router) press(msg tea.KeyMsg) {
+	r.status.Flash = ""
+	if keys.Run(msg, r.anywhereKeys()...) {
 		return
 	}
-	if m.focus != focusRequest || m.top() != nil {
-		m.typingGap, m.lastTyped = time.Since(m.lastTyped), time.Now()
+	top := r.dialogs.Top()
+	if r.focus != focusRequest || top != nil {
+		r.requests.Typed()
 	}
 	switch {
-	case m.top() != nil:
-		m.top().press(m, msg)
-	case m.focus == focusRequest:
-		m.pressRequest(msg)
-	case m.focus == focusInput:
-		m.pressInput(msg)
-	case m.focus == focusPlan:
-		m.dispatch(planKeys(), msg)
+	case top != nil:
+		top.Press(msg)
+	case r.focus == focusRequest:
+		if !r.requests.Press(msg) { // the user has started to type after all
+			r.requests.Typed()
+			r.focusInput()
+			r.input.Press(msg)
+		}
+	case r.focus != focusInput:
+		r.pressInPane(msg)
+	case r.input.Empty() && keys.Help.Matches(msg):
+		command.Help(r.host)
 	default:
-		m.dispatch(readingKeys(), msg)
+		r.input.Press(msg)
 	}
+}
+
+// pressInPane takes a letter that is no key of the pane as a sign that the user is writing. What the
+// letters before it did to the plan is then undone, and they all go to the input.
+func (r *router) pressInPane(msg tea.KeyMsg) {
+	b := &r.burst
+	if !keys.IsText(msg) || r.now().Sub(b.last) > dialog.Quiet {
+		b.typed, b.edits = "", r.plan.Edits()
+	}
+	b.last = r.now()
+	handled := keys.Run(msg, r.paneKeys()...)
+	switch {
+	case !keys.IsText(msg) || r.dialogs.Top() != nil:
+		b.last = time.Time{}
+	case handled:
+		b.typed += string(msg.Runes)
+	default:
+		r.plan.UndoTo(b.edits)
+		r.focusInput()
+		r.input.Press(tea.KeyMsg{Type: tea.KeyRunes, Runes: append([]rune(b.typed), msg.Runes...)})
+		b.last = time.Time{}
+	}
+	r.narrowLog()
 }
 
 // paste goes to whatever takes text. It never answers anything.
-func (m *model) paste(text string) {
-	m.lastTyped = time.Now()
-	if top := m.top(); top != nil {
-		top.paste(text)
+func (r *router) paste(text string) {
+	r.requests.Typed()
+	if top := r.dialogs.Top(); top != nil {
+		top.Paste(text)
 		return
 	}
-	m.setFocus(focusInput)
-	m.input.Paste(text)
-	m.input.menu = nil
+	r.focusInput()
+	r.input.Paste(text)
 }
 
-func (m *model) escape() {
+// offerKeysToRequest hands the keys to a waiting request once nobody is typing, and takes them
+// from one that has gone or has no room to be shown.
+func (r *router) offerKeysToRequest() {
+	shown := !r.requests.Empty() && r.width >= leastWidth && r.height >= leastHeight+2
 	switch {
-	case m.top() != nil:
-		m.top().dismiss(m)
-	case m.focus == focusInput && m.input.menu != nil:
-		m.input.menu = nil
-	case m.zoomed:
-		m.zoom()
-	case m.work != nil:
-		m.interrupt()
-	default:
-		m.setFocus(focusInput)
+	case r.focus == focusRequest && (!shown || !r.requests.Visited()):
+		r.setFocus(focusInput)
+		r.offerKeysToRequest()
+	case shown && r.focus == focusInput && r.input.Empty() && r.dialogs.Top() == nil && r.requests.MayTakeKeys():
+		r.setFocus(focusRequest)
 	}
 }
 
-func (m *model) ctrlC() {
-	const patience = 2 * time.Second
-	m.quit, m.lastCtrlC = time.Since(m.lastCtrlC) < patience, time.Now()
-	m.interrupt()
-	m.flashf("Press ctrl+c again to quit.")
+func (r *router) anywhereKeys() []keys.Binding {
+	all := []keys.Binding{
+		keys.NextMode.Does(r.nextMode),
+		keys.PageUp.Does(func() { r.scrollPage(-1) }),
+		keys.PageDown.Does(func() { r.scrollPage(1) }),
+		keys.Back.Does(r.back),
+		keys.Background.Does(r.sendToBackground),
+		keys.Quit.Does(r.quit),
+		keys.Suspend.Does(func() { r.OK(r.device.Suspend()) }),
+	}
+	if r.dialogs.Top() != nil {
+		return all
+	}
+	return append(all,
+		keys.NextPane.Does(r.nextPane),
+		keys.OpenLast.Does(r.openLast),
+		keys.Review.Does(func() { command.Review(r.host) }))
 }
 
-func (m *model) nextPane() {
+func (r *router) paneKeys() []keys.Binding {
+	shared := []keys.Binding{
+		keys.Help.As(words.Say("help"), func() { command.Help(r.host) }),
+		keys.Zoom.As(words.Say("zoom"), func() { r.zoom(!r.zoomed) }),
+	}
+	if r.focus != focusPlan {
+		return slices.Concat(r.readingKeys(), shared)
+	}
+	onStep := r.plan.OnStep
+	return slices.Concat([]keys.Binding{
+		keys.Open.As(words.Say("diff"), onStep(func(s todo.Step) { command.ReviewFrom(r.host, s) })),
+		keys.Rewind.As(words.Say("rewind"), onStep(func(s todo.Step) { command.Rewind(r.host, record.Point{Step: s.ID}) })),
+	}, r.plan.Keys(), []keys.Binding{
+		keys.RunPlan.As(words.Say("run"), r.runPlan),
+	}, shared)
+}
+
+// hints names the keys that matter most just now.
+func (r *router) hints() []keys.Binding {
+	stop := keys.Back.As(words.Say("stop"), nil)
 	switch {
-	case m.top() != nil:
-	case m.focus == focusInput && m.input.menu != nil:
-		m.complete()
-	case m.focus == focusInput && len(m.requests) == 0:
-		m.setFocus(focusPlan)
-	case m.focus > focusRequest && len(m.requests) > 0 && !m.requests[0].visited:
-		m.setFocus(focusRequest)
-	default:
-		m.setFocus((m.focus + 1) % focusCount)
+	case r.focus > focusRequest:
+		return r.paneKeys()
+	case r.focus == focusRequest:
+		return []keys.Binding{stop}
+	case r.work != nil && r.conversation.CanBackground():
+		return []keys.Binding{stop, keys.Background.As(words.Say("background"), nil), keys.OpenLast.As(words.Say("open"), nil)}
+	case r.work != nil:
+		return []keys.Binding{stop, keys.Send.As(words.Say("steer"), nil)}
 	}
+	idle := []keys.Binding{keys.NextPane.As(words.Say("panes"), nil), keys.NextMode.As(words.Say("mode"), nil)}
+	if r.calls.Last() != nil {
+		idle = append(idle, keys.OpenLast.As(words.Say("last call"), nil))
+	}
+	return idle
 }
 
-func (m *model) setFocus(to focus) {
-	if m.zoomed && to <= focusRequest {
-		m.zoom()
-	}
-	m.focus = to
-	m.plan.list.invalidate()
-	switch to {
-	case focusRequest:
-		m.requests[0].visited = true
-	case focusPlan:
-		m.selectStep(m.plan.list.selected)
-	case focusLog, focusChat:
-		m.log.filter(0)
-		m.reading().chooseLastShown()
-	default:
-		m.log.filter(0)
-	}
-}
-
-func (m *model) zoom() {
-	m.zoomed = !m.zoomed
-	m.device.SetMouse(!m.zoomed)
-}
-
-func (m *model) scrollPage(direction int) {
+// back undoes one level at a time, so the run is stopped only from the input or a request.
+func (r *router) back() {
 	switch {
-	case m.top() != nil:
-		m.top().scroll(direction * max(m.height-5, 1))
-	case len(m.requests) > 0 && m.focus <= focusRequest && m.requests[0].body.overflows():
-		m.requests[0].body.scroll(direction * max(m.requests[0].body.height-1, 1))
+	case r.dialogs.Top() != nil:
+		r.dialogs.Top().Dismiss()
+	case r.focus == focusInput && r.input.CloseMenu():
+	case r.zoomed:
+		r.zoom(false)
+	case r.focus > focusRequest:
+		r.focusInput()
 	default:
-		l := m.listOf(m.focus)
-		l.scroll(direction * max(l.height-2, 1))
+		r.interrupt()
 	}
 }
 
-func (m *model) mouse(msg tea.MouseMsg) {
-	lines := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -3, tea.MouseButtonWheelDown: 3}[msg.Button]
-	switch pane := m.panes.at(msg.X, msg.Y); {
-	case lines == 0:
-	case m.top() != nil:
-		m.top().scroll(lines)
-	case pane == focusInput && len(m.requests) > 0:
-		m.requests[0].body.scroll(lines)
-	default:
-		m.listOf(pane).scroll(lines)
+func (r *router) interrupt() {
+	if r.work != nil {
+		r.work.Stopped = true
+		r.conversation.Interrupt()
 	}
 }
 
-func (m *model) listOf(pane focus) *list {
-	switch pane {
-	case focusPlan:
-		return &m.plan.list
-	case focusLog:
-		return m.log.list()
+func (r *router) quit() {
+	if r.now().Sub(r.lastQuit) < quitWithin {
+		r.Leave(command.Quit)
 	}
-	return &m.chat.list
+	r.lastQuit = r.now()
+	r.interrupt()
+	r.Flash(words.Say("Press %s again to quit.", keys.Quit.Key()))
+}
+
+func (r *router) nextPane() {
+	next := (r.focus + 1) % focusCount
+	switch {
+	case r.focus == focusInput && r.input.Complete():
+	case next == focusRequest && r.requests.Empty():
+		r.setFocus(focusPlan)
+	case !r.requests.Empty() && !r.requests.Visited():
+		r.zoom(false)
+		r.setFocus(focusRequest)
+	case next == focusInput:
+		r.focusInput()
+	default:
+		r.setFocus(next)
+	}
+}
+
+// nextMode skips auto where the sandbox cannot be enforced.
+func (r *router) nextMode() {
+	modes := []permit.Mode{permit.Ask, permit.Edits, permit.Auto, permit.Plan}
+	at := slices.Index(modes, r.conversation.Mode()) + 1
+	for !r.OK(r.conversation.SetMode(modes[at%len(modes)])) {
+		at++
+	}
+}
+
+func (r *router) sendToBackground() {
+	if !r.conversation.Background() {
+		r.Flash(words.Say("No command is running that can go to the background."))
+	}
 }

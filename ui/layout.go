@@ -4,7 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cairn/cairn/ui/internal/screen/chat"
+	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/screen/request"
+	"github.com/cairn/cairn/ui/internal/screen/status"
+	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
 const (
@@ -15,93 +22,135 @@ const (
 	mostInputRows           = 8
 )
 
-// frame is some rows of the screen, and the caret's cell in them if hasCaret.
-type frame struct {
-	lines    []string
-	x, y     int
-	hasCaret bool
-}
+// layout draws the panes, and remembers where it put them.
+type layout struct {
+	*host
+	areas areas
+	caret struct{ x, y int }
 
-func (f *frame) add(lines ...string) { f.lines = append(f.lines, lines...) }
-
-// stack adds g below f.
-func (f *frame) stack(g frame) {
-	if g.hasCaret {
-		f.x, f.y, f.hasCaret = g.x, len(f.lines)+g.y, true
+	hints   keys.Hints
+	welcome struct {
+		of    chat.Welcome
+		lines []string
 	}
-	f.add(g.lines...)
 }
 
-// paneAreas is where the last frame put the panes, for the mouse.
-type paneAreas struct {
+// areas is where the last frame put the panes, for the mouse.
+type areas struct {
 	sideX, logY, bottomY int
 	only                 focus
 }
 
-func (a paneAreas) at(x, y int) focus {
+// at returns the pane in a cell, and the row within it, below its title.
+func (a *areas) at(x, y int) (pane focus, row int) {
 	switch {
 	case y >= a.bottomY:
-		return focusInput
+		return focusInput, y - a.bottomY
 	case a.sideX == 0:
-		return a.only
+		return a.only, y - 1
 	case x < a.sideX:
-		return focusChat
+		return focusChat, y - 1
 	case y < a.logY:
-		return focusPlan
+		return focusPlan, y - 1
 	}
-	return focusLog
+	return focusLog, y - a.logY - 1
 }
 
-func (m *model) View() string {
-	var screen frame
-	if m.width < leastWidth || m.height < leastHeight {
-		screen.lines, screen.x, screen.y = m.input.View(m.width, m.height)
-		screen.hasCaret = true
+func (l *layout) view(hints []keys.Binding) string {
+	var screen widget.Frame
+	l.plan.Hide()
+	if l.width < leastWidth || l.height < leastHeight {
+		screen = l.input.BareView(l.width, l.height)
 	} else {
-		bottom := m.bottomView(m.height - 1)
-		screen.add(m.bodyView(m.height - 1 - len(bottom.lines))...)
-		screen.stack(bottom)
-		screen.add(m.statusView())
+		bottom := l.bottom(l.height-1, hints)
+		screen.Add(l.body(l.height - 1 - len(bottom.Lines))...)
+		screen.Stack(bottom)
+		screen.Add(l.status.View(l.facts(), l.width))
 	}
-	if m.caret.x, m.caret.y = screen.x, screen.y; !screen.hasCaret {
-		m.caret.y = -1
+	l.caret.x, l.caret.y = screen.X, screen.Y
+	if !screen.HasCaret {
+		l.caret.y = -1
 	}
-	return strings.Join(fill(screen.lines, m.height), "\n")
+	return strings.Join(widget.Fill(screen.Lines, l.height), "\n")
 }
 
-// bottomView is the top layer, or else the input with whatever waits above it.
-func (m *model) bottomView(most int) (f frame) {
-	input := m.inputView(min(mostInputRows, max(most/3, 1)))
-	if top := m.top(); top != nil {
-		if input = top.view(m.width, most); len(m.requests) == 0 || top != m.requests[0].field {
-			return input
+func (l *layout) facts() status.Facts {
+	c := l.conversation
+	cfg := c.Config()
+	facts := status.Facts{Mode: c.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
+		Messages: c.Steering(), Usage: c.Record().Total(), Fill: l.fill}
+	for _, job := range c.Workspace().Kit.Jobs() {
+		if job.Running {
+			facts.Jobs++
 		}
 	}
-	if room := most - len(input.lines); len(m.requests) > 0 && room >= 3 {
-		f.stack(m.requestView(max(room-m.height/3, min(room, 12))))
-	} else if m.input.menu != nil && m.focus == focusInput && m.top() == nil {
-		f.stack(m.input.menu.view(m.width, room))
+	return facts
+}
+
+// bottom is the top dialog, or else the input with whatever waits above it.
+func (l *layout) bottom(most int, hints []keys.Binding) (f widget.Frame) {
+	var last widget.Frame
+	top := l.dialogs.Top()
+	switch {
+	case top == nil:
+		last = l.inputBox(min(mostInputRows, max(most/3, 1)), hints)
+	case l.requests.Opened(top):
+		last = top.View(l.width, most)
+	default:
+		return top.View(l.width, most)
 	}
-	f.stack(input)
+	room := most - len(last.Lines)
+	if !l.requests.Empty() && room >= 3 {
+		const enoughToJudge = 12
+		f.Stack(l.requests.View(l.width, max(room-l.height/3, min(room, enoughToJudge)), l.requestState()))
+	} else if l.focus == focusInput && top == nil {
+		f.Stack(l.input.MenuView(l.width, room))
+	}
+	f.Stack(last)
 	return f
 }
 
-func (m *model) bodyView(height int) []string {
-	m.panes = paneAreas{bottomY: height, only: focusChat}
+func (l *layout) requestState() request.State {
+	switch {
+	case l.dialogs.Top() != nil:
+	case l.focus == focusRequest:
+		return request.Focused
+	case l.focus > focusRequest || !l.input.Empty():
+		return request.Deferred
+	}
+	return request.Arriving
+}
+
+func (l *layout) inputBox(most int, hints []keys.Binding) (f widget.Frame) {
+	activity := l.work.View(!l.requests.Empty())
+	const dashesAndSpaces = 8
+	f.Add(widget.Rule(activity, l.hints.View(l.width-text.Width(activity)-dashesAndSpaces, hints...), l.width))
+	f.Stack(l.input.View(l.width, most))
+	f.HasCaret = l.focus == focusInput
+	return f
+}
+
+func (l *layout) body(height int) []string {
+	l.areas = areas{bottomY: height, only: focusChat}
 	if height < 2 {
-		return fill(nil, height)
+		return widget.Fill(nil, height)
 	}
-	if m.zoomed || m.width < twoColumns || height < 4 {
-		if m.focus > focusRequest {
-			m.panes.only = m.focus
+	if l.zoomed || l.width < twoColumns || height < 4 {
+		if l.focus > focusRequest {
+			l.areas.only = l.focus
 		}
-		return m.pane(m.panes.only, m.width, height)
+		return l.pane(l.areas.only, l.width, height)
 	}
-	side := min(max(m.width*2/5, 28), 58)
-	left := m.width - side - 1
-	planRows := 1 + max(m.planHeight(side, max(height*3/5, height-8)-1), 1)
-	rows := m.pane(focusChat, left, height)
-	right := append(m.pane(focusPlan, side, planRows), m.pane(focusLog, side, height-planRows)...)
+	side := min(max(l.width*2/5, 28), 54)
+	left := l.width - side - 1
+	// The chat tells of the calls too, so the plan may leave the tool log little.
+	logRows := min(max(height/5, 2), 8)
+	planRows := 1 + max(l.plan.List.Height(side, height-logRows-1), 1)
+	if l.focus == focusLog {
+		planRows = min(planRows, height/2)
+	}
+	rows := l.pane(focusChat, left, height)
+	right := append(l.pane(focusPlan, side, planRows), l.pane(focusLog, side, height-planRows)...)
 	// The divider is placed by column, so that no text on its left can push it.
 	column := fmt.Sprintf("\x1b[%dG", left+1)
 	for y := range rows {
@@ -112,46 +161,41 @@ func (m *model) bodyView(height int) []string {
 		case planRows:
 			divider = "├"
 		}
-		rows[y] += column + text.Faint.On(divider) + right[y]
+		rows[y] += column + theme.Border.On(divider) + right[y]
 	}
-	m.panes.sideX, m.panes.logY = left+1, planRows
+	l.areas.sideX, l.areas.logY = left+1, planRows
 	return rows
 }
 
 // pane returns exactly height rows: a title, then the content.
-func (m *model) pane(which focus, width, height int) []string {
-	title, aside, view := "Chat", "", m.chatView
+func (l *layout) pane(which focus, width, height int) []string {
+	var title, aside string
+	var lines []string
+	focused := l.focus == which
 	switch which {
 	case focusPlan:
-		title, aside, view = "Plan", m.planProgress(width), m.planView
+		title, aside, lines = words.Say("Plan"), l.plan.Progress(width), l.plan.View(width, height-1)
 	case focusLog:
-		title, view = m.logTitle(), m.logView
+		title, lines = l.log.Title(), l.log.View(width, height-1, focused)
+	default:
+		title, lines = words.Say("Chat"), l.chat.List.View(width, height-1, focused)
+		if len(l.chat.List.Entries) == 0 {
+			lines = l.welcomeView(width)
+		}
 	}
-	lines := view(width, height-1)
-	if which != focusPlan && m.listOf(which).held {
-		aside = text.Yellow.On("↓ more")
+	if which != focusPlan && l.list(which).Held() {
+		aside = theme.Warning.On("↓ " + words.Say("more"))
 	}
-	if m.focus == which {
-		title = (text.Bold + text.Cyan).On("[" + title + "]")
+	if focused {
+		title = (theme.Strong + theme.Accent).On("[" + title + "]")
 	}
-	return fill(append([]string{rule(title, aside, width)}, lines...), height)
+	return widget.Fill(append([]string{widget.Rule(title, aside, width)}, lines...), height)
 }
 
-// rule is a horizontal line with a title at its left and a remark, if that fits too, at its right.
-func rule(title, aside string, width int) string {
-	if title != "" {
-		title = " " + text.Fit(title, width-4) + " "
+func (l *layout) welcomeView(width int) []string {
+	cfg := l.conversation.Config()
+	if now := (chat.Welcome{Project: cfg.ShortProject(), Branch: l.branch, Model: cfg.Model, Width: width}); now != l.welcome.of {
+		l.welcome.of, l.welcome.lines = now, now.View()
 	}
-	if aside = " " + aside + " "; aside == "  " || text.Width(title)+text.Width(aside)+3 > width {
-		aside = ""
-	}
-	dashes := func(n int) string { return text.Faint.On(strings.Repeat("─", max(n, 0))) }
-	return dashes(1) + title + dashes(width-2-text.Width(title)-text.Width(aside)) + aside + dashes(1)
-}
-
-func fill(lines []string, height int) []string {
-	for len(lines) < height {
-		lines = append(lines, "")
-	}
-	return lines[:max(height, 0)]
+	return l.welcome.lines
 }

@@ -1,16 +1,19 @@
-// Package ui is cairn's full screen: one Bubble Tea model, with a file for each pane and dialog.
+// Package ui is cairn's full screen. It lays the panes out, and takes each key and event to the one
+// that it is for. The panes and dialogs are in ui/internal/screen.
 package ui
 
 import (
-	"context"
+	"errors"
 	"os"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/screen/command"
 	"github.com/cairn/cairn/ui/internal/screen/term"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
 // Next is what the user asked for on leaving the screen.
@@ -26,15 +29,17 @@ const (
 // Run shows the screen until the user leaves it, and returns what they asked for next, and the
 // conversation that was then open, which the caller closes.
 // It is for package cli: its arguments cannot be made outside this module.
-func Run(a *conversation.Conversation, prompt string) (Next, *conversation.Conversation, error) {
+func Run(c *conversation.Conversation, prompt string) (Next, *conversation.Conversation, error) {
 	terminal := term.New(os.Stdin, os.Stdout)
-	m := newModel(a, terminal, prompt)
-	a.Listen(m.inbox.emit)
+	m := newModel(c, terminal, time.Now)
+	m.opening = prompt
+	c.Listen(m.inbox.emit)
 	err := terminal.Run(m)
-	return m.next, m.conversation, err
+	next := map[command.Exit]Next{command.Quit: Quit, command.Restart: Restart, command.Tour: Tour}[m.exit]
+	return next, m.conversation, errors.Join(err, m.input.Close())
 }
 
-// device is what the model needs of the terminal.
+// device is what the screen needs of the terminal.
 type device interface {
 	Send(tea.Msg)
 	Go(func())
@@ -43,72 +48,47 @@ type device interface {
 	Copy(string)
 	Notify(string)
 	SetMouse(bool)
+	AskBackground()
 }
 
-type focus int
-
-// The order of tab. The request is skipped while there is none.
-const (
-	focusInput focus = iota
-	focusRequest
-	focusPlan
-	focusLog
-	focusChat
-	focusCount
-)
-
-// apply is a message that changes the model: how background work hands in its result.
+// apply is a message that changes the screen: how background work hands in its result.
 type apply func()
 
+// model is the Bubble Tea model. It joins three parts: the host has the panes and the conversation,
+// the router takes keys to them, and the layout draws them.
 type model struct {
-	conversation *conversation.Conversation
-	device       device
-	inbox        *inbox
-	opening      string // the prompt on the command line
-	next         Next
-
-	width, height int
-	caret         struct{ x, y int }
-	panes         paneAreas
-
-	focus  focus
-	zoomed bool
-	away   bool // the terminal has reported losing the focus
-	quit   bool
-
-	chat     chatPane
-	plan     planPane
-	log      logPane
-	input    inputPane
-	status   status
-	requests []*request
-	layers   []layer
-	work     *work
-
-	lastTyped, lastAnswered, lastCtrlC time.Time
-	// typingGap is how long the keys had been still before the last one.
-	typingGap time.Duration
+	*host
+	router router
+	layout layout
+	// opening is the prompt on the command line.
+	opening string
 }
 
-func newModel(a *conversation.Conversation, d device, opening string) *model {
-	return &model{conversation: a, device: d, inbox: newInbox(), opening: opening}
+func newModel(c *conversation.Conversation, d device, now func() time.Time) *model {
+	h := newHost(c, d, now)
+	m := &model{host: h, layout: layout{host: h}}
+	m.router = router{host: h, areas: &m.layout.areas}
+	return m
 }
 
 func (m *model) Init() tea.Cmd {
 	m.device.Go(func() { m.inbox.deliver(m.device.Send) })
-	m.input.history, _ = m.conversation.Config().Prompts() // a damaged history is reported when it is next saved
-	m.reload()
-	m.askTrust(m.begin)
+	if theme.CanTint() {
+		m.device.AskBackground()
+	}
+	m.input.History, _ = m.conversation.Config().Prompts() // a damaged history is reported when it is next saved
+	m.Show(m.conversation)
+	m.findBranch()
+	command.AskTrust(m.host, m.begin)
 	return nil
 }
 
 // begin does what the command line asked for, once there is a model to do it.
 func (m *model) begin() {
-	if m.conversation.Model() == "" {
-		m.input.Set(m.opening)
-		m.chooseModel()
-	} else if m.opening != "" {
-		m.send(m.opening)
+	if m.opening != "" {
+		m.Send(m.opening)
+	} else if m.conversation.Model() == "" {
+		command.ChooseModel(m.host)
 	}
 }
 
@@ -117,15 +97,17 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyMsg:
-		m.press(msg)
+		m.router.press(msg)
 	case term.Paste:
-		m.paste(string(msg))
+		m.router.paste(string(msg))
 	case term.PasteTooLong:
-		m.flashf("That paste is over %d MB. Save it to a file and name it with @.", term.MaxPaste>>20)
+		m.Flash(words.Say("That paste is over %d MB. Save it to a file and name it with @.", term.MaxPaste>>20))
 	case tea.MouseMsg:
-		m.mouse(msg)
+		m.router.mouse(msg)
+	case term.Background:
+		theme.SetBackground(msg.Color)
 	case tea.FocusMsg:
-		m.away = false
+		m.returned()
 	case tea.BlurMsg:
 		m.away = true
 	case batch:
@@ -133,43 +115,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case apply:
 		msg()
 	}
-	if m.armRequest(); m.quit {
+	m.router.offerKeysToRequest()
+	if m.leaving {
 		return m, tea.Quit
 	}
 	return m, nil
 }
 
-func (m *model) Caret() (x, y int) { return m.caret.x, m.caret.y }
+func (m *model) View() string { return m.layout.view(m.router.hints()) }
 
-// reload draws the open conversation from its records.
-func (m *model) reload() {
-	m.chat, m.plan, m.log = chatPane{}, planPane{}, logPane{}
-	m.status.fill = 0
-	m.conversation.Record().Replay(m.show)
-	m.chat.endReply()
-	m.log.endAll()
-	m.refreshPlan()
-	for _, notice := range m.conversation.TakeNotices() {
-		m.show(agent.NoticeEvent{Text: notice})
-	}
-}
-
-// background runs work off the screen's goroutine, and then what it returns on it.
-func (m *model) background(work func(context.Context) apply) {
-	m.device.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-		defer cancel()
-		m.inbox.push(work(ctx))
-	})
-}
-
-// after redraws once d has passed.
-func (m *model) after(d time.Duration, then apply) {
-	time.AfterFunc(d, func() { m.device.Send(then) })
-}
-
-func (m *model) notify(what string) {
-	if *m.conversation.Config().Notify {
-		m.device.Notify(what)
-	}
-}
+func (m *model) Caret() (x, y int) { return m.layout.caret.x, m.layout.caret.y }

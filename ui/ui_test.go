@@ -33,6 +33,7 @@ func (stillDevice) Suspend() error                      { return nil }
 func (stillDevice) Copy(string)                         {}
 func (stillDevice) Notify(string)                       {}
 func (stillDevice) SetMouse(bool)                       {}
+func (stillDevice) AskBackground()                      {}
 
 func newScreen(tb testing.TB) *model {
 	dir := tb.TempDir()
@@ -46,7 +47,11 @@ func newScreen(tb testing.TB) *model {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = a.Close() })
-	m := newModel(a, stillDevice{}, "")
+	clock := time.Now()
+	m := newModel(a, stillDevice{}, func() time.Time {
+		clock = clock.Add(90 * time.Millisecond)
+		return clock
+	})
 	m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
 	return m
 }
@@ -70,24 +75,26 @@ func randomEvent(random *rand.Rand, m *model) any {
 		return protocol.Question{Question: s, Choices: []string{s, s}}
 	case 2:
 		return apply(func() {
-			m.editPlan(func(p *todo.Plan) error {
+			_ = m.conversation.EditPlan(func(p *todo.Plan) error {
 				id, err := p.Add(0, "step "+s)
 				if err == nil {
 					p.Steps[0] = todo.Step{ID: id, Content: s, Check: s, Note: s, Replaced: s, Status: pick(random, todo.Pending, todo.InProgress, todo.Completed)}
 				}
 				return err
 			})
+			m.plan.Refresh()
 		})
 	case 3, 4, 5:
-		if len(m.requests) > 0 {
+		if !m.requests.Empty() {
 			return protocol.Withdrawn{}
 		}
 	}
 	return pick[agent.Event](random, agent.TextEvent{Text: s}, agent.ReasoningEvent{Text: s}, agent.UserEvent{Text: s, Source: pick(random, "", s)},
 		agent.NoticeEvent{Text: s}, agent.ProgressEvent{ID: id, Text: s},
-		protocol.Call{CallEvent: agent.CallEvent{ID: id, Name: pick(random, s, protocol.UserShell), Parent: "1", Args: []byte(pick(random, `{"path":"\u001b"}`, "[1]", "null"))}},
-		agent.ResultEvent{ID: id, Title: s, Output: s, Metadata: map[string]any{"diff": pick(random, diff, "")}},
-		protocol.Done{Reason: protocol.Failed, Error: s, Receipt: protocol.Receipt{Steps: m.plan.steps, Check: s}})
+		protocol.Call{CallEvent: agent.CallEvent{ID: id, Name: pick(random, s, protocol.UserShell, "read", "grep", "bash", "edit", "task", "question", "todo_update"), Parent: pick(random, "1", ""),
+			Args: []byte(pick(random, `{"command":"\u001b[2J","id":1}`, `{"path":"\u001b"}`, "[1]", "null"))}},
+		agent.ResultEvent{ID: id, Title: s, Output: s, Failed: random.IntN(3) == 0, Metadata: map[string]any{"diff": pick(random, diff, "")}},
+		protocol.Done{Reason: protocol.Failed, Error: s, Receipt: protocol.Receipt{Steps: m.plan.Steps(), Check: s}})
 }
 
 func randomMessage(random *rand.Rand, m *model) tea.Msg {
@@ -95,15 +102,14 @@ func randomMessage(random *rand.Rand, m *model) tea.Msg {
 	case 0:
 		return tea.WindowSizeMsg{Width: pick(random, 3, 16, 17, 22, 40, 64, 80, 160), Height: pick(random, 1, 2, 5, 6, 7, 10, 24, 48)}
 	case 1:
-		return pick[tea.Msg](random, term.Paste(awkwardText(random)), tea.MouseMsg{X: random.IntN(80), Y: random.IntN(24), Button: pick(random, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown)})
+		return pick[tea.Msg](random, term.Paste(awkwardText(random)), tea.MouseMsg{X: random.IntN(80), Y: random.IntN(24), Button: pick(random, tea.MouseButtonLeft, tea.MouseButtonWheelUp, tea.MouseButtonWheelDown)})
 	case 2, 3, 4:
 		return batch{randomEvent(random, m)}
 	case 5, 6, 7:
-		return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(pick(random, strings.Split("j k J K a e c d u r z g G y n N q / ? 0 汉 /help /plans /cost /effort /check /permissions /rewind", " ")...))}
+		return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(pick(random, strings.Split("j k J K a e c d u r z g G n N q / ? 0 汉 /help /plans /cost /effort /check /permissions /rewind", " ")...))}
 	}
-	m.lastAnswered = time.Time{}
 	return tea.KeyMsg{Type: pick(random, tea.KeyTab, tea.KeyTab, tea.KeyEsc, tea.KeyEsc, tea.KeyEnter, tea.KeyUp, tea.KeyDown, tea.KeyLeft,
-		tea.KeyPgUp, tea.KeyPgDown, tea.KeyBackspace, tea.KeyCtrlU, tea.KeyCtrlG, tea.KeyCtrlD, tea.KeyShiftTab)}
+		tea.KeyPgUp, tea.KeyPgDown, tea.KeyBackspace, tea.KeyCtrlL, tea.KeyCtrlR, tea.KeyRight, tea.KeyCtrlU, tea.KeyCtrlG, tea.KeyCtrlD, tea.KeyShiftTab)}
 }
 
 var toColumn = regexp.MustCompile(`\x1b\[(\d+)G`)

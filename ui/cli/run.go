@@ -74,6 +74,9 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next ui.Next, id st
 	if !term.IsTerminal(os.Stdin) || !term.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return next, "", usagef("the full screen needs a terminal. In a script or a pipe, use: cairn -p PROMPT")
 	}
+	if err := prepareScreen(cfg.Screen); err != nil {
+		return next, "", err
+	}
 	a, err := f.open(cfg, true)
 	if err != nil {
 		return next, "", err

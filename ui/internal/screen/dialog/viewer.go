@@ -21,6 +21,8 @@ type Viewer struct {
 	Title string
 	Page  widget.Page
 	Keys  []keys.Binding
+	// Decline, if set, is a key that does no harm, and so works even within a sentence.
+	Decline keys.Binding
 	// Dismissed, if set, is called once the user has left it without a choice.
 	Dismissed func()
 
@@ -58,6 +60,7 @@ func (v *Viewer) Press(msg tea.KeyMsg) {
 		return
 	}
 	handled := keys.Run(msg,
+		v.Decline,
 		keys.Down.Does(func() { v.Scroll(1) }),
 		keys.Up.Does(func() { v.Scroll(-1) }),
 		keys.First.Does(func() { v.Page.ScrollTo(0) }),
@@ -84,6 +87,6 @@ func (v *Viewer) View(width, most int) (view widget.Frame) {
 	lines := v.Page.View(width, most-2)
 	view.Add(widget.Heading(widget.Title(v.Title), v.Page.Unseen(), width))
 	view.Add(lines...)
-	view.Add(widget.Rule(v.hints.View(width-4, append(slices.Clip(v.Keys), keys.Back.As(words.Say("close"), nil))...), "", width))
+	view.Add(widget.Rule(v.hints.View(width-4, append(slices.Clip(v.Keys), v.Decline, keys.Back.As(words.Say("close"), nil))...), "", width))
 	return view
 }

@@ -29,12 +29,15 @@ type Editor struct {
 
 	text  string
 	caret int // in bytes
-	chips []string
+	chips []chip
 }
+
+// chip is text that is shown as a label, and moves and deletes as one character.
+type chip struct{ label, text string }
 
 // Value returns the text, with its chips opened.
 func (e *Editor) Value() string {
-	return e.mapChips(e.text, func(paste string) string { return paste })
+	return e.mapChips(e.text, func(c chip) string { return c.text })
 }
 
 // Empty reports whether there is no text.
@@ -53,7 +56,7 @@ func (e *Editor) Set(s string) {
 // Insert types s at the caret.
 func (e *Editor) Insert(s string) {
 	if strings.ContainsFunc(s, func(r rune) bool { return r >= firstChip }) {
-		s = e.chip(s) // or it would be taken for one
+		s = e.addChip(pasteLabel(s), s) // or it would be taken for one
 	}
 	e.replace(e.caret, e.caret, s)
 }
@@ -61,11 +64,14 @@ func (e *Editor) Insert(s string) {
 // Paste inserts s, as a chip if it is long.
 func (e *Editor) Paste(s string) {
 	if len(s) > chipBytes || strings.Count(s, "\n") >= chipLines {
-		e.replace(e.caret, e.caret, e.chip(s))
+		e.InsertChip(pasteLabel(s), s)
 	} else {
 		e.Insert(s)
 	}
 }
+
+// InsertChip inserts s, and shows label in its place.
+func (e *Editor) InsertChip(label, s string) { e.replace(e.caret, e.caret, e.addChip(label, s)) }
 
 // BeforeCaret returns the text up to the caret, for completion.
 func (e *Editor) BeforeCaret() string { return e.text[:e.caret] }
@@ -137,20 +143,22 @@ func (e *Editor) display(s string) string {
 	if e.Masked {
 		return strings.Repeat("•", utf8.RuneCountInString(s))
 	}
-	return text.Clean(e.mapChips(s, func(paste string) string {
-		if lines := strings.Count(strings.TrimSuffix(paste, "\n"), "\n") + 1; lines > 1 {
-			return words.Say("[pasted %d lines]", lines)
-		}
-		return words.Count(utf8.RuneCountInString(paste), "[pasted %d character]", "[pasted %d characters]")
-	}))
+	return text.Clean(e.mapChips(s, func(c chip) string { return c.label }))
 }
 
-func (e *Editor) chip(paste string) string {
-	e.chips = append(e.chips, paste)
+func pasteLabel(paste string) string {
+	if lines := strings.Count(strings.TrimSuffix(paste, "\n"), "\n") + 1; lines > 1 {
+		return words.Say("[pasted %d lines]", lines)
+	}
+	return words.Count(utf8.RuneCountInString(paste), "[pasted %d character]", "[pasted %d characters]")
+}
+
+func (e *Editor) addChip(label, s string) string {
+	e.chips = append(e.chips, chip{label, s})
 	return string(rune(firstChip + len(e.chips) - 1))
 }
 
-func (e *Editor) mapChips(s string, show func(paste string) string) string {
+func (e *Editor) mapChips(s string, show func(chip) string) string {
 	if len(e.chips) == 0 {
 		return s
 	}

@@ -34,7 +34,7 @@ func (r *Row) Draw(width int) []string {
 	case r.Line() == nil:
 		return []string{text.Fit(theme.Muted.On(fmt.Sprintf("%*s", r.File.digits, "⋮")), width)}
 	case !r.split:
-		return r.column(r.left, cmp.Or(r.left.New, r.left.Old), width)
+		return r.column(r.left, r.left.Number(), width)
 	}
 	half := (width - 1) / 2
 	var left, right []string

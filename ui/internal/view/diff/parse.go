@@ -3,6 +3,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,6 +45,17 @@ type Line struct {
 	continued bool
 	// other is the line that it replaces, or that replaces it.
 	other *Line
+}
+
+// Number is the line's number after the change, or before it if it was removed.
+func (l *Line) Number() int { return cmp.Or(l.New, l.Old) }
+
+// Span returns the first and the last line number in the hunk.
+func (h *Hunk) Span() (first, last int) {
+	for _, line := range h.Lines {
+		first, last = cmp.Or(first, line.Number()), max(last, line.Number())
+	}
+	return first, last
 }
 
 // Parse reads a diff of any number of files. Text that it does not know is kept, as a remark.

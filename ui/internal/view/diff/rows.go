@@ -27,8 +27,13 @@ func (r *Row) Changed() bool {
 	return line != nil && (line.Kind == Added || line.Kind == Removed)
 }
 
-// Shows reports whether line is in the row.
-func (r *Row) Shows(line *Line) bool { return line != nil && (r.left == line || r.right == line) }
+// Shows reports whether line, which may come from an earlier reading of the diff, is in the row.
+func (r *Row) Shows(line Line) bool {
+	same := func(l *Line) bool {
+		return l != nil && l.Old == line.Old && l.New == line.New && l.Text == line.Text
+	}
+	return same(r.left) || same(r.right)
+}
 
 // Rows lists the rows of files for a width. If named, each file starts with a heading.
 func Rows(files []*File, width int, named bool) (rows []*Row) {

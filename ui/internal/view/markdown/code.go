@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/chroma/v3/lexers"
 
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
 )
 
 // Past these, code stays plain: some text takes a lexer far longer than its size suggests.
@@ -18,7 +19,7 @@ const highlightBytes, highlightTime = 4 * maxPart, 200 * time.Millisecond
 var knownLexers sync.Map
 
 func code(clean, language string, width int) []string {
-	bar := text.Faint.On("│ ")
+	bar := theme.Border.On("│ ")
 	return text.Hang(bar, bar, text.Wrap(width-2, Highlight(clean, language)...))
 }
 
@@ -74,19 +75,19 @@ func lexerFor(language string) chroma.Lexer {
 func tokenStyle(t chroma.TokenType) text.Style {
 	switch {
 	case t == chroma.KeywordType, t == chroma.NameBuiltin, t == chroma.NameClass, t == chroma.NameAttribute, t == chroma.GenericSubheading:
-		return text.Cyan
+		return theme.Type
 	case t.InCategory(chroma.Keyword), t == chroma.OperatorWord, t.InSubCategory(chroma.CommentPreproc):
-		return text.Magenta
+		return theme.Keyword
 	case t.InCategory(chroma.Comment):
-		return text.Faint
+		return theme.Comment
 	case t.InSubCategory(chroma.LiteralString), t == chroma.GenericInserted:
-		return text.Green
+		return theme.String
 	case t.InCategory(chroma.Literal), t == chroma.NameDecorator:
-		return text.Yellow
+		return theme.Number
 	case t == chroma.NameFunction, t == chroma.NameTag:
-		return text.Blue
+		return theme.Function
 	case t == chroma.GenericDeleted:
-		return text.Red
+		return theme.Removed
 	}
 	return text.Plain
 }

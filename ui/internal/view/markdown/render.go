@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
 )
 
 // narrowest is the width at which nested blocks stop indenting.
@@ -52,7 +53,7 @@ func (d document) blocks(parent ast.Node, width int, spaced bool) (lines []strin
 func (d document) block(node ast.Node, width int) []string {
 	switch node := node.(type) {
 	case *ast.Heading:
-		return text.Wrap(width, d.inlines(node, text.Bold+text.Magenta)...)
+		return text.Wrap(width, d.inlines(node, theme.Heading)...)
 	case *ast.FencedCodeBlock:
 		return code(d.raw(node), string(node.Language(d)), width)
 	case *ast.CodeBlock:
@@ -64,9 +65,9 @@ func (d document) block(node ast.Node, width int) []string {
 		}
 		return text.Plain.Wrap(width, raw)
 	case *ast.ThematicBreak:
-		return []string{text.Faint.On(strings.Repeat("─", max(width, 0)))}
+		return []string{theme.Border.On(strings.Repeat("─", max(width, 0)))}
 	case *ast.Blockquote:
-		return d.nested(node, text.Faint.On("▎ "), text.Faint.On("▎ "), width, true)
+		return d.nested(node, theme.Border.On("▎ "), theme.Border.On("▎ "), width, true)
 	case *ast.List:
 		return d.list(node, width)
 	case *east.Table:
@@ -93,7 +94,7 @@ func (d document) list(list *ast.List, width int) (lines []string) {
 		if list.IsOrdered() {
 			marker, number = fmt.Sprintf("%d. ", number), number+1
 		}
-		lines = append(lines, d.nested(item, text.Cyan.On(marker), strings.Repeat(" ", text.Width(marker)), width, !list.IsTight)...)
+		lines = append(lines, d.nested(item, theme.Code.On(marker), strings.Repeat(" ", text.Width(marker)), width, !list.IsTight)...)
 	}
 	return lines
 }
@@ -116,17 +117,17 @@ func (d document) inlines(parent ast.Node, style text.Style) (spans []text.Span)
 				add("\n", style)
 			}
 		case *ast.CodeSpan:
-			spans = append(spans, d.inlines(node, style+text.Cyan)...)
+			spans = append(spans, d.inlines(node, style+theme.Code)...)
 		case *ast.Emphasis:
-			spans = append(spans, d.inlines(node, style+[]text.Style{text.Italic, text.Bold}[node.Level-1])...)
+			spans = append(spans, d.inlines(node, style+[]text.Style{theme.Emphasis, theme.Strong}[node.Level-1])...)
 		case *ast.Link:
-			spans = append(spans, d.inlines(node, style+text.Blue)...)
-			add(" ("+string(node.Destination)+")", text.Faint)
+			spans = append(spans, d.inlines(node, style+theme.Link)...)
+			add(" ("+string(node.Destination)+")", theme.Muted)
 		case *ast.Image:
 			spans = append(spans, d.inlines(node, style)...)
-			add(" ("+string(node.Destination)+")", text.Faint)
+			add(" ("+string(node.Destination)+")", theme.Muted)
 		case *ast.AutoLink:
-			add(string(node.Label(d)), style+text.Blue)
+			add(string(node.Label(d)), style+theme.Link)
 		case *ast.RawHTML:
 			add(string(node.Segments.Value(d)), style)
 		default:

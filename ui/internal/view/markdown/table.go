@@ -7,6 +7,7 @@ import (
 	east "github.com/yuin/goldmark/extension/ast"
 
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
 )
 
 const columnGap = "  "
@@ -14,7 +15,7 @@ const columnGap = "  "
 func (d document) table(table *east.Table, width int) (lines []string) {
 	var rows [][][]text.Span
 	widths := make([]int, len(table.Alignments))
-	for row, style := table.FirstChild(), text.Bold; row != nil; row, style = row.NextSibling(), text.Plain {
+	for row, style := table.FirstChild(), theme.Strong; row != nil; row, style = row.NextSibling(), text.Plain {
 		var cells [][]text.Span
 		for cell := row.FirstChild(); cell != nil && len(cells) < len(widths); cell = cell.NextSibling() {
 			spans, cellWidth := d.inlines(cell, style), 0
@@ -36,7 +37,7 @@ func (d document) table(table *east.Table, width int) (lines []string) {
 			lines = append(lines, tableRow(cells, widths)...)
 		}
 		if i == 0 || total > width {
-			lines = append(lines, text.Faint.On(strings.Repeat("─", max(0, min(total, width)))))
+			lines = append(lines, theme.Border.On(strings.Repeat("─", max(0, min(total, width)))))
 		}
 	}
 	return lines

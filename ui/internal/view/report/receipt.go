@@ -47,6 +47,9 @@ func Receipt(r protocol.Receipt, width int) []string {
 	return barred(slices.Concat(lines, checkLines(r, width-2), fileLines(r.Files, width-2, mostFilesListed), costLines(r, width-2)))
 }
 
+// Step shows a step with its verdict and its details.
+func Step(s todo.Step, width int) []string { return stepLines(s, "", width) }
+
 // stepLines shows a step with its verdict and its details. change is what it did to files, if that is known.
 func stepLines(s todo.Step, change string, width int) []string {
 	mark, word, style := Look(s)

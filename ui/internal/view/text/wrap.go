@@ -119,28 +119,6 @@ func Hang(first, rest string, lines []string) []string {
 	return lines
 }
 
-// Diff colours a unified diff.
-func Diff(width int, diff string) []string {
-	var lines []string
-	inHunk := false
-	for line := range strings.Lines(Prose(diff)) {
-		style := Plain
-		switch {
-		case strings.HasPrefix(line, "@@"):
-			style, inHunk = Cyan, true
-		case !inHunk || !strings.ContainsAny(line[:1], "+- \\\n"):
-			style, inHunk = Bold, false
-		case line[0] == '+':
-			style = Green
-		case line[0] == '-':
-			style = Red
-		}
-		// A wrapped row must not pass for a line of the diff.
-		lines = append(lines, Hang("", Faint.On("↪"), style.Wrap(width-1, Squeeze(strings.TrimSuffix(line, "\n"))))...)
-	}
-	return lines
-}
-
 // Pieces cuts a line into parts that are each quick to lay out. Nearly every line is one part.
 func Pieces(line string) (pieces []string) {
 	const longest = 2000

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// prepareScreen takes the user's language, keys and colours. A mistake in them is a mistake of usage.
+func prepareScreen(settings config.Screen) error {
+	words.Use(settings.Language)
+	if err := keys.Use(settings.Keys); err != nil {
+		return usage(err)
+	}
+	if err := theme.Use(theme.Detect(), settings.Colors); err != nil {
+		return usage(err)
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/screen/clipboard"
+	"github.com/cairn/cairn/ui/internal/screen/command"
+	"github.com/cairn/cairn/ui/internal/screen/dialog"
+	"github.com/cairn/cairn/ui/internal/screen/input"
+	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/screen/plan"
+	"github.com/cairn/cairn/ui/internal/screen/request"
+	"github.com/cairn/cairn/ui/internal/screen/status"
+	"github.com/cairn/cairn/ui/internal/screen/widget"
+	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// backgroundLimit is how long a pane's background work may take.
+const backgroundLimit = 2 * time.Minute
+
+// host joins the panes to the conversation and the terminal. Its exported methods are
+// [command.Screen], where they are described.
+type host struct {
+	panes
+	conversation *conversation.Conversation
+	device       device
+	inbox        *inbox
+	now          func() time.Time
+
+	// work is nil while nothing runs.
+	work   *status.Work
+	branch string
+	// fill is how much of the window the last request took, in percent.
+	fill int
+	// away is set while the terminal reports that it has lost the focus.
+	away    bool
+	leaving bool
+	exit    command.Exit
+}
+
+func newHost(c *conversation.Conversation, d device, now func() time.Time) *host {
+	h := &host{conversation: c, device: d, inbox: newInbox(), now: now}
+	h.plan = plan.New(h, c.Record(), c.EditPlan)
+	h.requests = request.Queue{Host: h, Now: now, Waiting: h.calls.SetWaiting}
+	h.input = input.Pane{
+		Host:      h,
+		Files:     c.Workspace().Kit.Files,
+		Commands:  func() []widget.Option { return command.Options(h) },
+		Interpret: h.interpret,
+		Save:      c.Config().SavePrompt,
+	}
+	return h
+}
+
+func (h *host) interpret(typed string) func() {
+	switch {
+	case strings.TrimSpace(typed) != "":
+		return command.Interpret(h, typed)
+	case h.conversation.Mode() == permit.Plan && h.work == nil:
+		return h.runPlan
+	}
+	return nil
+}
+
+func (h *host) runPlan() { command.RunPlan(h, h.plan.ShowsChecks) }
+
+func (h *host) Conversation() *conversation.Conversation { return h.conversation }
+func (h *host) Open(d dialog.Dialog)                     { h.dialogs.Open(d) }
+func (h *host) Flash(remark string)                      { h.status.Flash = text.Line(widget.Head(remark)) }
+func (h *host) Notice(style text.Style, notice string)   { h.chat.AddNotice(style, notice) }
+func (h *host) LastReply() string                        { return h.chat.LastReply() }
+func (h *host) DrawStep(s todo.Step, width int) []string { return h.plan.DrawStep(s, width, true) }
+func (h *host) Post(then func())                         { h.inbox.push(apply(then)) }
+func (h *host) Leave(exit command.Exit)                  { h.leaving, h.exit = true, exit }
+
+func (h *host) Edit(text, extension string) (string, error) { return h.device.Edit(text, extension) }
+
+func (h *host) Offer(text string) {
+	h.input.Offer(text)
+	h.focusInput()
+}
+
+func (h *host) focusInput() {
+	h.zoom(false)
+	h.setFocus(focusInput)
+}
+
+// zoom shows one pane alone, and leaves the mouse to the terminal for selecting text.
+func (h *host) zoom(on bool) {
+	if h.zoomed != on {
+		h.zoomed = on
+		h.device.SetMouse(!on)
+	}
+}
+
+// OK puts an error that is too long for the status line in the chat as well.
+func (h *host) OK(err error) bool {
+	if err == nil {
+		return true
+	}
+	message := words.Message(err.Error())
+	h.Flash(message)
+	if text.Width(h.status.Flash) >= h.width-1 {
+		h.Notice(theme.Failure, message)
+	}
+	return false
+}
+
+func (h *host) Background(work func(context.Context) func()) {
+	h.device.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), backgroundLimit)
+		defer cancel()
+		h.Post(work(ctx))
+	})
+}
+
+func (h *host) After(d time.Duration, then func()) {
+	time.AfterFunc(d, func() { h.device.Send(apply(then)) })
+}
+
+// Copy goes both through the terminal, which works over SSH but never answers, and through the system.
+func (h *host) Copy(source string) {
+	h.device.Copy(source)
+	h.Background(func(ctx context.Context) func() {
+		remark := map[clipboard.Place]string{
+			clipboard.System:  words.Later("Copied %d characters."),
+			clipboard.Tmux:    words.Later("Copied %d characters to tmux's buffer, and on to its terminal."),
+			clipboard.Nowhere: words.Later("Sent %d characters to the terminal's clipboard. It must allow OSC 52."),
+		}[clipboard.Copy(ctx, source)]
+		return func() { h.Flash(words.Say(remark, len([]rune(source)))) }
+	})
+}
+
+func (h *host) Send(prompt string) {
+	err := h.conversation.Send(prompt)
+	if errors.Is(err, conversation.ErrNoModel) {
+		h.Offer(prompt)
+		command.ChooseModel(h)
+		return
+	}
+	h.Started(err)
+}
+
+func (h *host) Started(err error) bool {
+	if errors.Is(err, conversation.ErrBusy) {
+		h.refuseDuringRun()
+		return false
+	}
+	if !h.OK(err) {
+		return false
+	}
+	h.chat.List.Follow()
+	h.focusInput()
+	h.plan.Refresh()
+	h.busy()
+	return true
+}
+
+func (h *host) Idle() bool {
+	if h.work != nil {
+		h.refuseDuringRun()
+	}
+	return h.work == nil
+}
+
+func (h *host) refuseDuringRun() {
+	h.Flash(words.Say("Not during a run: press %s to stop it first.", keys.Back.Key()))
+}
+
+func (h *host) SetProgress(progress string) {
+	if h.work != nil {
+		h.work.Progress = progress
+	}
+}

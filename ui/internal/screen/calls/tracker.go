@@ -1,0 +1,132 @@
+package calls
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// Tracker joins the events about each call. The zero value is ready.
+type Tracker struct {
+	// Steps and UserCheck tell a check from any other command.
+	Steps     []todo.Step
+	UserCheck string
+
+	all     []*Call
+	running map[string]*Call
+}
+
+// Start begins a call.
+func (t *Tracker) Start(e protocol.Call) *Call {
+	c := newCall(e)
+	if maker := t.running[e.Parent]; maker != nil {
+		c.Maker, maker.Latest = maker, c
+		maker.Made++
+		maker.redraw()
+	}
+	t.recogniseCheck(c)
+	if t.running == nil {
+		t.running = map[string]*Call{}
+	}
+	t.running[e.ID] = c
+	t.add(c)
+	return c
+}
+
+func (t *Tracker) add(c *Call) {
+	c.index = len(t.all)
+	t.all = append(t.all, c)
+}
+
+func (t *Tracker) recogniseCheck(c *Call) {
+	if c.Kind != Command || c.About.Command == "" {
+		return
+	}
+	if c.Maker != nil && c.Maker.Kind == Plan {
+		c.Kind, c.CheckOf = Check, c.Maker.About.ID
+		if i := slices.IndexFunc(t.Steps, func(s todo.Step) bool { return s.Check == c.About.Command }); c.CheckOf == 0 && i >= 0 {
+			c.CheckOf = t.Steps[i].ID
+		}
+		if c.CheckOf == 0 {
+			c.Kind = Command
+		}
+	} else if c.Maker == nil && c.About.Command == t.UserCheck {
+		c.Kind = Check
+	}
+}
+
+// Progress takes a running call's latest output.
+func (t *Tracker) Progress(e agent.ProgressEvent) {
+	if c := t.running[e.ID]; c != nil {
+		c.live = e.Text
+		c.redraw()
+	}
+}
+
+// SetWaiting says whether the user is being asked about a call. Its clock starts at the answer.
+func (t *Tracker) SetWaiting(id string, waiting bool) {
+	for c := t.running[id]; c != nil; c = c.Maker {
+		c.Waiting = waiting
+		if c.ID == id {
+			c.begun = time.Now()
+		}
+		c.redraw()
+	}
+}
+
+// Changed gives the files that were just changed to the command that did it.
+func (t *Tracker) Changed(paths []string) {
+	if c := t.Last(); c != nil && c.Kind != Edit {
+		c.Changed = paths
+		c.redraw()
+	}
+}
+
+// Finish ends a call. It returns nil for one that never began.
+func (t *Tracker) Finish(e agent.ResultEvent) *Call {
+	c := t.running[e.ID]
+	if c != nil {
+		delete(t.running, e.ID)
+		c.Result, c.live, c.Waiting = &e, "", false
+		c.redraw()
+	}
+	return c
+}
+
+// FinishAll ends the calls that a crash left without a result.
+func (t *Tracker) FinishAll() {
+	for id := range t.running {
+		t.Finish(agent.ResultEvent{ID: id, Failed: true, Output: words.Say("Interrupted before a result was recorded.")})
+	}
+}
+
+// JobEnded returns the end of a background command as a call that is over.
+func (t *Tracker) JobEnded(job tools.Job, output string) *Call {
+	c := &Call{Kind: JobEnd, About: Args{ID: job.ID, Command: job.Command}}
+	c.Name = "job"
+	c.Result = &agent.ResultEvent{Output: output, Failed: job.Exit != 0, Metadata: map[string]any{"exit": job.Exit}}
+	t.add(c)
+	return c
+}
+
+// Tick moves the spinners and the clocks.
+func (t *Tracker) Tick() {
+	for _, c := range t.running {
+		c.redraw()
+	}
+}
+
+// Last returns the latest call that is more than a change of the plan, or nil.
+func (t *Tracker) Last() *Call {
+	for _, c := range slices.Backward(t.all) {
+		if c.Kind != Plan {
+			return c
+		}
+	}
+	return nil
+}

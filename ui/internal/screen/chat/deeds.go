@@ -1,0 +1,186 @@
+package chat
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/ui/internal/screen/calls"
+	"github.com/cairn/cairn/ui/internal/screen/widget"
+	"github.com/cairn/cairn/ui/internal/view/diff"
+	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// How many lines of a call are shown until it is opened.
+const outputLines, failureLines, userShellLines, diffLines, reasonLines = 3, 6, 36, 8, 3
+
+// addDeed adds an entry about something that was done.
+func (p *Pane) addDeed(draw func(width int) []string) *widget.Entry {
+	follows := p.endsWith(p.lastDeed)
+	p.lastDeed = p.add("", draw)
+	p.lastDeed.Spaced = !follows
+	return p.lastDeed
+}
+
+func (p *Pane) addCall(c *calls.Call) {
+	e := p.addDeed(func(width int) []string { return drawCall(c, width) })
+	e.Source, e.Item = c.Source, c
+	c.ShowIn(e)
+}
+
+func bySubagent(c *calls.Call) bool {
+	return c.Maker != nil && (c.Maker.Kind == calls.Subagent || bySubagent(c.Maker))
+}
+
+// StartCall shows a call in its place. What a subagent does is left to the tool log, except for its edits.
+func (p *Pane) StartCall(c *calls.Call) {
+	switch {
+	case bySubagent(c):
+	case c.Kind == calls.Plan:
+		p.EndReply()
+	case c.Kind == calls.Read || c.Kind == calls.Search:
+		p.addRead(c)
+	default:
+		p.addCall(c)
+	}
+}
+
+// FinishCall shows a call that has only now turned out to be news.
+func (p *Pane) FinishCall(c *calls.Call) {
+	// The sidebar shows which step is in progress, and a check speaks for its step.
+	changesPlan := c.Kind == calls.Plan && c.Made == 0 && (c.Failed() || c.About.Status != "in_progress")
+	if changesPlan || bySubagent(c) && c.Patch() != "" {
+		p.addCall(c)
+	}
+}
+
+func drawCall(c *calls.Call, width int) []string {
+	aside := ""
+	if c.Took() >= time.Second && c.Kind != calls.Question {
+		aside = theme.Muted.On(text.Duration(c.Took()))
+	}
+	lines := []string{text.Spread(headline(c), aside, width)}
+	body := detail(c, width-2)
+	if len(c.Changed) > 0 && c.Patch() == "" {
+		changed := words.Say("changed %s", text.Line(widget.Head(strings.Join(c.Changed[:min(len(c.Changed), width)], ", "))))
+		body = append(body, text.Fit(theme.Warning.On("✎ ")+changed, width-2))
+	}
+	return append(lines, text.Hang("  ", "  ", body)...)
+}
+
+func headline(c *calls.Call) string {
+	passed := theme.Success.On("✓")
+	switch c.Kind {
+	case calls.Edit:
+		return c.Mark(theme.Warning.On("✎")) + " " + theme.Strong.On(c.Subject())
+	case calls.Command:
+		return c.Mark(theme.Accent.On("$")) + " " + theme.Strong.On(c.Subject())
+	case calls.UserShell:
+		return c.Mark(theme.Note.On("!")) + " " + theme.Strong.On(c.Subject())
+	case calls.Check:
+		return c.Mark(passed) + " " + theme.Strong.On(checkName(c)) + " " + theme.Muted.On(c.Subject())
+	case calls.JobEnd:
+		return c.Mark(passed) + " " + theme.Strong.On(words.Say("Job %d ended with exit code %v", c.About.ID, c.Result.Metadata["exit"])) + " " + theme.Muted.On(c.Subject())
+	case calls.Plan:
+		return c.Mark(theme.Accent.On("≡")) + " " + planChange(c)
+	case calls.Question:
+		return theme.Note.On("?") + " " + theme.Strong.On(c.Subject())
+	case calls.Subagent:
+		return c.Mark(theme.Accent.On("»")) + " " + theme.Strong.On(words.Say("Subagent")) + " " + c.Subject()
+	}
+	return c.Mark(theme.Accent.On("◦")) + " " + theme.Strong.On(c.Tool()) + " " + c.Subject()
+}
+
+func checkName(c *calls.Call) string {
+	name := words.Say("Your check")
+	if c.CheckOf != 0 {
+		name = words.Say("Check of #%d", c.CheckOf)
+	}
+	if c.Failed() && !c.Refused() {
+		return words.Say("%s failed", name)
+	}
+	return name
+}
+
+func planChange(c *calls.Call) string {
+	switch {
+	case c.Failed():
+		return words.Say("The plan was not changed")
+	case c.About.ID == 0:
+		return words.Say("Plan: %s", c.Subject())
+	case c.About.Status == "blocked":
+		return words.Say("#%d is blocked", c.About.ID) + " " + theme.Muted.On(text.Line(widget.Head(c.About.Note)))
+	case c.About.Status == "completed":
+		return words.Say("#%d is done, with no check", c.About.ID)
+	}
+	return words.Say("#%d is open again", c.About.ID)
+}
+
+// detail is what goes under the headline.
+func detail(c *calls.Call, width int) []string {
+	runs := c.About.Command != ""
+	switch {
+	case c.Waiting:
+		return nil
+	case c.Refused():
+		return reason(c, theme.Warning, width)
+	case c.Kind == calls.UserShell:
+		return tail(c, userShellLines, text.Plain, width)
+	case runs && c.Failed():
+		return tail(c, failureLines, text.Plain, width)
+	case c.Kind == calls.Check && c.Result != nil:
+		return tail(c, 1, theme.Muted, width)
+	case runs:
+		return tail(c, outputLines, theme.Muted, width)
+	case c.Failed():
+		return reason(c, theme.Failure, width)
+	case c.Patch() != "":
+		return drawPatch(c.Patch(), width)
+	case c.Kind == calls.Question && c.Result != nil:
+		return widget.Excerpt(text.Hang(theme.Accent.On("❯ "), "  ", text.Plain.Wrap(width-2, text.Line(words.Message(widget.Head(c.Output()))))), reasonLines)
+	case c.Kind == calls.Subagent && c.Result == nil && c.Latest != nil:
+		return []string{theme.Muted.On(text.Fit(fmt.Sprintf("%d · %s %s", c.Made, c.Latest.Tool(), c.Latest.Subject()), width))}
+	case c.Kind == calls.Subagent || c.Kind == calls.Other:
+		first, _, _ := strings.Cut(strings.TrimSpace(widget.Head(c.Output())), "\n")
+		if first != "" {
+			return []string{theme.Muted.On(text.Fit(text.Line(words.Message(first)), width))}
+		}
+	}
+	return nil
+}
+
+func reason(c *calls.Call, style text.Style, width int) []string {
+	why := words.Message(strings.TrimPrefix(strings.TrimSpace(widget.Head(c.Output())), "Error: "))
+	return widget.Excerpt(style.Wrap(width, text.Line(why)), reasonLines-1)
+}
+
+// tail shows the end of a command's output.
+func tail(c *calls.Call, most int, style text.Style, width int) []string {
+	lines, before := c.Tail(most)
+	if len(lines) == 1 && lines[0] == noOutput {
+		return nil
+	}
+	for i, line := range lines {
+		if i == len(lines)-1 {
+			line = words.Message(line) // it may be cairn's own remark
+		}
+		lines[i] = text.Fit(theme.Border.On("│ ")+style.On(line), width)
+	}
+	if before > 0 && most > 1 {
+		lines = append([]string{theme.Muted.On(text.Fit("│ ⋯ "+words.Count(before, "%d more line", "%d more lines"), width))}, lines...)
+	}
+	return lines
+}
+
+// noOutput is how a silent command is reported to the model.
+const noOutput = "(no output)"
+
+func drawPatch(patch string, width int) []string {
+	lines, left := diff.Excerpt(diff.Parse(patch), width, diffLines)
+	if left > 0 {
+		lines = append(lines, theme.Muted.On(text.Fit("⋯ "+words.Count(left, "%d more line", "%d more lines"), width)))
+	}
+	return lines
+}

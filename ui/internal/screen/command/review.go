@@ -1,0 +1,81 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/screen/review"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+// Review walks through the steps that have begun, and ends with all the conversation's changes.
+func Review(s Screen) { ReviewFrom(s, todo.Step{}) }
+
+// ReviewFrom is Review, opened at a step.
+func ReviewFrom(s Screen, start todo.Step) {
+	r := s.Conversation().Record()
+	var sections []review.Section
+	first := 0
+	for _, step := range r.Plan().Steps {
+		point := record.Point{Step: step.ID}
+		if step.ID == start.ID {
+			first = len(sections)
+		}
+		if step.Status != todo.Pending || r.Changes(point) || step.ID == start.ID {
+			mark, _, _ := report.Look(step)
+			sections = append(sections, changesOf(s, fmt.Sprintf("%s #%d", mark, step.ID), point))
+		}
+	}
+	sections = append(sections, changesOf(s, words.Say("all"), record.Point{}))
+	openReview(s, words.Say("Review"), sections, first)
+}
+
+func diffOf(s Screen, argument string) {
+	if point, err := record.ParsePoint(argument); s.OK(err) {
+		openReview(s, words.Say("Changes of %s", pointName(point)), []review.Section{changesOf(s, "", point)}, 0)
+	}
+}
+
+func openReview(s Screen, title string, sections []review.Section, first int) {
+	d := review.New(s, title, sections, first)
+	d.Send, d.Keep = s.Send, s.Offer
+	s.Open(d)
+}
+
+func changesOf(s Screen, name string, point record.Point) review.Section {
+	r := s.Conversation().Record()
+	return review.Section{Name: name, Load: func(context.Context) (changes review.Changes, err error) {
+		changes.Step = stepOf(r, point.Step)
+		if leftOut := r.LeftOut(point); len(leftOut) > 0 {
+			changes.Warning = words.Say("Left out of the snapshots:") + " " + strings.Join(leftOut, "; ")
+		}
+		if changes.Step.ID == 0 || r.Changes(point) {
+			changes.Patch, _, err = r.Diff(point)
+		}
+		return changes, err
+	}}
+}
+
+// stepOf returns a step of the plan. Its ID is 0 if there is none.
+func stepOf(r *record.Record, id int) todo.Step {
+	steps := r.Plan().Steps
+	if i := slices.IndexFunc(steps, func(s todo.Step) bool { return s.ID == id }); i >= 0 {
+		return steps[i]
+	}
+	return todo.Step{}
+}
+
+func pointName(p record.Point) string {
+	switch {
+	case p.Step != 0:
+		return words.Say("step %d", p.Step)
+	case p.Prompt != 0:
+		return words.Say("prompt p%d", p.Prompt)
+	}
+	return words.Say("this conversation")
+}

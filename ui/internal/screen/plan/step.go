@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/view/report"
+	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/view/theme"
+	"github.com/cairn/cairn/ui/internal/view/words"
+)
+
+const (
+	// indent is the room for a step's mark.
+	indent = 3
+	// roomForTokens is the least width at which a step's tokens stand beside its time.
+	roomForTokens = 40
+)
+
+// DrawStep shows a step. Unless whole is set, its longer parts are cut short. Its id stands at the
+// right, as a name: steps can be moved, so it says nothing of their order.
+func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
+	width -= indent
+	part := func(style text.Style, clean string, width, most int) []string {
+		lines := style.Wrap(width, clean)
+		switch {
+		case whole || len(lines) <= most:
+			return lines
+		case most == 1:
+			return []string{style.On(text.Fit(text.Line(clean), width))}
+		}
+		lines[most-1] = text.Fit(lines[most-1]+"…", width)
+		return lines[:most]
+	}
+	mark, _, style := report.Look(s)
+	id, contentStyle := fmt.Sprint("#", s.ID), text.Plain
+	if s.Status == todo.InProgress {
+		contentStyle = theme.Strong
+	}
+	lines := part(contentStyle, text.Line(s.Content), width-len(id)-1, 2)
+	lines[0] = text.Spread(lines[0], theme.Muted.On(id), width)
+	if s.Status != todo.Pending {
+		lines = append(lines, p.facts(s, width, whole)...)
+	}
+	if s.Check != "" {
+		lines = append(lines, part(theme.Muted, checkLine(s), width, 1)...)
+	}
+	if was := cmp.Or(s.Replaced, s.Earlier); was != "" {
+		lines = append(lines, part(theme.Warning, words.Say("was")+"$ "+text.Squeeze(text.Clean(was)), width, 1)...)
+	}
+	if s.Replaced != "" {
+		lines = append(lines, part(theme.Warning, words.Say("%s accepts the change", keys.SetCheck.Key()), width, 1)...)
+	}
+	if s.Verified && s.ProofWhy != "" && (whole || s.Proof == todo.Doubtful) {
+		lines = append(lines, part(style, text.Line(words.Message(s.ProofWhy)), width, 2)...)
+	}
+	if s.Note != "" {
+		lines = append(lines, part(theme.Emphasis, text.Line(s.Note), width, 2)...)
+	}
+	return text.Hang(style.On(fmt.Sprintf("%-*s", indent, mark)), strings.Repeat(" ", indent), lines)
+}
+
+func checkLine(s todo.Step) string {
+	lead := "$ "
+	if s.CheckBy == todo.ByUser {
+		lead = words.Say("yours") + "$ "
+	}
+	return lead + text.Squeeze(text.Clean(s.Check))
+}
+
+// facts is a step's verdict, its change and its cost.
+func (p *Pane) facts(s todo.Step, width int, whole bool) []string {
+	_, word, style := report.Look(s)
+	facts := style.On(word)
+	if change := p.changes[s.ID]; change != "" {
+		facts += " " + change
+	} else if s.Status == todo.Completed && !p.record.Changes(record.Point{Step: s.ID}) {
+		facts += " " + theme.Muted.On(words.Say("no change"))
+	}
+	work := p.record.Work(s.ID)
+	var cost, more []string
+	if failures := report.FailedFirst(s); failures != "" {
+		more = append(more, failures)
+	}
+	if tokens := work.Input + work.Output; tokens > 0 && width >= roomForTokens {
+		cost = append(cost, text.Count(tokens))
+	} else if tokens > 0 && whole {
+		more = append(more, words.Say("%s tokens", text.Count(tokens)))
+	}
+	if work.Took > 0 {
+		cost = append(cost, text.Duration(work.Took))
+	}
+	lines := []string{text.Spread(facts, theme.Muted.On(strings.Join(cost, " · ")), width)}
+	if len(more) > 0 {
+		lines = append(lines, theme.Muted.On(text.Fit(strings.Join(more, " · "), width)))
+	}
+	return lines
+}
