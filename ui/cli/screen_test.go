@@ -18,8 +18,8 @@ func TestTheTourAtBothSizes(t *testing.T) {
 			r := newRig(t)
 			r.env = append(r.env, "TMPDIR="+r.project)
 			s := r.attach(r.command("tour"), size[0], size[1])
-			s.see(asking, "the model is scripted").golden(name + "-asking").press("y")
-			s.approve("Return a greeting").approve("def main()").see("✗", "failing").approve(`-if __name__ == "_main_"`)
+			s.see(asking, "Type hints first").golden(name + "-asking").press("y")
+			s.approve("Return a greeting").approve("def main()").see("✗", "failing").approve(`- if __name__ == "_main_"`)
 			s.see("3/3", "Took", idle).golden(name + "-done")
 			s.press(tab).see("[Plan]", "Tools · step 3").press("r").see("Rewind to before step 3", "hello.py +1 -7").press(enter)
 			s.see("Rewound", "2/3").send("again").see(asking, "def main()").quit()
@@ -55,10 +55,10 @@ func TestAlwaysRefuseAndEditFirst(t *testing.T) {
 	r.env = append(r.env, "EDITOR="+r.path("~/edit")+" --wait")
 	r.script(bash("mkdir one"), bash("mkdir two"), bash("touch three"), bash("touch four"), write("five", "draft\n"))
 	s := r.open("go").see(asking, "$ mkdir one").press(right, enter).see("Always allow", "bash(mkdir")
-	s.press(ctrlU, "bash(", enter).see("Always allow", "❯ bash(").press("mkdir *)", enter)
+	s.press(ctrlU, "bash(", enter).see("Always allow", "❯ bash(", "!? help").press("mkdir *)", enter)
 	s.see(asking, "$ touch three").press("n").see("Why not?").send("用别的名字")
 	s.see(asking, "$ touch four").press("e").see("Run this instead").send("-b")
-	s.see(asking, "+draft").press("e").see("Done.", idle)
+	s.see(asking, "1 + draft").press("e").see("Done.", idle)
 	holds(t, r.last().texts("tool"), "用别的名字", "touch four-b")
 	holds(t, must(os.ReadDir(r.project)), "one", "two", "!three", "four-b")
 	r.wantFile("five", "edited\n")
@@ -86,7 +86,7 @@ func TestSteeringAndInterrupting(t *testing.T) {
 	r := newRig(t)
 	more := make(chan string)
 	r.script(reply{text: "Half", more: more}, bash("sleep 600 & echo $! > pid; echo live-$((6*7)); wait"), say("Carried on."))
-	s := r.open("--mode", "auto", "--no-sandbox", "go").see("Half").send("换个做法").see("1 message for the next round")
+	s := r.open("--mode", "auto", "--no-sandbox", "go").see("Half").send("换个做法").see("1 message waits")
 	close(more)
 	s.see("live-42").press(esc).see("Stopped.", idle)
 	if !ends(r.pid()) {
@@ -109,13 +109,13 @@ func TestEditingThePlanDuringARun(t *testing.T) {
 	stale := plan("alpha", "beta", "gamma")
 	r.script(stale, reply{more: more, calls: stale.calls}, complete(1))
 	s := r.open("go").see("gamma").press(tab).see("[Plan]")
-	s.press("c").see("Check for step 1").send("touch proof").see("user$ touch proof")
+	s.press("c").see("Check for step 1").send("touch proof").see("yours$ touch proof")
 	s.press(down).press("e").see("Step 2").send("改").see("beta改")
 	s.press("d").see("!beta改").press("u").see("beta改")
-	s.press(down, "d").see("!gamma").press("a").see("New step").send("我的").see("4 我的").press("K")
+	s.press(down, "d").see("!gamma").press("a").see("New step").send("我的").see("○  我的", "#4").press("K")
 	s.until("the move", func() bool { return strings.Index(s.String(), "我的") < strings.Index(s.String(), "beta改") })
 	close(more)
-	s.see("✓  1 alpha", "Not finished")
+	s.see("✓  alpha", "Not finished")
 	holds(t, r.sent()[2].texts("user"), "The user set the check of step 1", "1. [in_progress] alpha (user's check: touch proof)\n4. [pending] 我的\n2. [pending] beta改")
 	r.wantFile("proof", "")
 }
@@ -123,8 +123,8 @@ func TestEditingThePlanDuringARun(t *testing.T) {
 func TestAcceptingASwappedCheck(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("a: false"), complete(1), plan("a: true"), complete(1))
-	s := r.open("go").see("claimed", "model$ true", "was$ false", idle).press(tab, "c").see("in place of: false").press(enter)
-	s.see("✓  1 a", "no change", "user$ true", "!was$")
+	s := r.open("go").see("claimed", "$ true", "was$ false", idle).press(tab, "c").see("in place of: false").press(enter)
+	s.see("✓  a", "no change", "yours$ true", "!c accepts")
 }
 
 func TestPlanModeEndsWithOneKeyToRunIt(t *testing.T) {
@@ -134,9 +134,9 @@ func TestPlanModeEndsWithOneKeyToRunIt(t *testing.T) {
 	if strings.Contains(s.String(), " auto ") {
 		s.press(shiftTab)
 	}
-	s.see(" plan  mock").send("go").see("The plan is ready", idle).press(enter).approve("+x").see("claimed +1 -0", " ask ", idle)
-	s.press(tab, enter).see("Changes of step 1", "+x").press("q").see("[Plan]", "!esc close").press(esc).see(idle)
-	s.send("next").see("No plan yet").send("/plans").see("Plans, oldest first", "1 make it")
+	s.see(" plan  mock").send("go").see("The plan is ready", idle).press(enter).approve("1 + x").see("claimed +1 -0", " ask ", idle)
+	s.press(tab, enter).see("Review", "[● #1]", "1 + x").press("q").see("[Plan]", "!esc close").press(esc).see(idle)
+	s.send("next").see("No plan yet").send("/plans").see("Plans, oldest first", "●  make it")
 }
 
 func TestChineseAndPastesArriveWhole(t *testing.T) {
@@ -250,9 +250,9 @@ func TestScrollingSearchingAndCopying(t *testing.T) {
 	s.press(strings.Repeat("\x1b[<65;5;5M", 20)).see("the end", "!↓ more")
 
 	s.press(tab, tab).see("[Tools]").press(enter).see("pattern: *").press("q").see("[Tools]", "!esc close").press(tab).see("[Chat]")
-	s.press("/").see("Search").send("PARA").see("!Search").press("g").see("▌❯ go").press(down).see("▌∴ thinking", "!first I will")
+	s.press("/").see("─ Search").send("PARA").see("!─ Search").press("g").see("▌❯ go").press(down).see("▌∴ thinking", "!first I will")
 	s.press(enter).see("first I will weigh").press("q").see("[Chat]", "!esc close")
-	s.press("/").see("Search").send("17.").see("▌para 17.").press("y").see("Copied")
+	s.press("/").see("─ Search").send("17.").see("▌para 17.").press("y").see("to the terminal's clipboard")
 	holds(t, s.output(), "\x1b]52;c;"+base64.StdEncoding.EncodeToString([]byte(source+"the end")))
 	s.press("z").see("!Tools").press(esc).see("Tools")
 }
@@ -275,7 +275,7 @@ func TestAQuestionWithChoices(t *testing.T) {
 	r := newRig(t)
 	question := call("question", "question", "Which bird?", "choices", []string{"鹭", "鹤"})
 	r.script(question, question)
-	r.open("go").see("Which bird?", "▸ 1 鹭").press(down, enter).see("✓ question", "▸ 1 鹭").press("0").see("enter · esc").send("neither").see("Done.")
+	r.open("go").see("Which bird?", "▸ 1 鹭").press(down, enter).see("✓ question", "▸ 1 鹭").press("0").see("esc cancel").send("neither").see("Done.")
 	holds(t, r.last().texts("tool"), "[鹤 neither]")
 }
 
@@ -285,10 +285,10 @@ func TestResumingOnScreenAndTheOtherCommands(t *testing.T) {
 	r.script(plan("make it: test -e a"), write("a", "x\n"), complete(1), say("Made."))
 	r.auto(0, "-p", "Remember the heron.")
 	s := r.open().send("/resume").see("heron", "egret").press("egret").see("!heron").press(ctrlD).see("again to delete").press(ctrlD, ctrlU).see("heron", "!egret")
-	s.press(enter).see("Made.", "passed +1 -0", "write a", "bash test -e a", "8.4k tokens", " ask ")
+	s.press(enter).see("Made.", "proved +1 -0", "write a", "check test -e a", "8.4k tokens", " ask ")
 	s.send("/cost").see("Step 1: 4.0k tokens in").press("q").see(idle, "!esc close")
-	s.send("/diff").see("Changes of this conversation", "+x").press("q").see(idle, "!esc close")
-	s.send("/copy").see("Copied 5 characters").send("/mcp").see("There are none").press("q").see(idle, "!esc close")
+	s.send("/diff").see("Changes of this conversation", "1 + x").press("q").see(idle, "!esc close")
+	s.send("/copy").see("Sent 5 characters").send("/mcp").see("There are none").press("q").see(idle, "!esc close")
 	s.send("/effort high").see("mock high").send("/check test -e a").see("only once this passes")
 	s.send("/init").see("Your check passed", idle)
 	holds(t, r.last().body, `"reasoning_effort":"high"`, "write an AGENTS.md")

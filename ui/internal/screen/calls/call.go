@@ -56,6 +56,8 @@ type Call struct {
 	Made          int
 	// CheckOf is the step of a Check, or 0 for the user's check of the whole task.
 	CheckOf int
+	// Again is set on the check of a step that was already completed.
+	Again bool
 	// Changed has the files that a command changed.
 	Changed []string
 	// Waiting is set while the user is being asked about it.

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -47,16 +48,18 @@ func (t *Tracker) recogniseCheck(c *Call) {
 	if c.Kind != Command || c.About.Command == "" {
 		return
 	}
-	if c.Maker != nil && c.Maker.Kind == Plan {
-		c.Kind, c.CheckOf = Check, c.Maker.About.ID
-		if i := slices.IndexFunc(t.Steps, func(s todo.Step) bool { return s.Check == c.About.Command }); c.CheckOf == 0 && i >= 0 {
-			c.CheckOf = t.Steps[i].ID
-		}
-		if c.CheckOf == 0 {
-			c.Kind = Command
-		}
-	} else if c.Maker == nil && c.About.Command == t.UserCheck {
+	var step todo.Step
+	if i := slices.IndexFunc(t.Steps, func(s todo.Step) bool { return s.Check == c.About.Command }); i >= 0 {
+		step = t.Steps[i]
+	}
+	switch {
+	case c.Maker != nil && c.Maker.Kind == Plan && cmp.Or(c.Maker.About.ID, step.ID) != 0:
+		c.Kind, c.CheckOf = Check, cmp.Or(c.Maker.About.ID, step.ID)
+	case c.Maker != nil:
+	case c.About.Command == t.UserCheck:
 		c.Kind = Check
+	case step.Status == todo.Completed:
+		c.Kind, c.CheckOf, c.Again = Check, step.ID, true
 	}
 }
 

@@ -28,7 +28,7 @@ type Pane struct {
 	prompts   int
 	reply     *reply
 	lastReply *strings.Builder
-	reads     *reads
+	folded    *folded
 	// lastDeed is the last entry that is about a call. Those that follow each other have no space between them.
 	lastDeed *widget.Entry
 }

@@ -40,8 +40,8 @@ func (p *Pane) StartCall(c *calls.Call) {
 	case bySubagent(c):
 	case c.Kind == calls.Plan:
 		p.EndReply()
-	case c.Kind == calls.Read || c.Kind == calls.Search:
-		p.addRead(c)
+	case c.Kind == calls.Read || c.Kind == calls.Search || c.Again:
+		p.fold(c)
 	default:
 		p.addCall(c)
 	}
@@ -159,6 +159,9 @@ func reason(c *calls.Call, style text.Style, width int) []string {
 // tail shows the end of a command's output.
 func tail(c *calls.Call, most int, style text.Style, width int) []string {
 	lines, before := c.Tail(most)
+	if before == 1 && most > 1 { // it takes no more room than saying so
+		lines, before = c.Tail(most + 1)
+	}
 	if len(lines) == 1 && lines[0] == noOutput {
 		return nil
 	}

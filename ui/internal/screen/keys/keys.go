@@ -3,6 +3,7 @@
 package keys
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,12 +43,14 @@ func (a *Action) bind(names []string) {
 	a.binding = key.NewBinding(key.WithKeys(received...))
 }
 
+var arrows = map[string]string{"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
 // Key returns the action's first key, to name in a sentence. With no key it is the action's id.
 func (a *Action) Key() string {
 	if len(a.names) == 0 {
 		return "[keys] " + a.ID
 	}
-	return a.names[0]
+	return cmp.Or(arrows[a.names[0]], a.names[0])
 }
 
 // Keys returns all its keys.

@@ -55,8 +55,11 @@ func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
 	if s.Replaced != "" {
 		lines = append(lines, part(theme.Warning, words.Say("%s accepts the change", keys.SetCheck.Key()), width, 1)...)
 	}
-	if s.Verified && s.ProofWhy != "" && (whole || s.Proof == todo.Doubtful) {
+	if s.Verified && s.ProofWhy != "" && whole {
 		lines = append(lines, part(style, text.Line(words.Message(s.ProofWhy)), width, 2)...)
+	}
+	if s.Verified && s.Proof == todo.Doubtful {
+		lines = append(lines, part(style, words.Say("%s shows the lines", keys.Tests.Key()), width, 1)...)
 	}
 	if s.Note != "" {
 		lines = append(lines, part(theme.Emphasis, text.Line(s.Note), width, 2)...)

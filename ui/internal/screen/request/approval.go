@@ -112,7 +112,8 @@ func (a *approval) remarks(width int) []*widget.Entry {
 	}
 	if !a.Routine && a.Why != "" {
 		parts = append(parts, widget.Drawn(func(width int) []string {
-			return widget.Excerpt(theme.Warning.Wrap(width, text.Line(words.Message(widget.Head(a.Why)))), 2)
+			why := strings.TrimPrefix(a.Why, "`"+a.Command+"`: ") // the command itself comes next
+			return widget.Excerpt(theme.Warning.Wrap(width, text.Line(words.Message(widget.Head(why)))), 2)
 		}))
 	}
 	if a.ReadOnly {

@@ -112,8 +112,8 @@ func (d *Dialog) content(width int) []*widget.Entry {
 		parts = append(parts, d.fileList, widget.Blank())
 	}
 	entries := widget.Join(parts...)(width)
-	for _, row := range diff.Rows(d.files, width, true) {
-		entries = append(entries, &widget.Entry{Item: row, Draw: func(width int) []string {
+	for i, row := range diff.Rows(d.files, width, true) {
+		entries = append(entries, &widget.Entry{Item: row, Spaced: i > 0 && row.Hunk == nil, Draw: func(width int) []string {
 			return append(row.Draw(width), d.drawComments(row, width)...)
 		}})
 	}

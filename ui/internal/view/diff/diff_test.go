@@ -100,3 +100,11 @@ func TestEveryChangedLineIsThereAndEveryRowFits(t *testing.T) {
 		}
 	})
 }
+
+func TestAnExcerptShowsWhereALongLineDiffers(t *testing.T) {
+	start := "        self.assertEqual(receipt([Item('tea', 3.5)]), "
+	lines, left := Excerpt(Parse("@@ -1,1 +1,3 @@\n-"+start+"'3.50')\n+"+start+"'3.5')\n+        done()\n+more\n"), 24, 3)
+	if got := strings.Join(lines, "\n"); got != "1 - …a', 3.5)]), '3.50')\n1 + …a', 3.5)]), '3.5')\n2 + done()" || left != 1 {
+		t.Errorf("left %d of\n%s", left, got)
+	}
+}

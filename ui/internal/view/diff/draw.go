@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/cairn/cairn/ui/internal/view/markdown"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
@@ -57,49 +59,95 @@ func (r *Row) Draw(width int) []string {
 	return lines
 }
 
-// column draws a line behind its number and its sign.
-func (r *Row) column(line *Line, number, width int) []string {
-	var sign, tint, word text.Style
-	switch line.Kind {
+// looks are the styles of one kind of line.
+type looks struct{ sign, tint, word text.Style }
+
+func (l *Line) looks() looks {
+	switch l.Kind {
 	case Added:
-		sign, tint, word = theme.Added, theme.AddedLine, theme.AddedWord
+		return looks{theme.Added, theme.AddedLine, theme.AddedWord}
 	case Removed:
-		sign, tint, word = theme.Removed, theme.RemovedLine, theme.RemovedWord
-	case remark:
+		return looks{theme.Removed, theme.RemovedLine, theme.RemovedWord}
+	}
+	return looks{sign: theme.Muted}
+}
+
+// margin is the line's number and its sign.
+func (r *Row) margin(line *Line, number int) string {
+	look := line.looks()
+	return (look.tint + look.sign).On(fmt.Sprintf("%*d %c ", r.File.digits, number, line.Kind))
+}
+
+// tinted fills a row of line up to width.
+func (l *Line) tinted(row string, width int) string {
+	row = text.Fit(row, width)
+	if tint := l.looks().tint; tint != text.Plain {
+		row += tint.On(strings.Repeat(" ", max(0, width-text.Width(row))))
+	}
+	return row
+}
+
+// column draws a line behind its margin.
+func (r *Row) column(line *Line, number, width int) []string {
+	if line.Kind == remark {
 		return theme.Muted.Wrap(width, strings.Repeat(" ", r.File.digits+3)+text.Line(line.Text))
 	}
-	room := max(width-r.File.digits-3, 2)
 	// A wrapped row has no number and another sign, so that it cannot pass for a line of the file.
-	wrapped := (tint + theme.Muted).On(strings.Repeat(" ", r.File.digits) + " ↪ ")
-	first := (tint + cmp.Or(sign, theme.Muted)).On(fmt.Sprintf("%*d %c ", r.File.digits, number, line.Kind))
+	wrapped := (line.looks().tint + theme.Muted).On(strings.Repeat(" ", r.File.digits) + " ↪ ")
+	first := r.margin(line, number)
 	if line.continued {
 		first = wrapped
 	}
-	lines := text.Wrap(room, r.spans(line, sign, tint, word)...)
+	lines := text.Hang(first, wrapped, text.Wrap(max(width-r.File.digits-3, 2), r.spans(line)...))
 	for i := range lines {
-		if tint != text.Plain {
-			lines[i] += tint.On(strings.Repeat(" ", max(0, room-text.Width(lines[i]))))
-		}
-		lines[i] = text.Fit(first+lines[i], width)
-		first = wrapped
+		lines[i] = line.tinted(lines[i], width)
 	}
 	return lines
 }
 
-// spans colours a line. Where there is no tint to show that it changed, it takes the colour of its sign.
-func (r *Row) spans(line *Line, sign, tint, word text.Style) []text.Span {
+// brief draws a line on one row, without its first indent cells. If that would not show where it
+// starts to differ, more is left out.
+func (r *Row) brief(indent, width int) string {
+	line, room := r.left, width-r.File.digits-3
+	var styled strings.Builder
+	for _, span := range r.spans(line) {
+		styled.WriteString(span.Style.On(span.Text))
+	}
 	clean := line.clean()
-	spans := []text.Span{{Text: clean, Style: sign}}
-	if tint != text.Plain || line.Kind == Kept {
+	cut, lead := min(indent, len(clean)), ""
+	if line.other != nil {
+		other := line.other.clean()
+		longest, same := max(text.Width(clean), text.Width(other)), text.Width(commonStart(clean, other))
+		if more := min(same-room/3, longest-room+1); longest-cut > room && more > cut {
+			cut, lead = more, (line.looks().tint + theme.Muted).On("…")
+		}
+	}
+	return line.tinted(r.margin(line, line.Number())+lead+ansi.TruncateLeft(styled.String(), cut, ""), width)
+}
+
+func commonStart(a, b string) string {
+	for i, r := range a {
+		if !strings.HasPrefix(b[i:], string(r)) {
+			return a[:i]
+		}
+	}
+	return a
+}
+
+// spans colours a line. Where there is no tint to show that it changed, it takes the colour of its sign.
+func (r *Row) spans(line *Line) []text.Span {
+	clean, look := line.clean(), line.looks()
+	spans := []text.Span{{Text: clean, Style: look.sign}}
+	if look.tint != text.Plain || line.Kind == Kept {
 		spans = markdown.Highlight(clean, cmp.Or(strings.TrimPrefix(path.Ext(r.File.Path), "."), path.Base(r.File.Path)))
 	}
 	for i := range spans {
-		spans[i].Style = tint + spans[i].Style
+		spans[i].Style = look.tint + spans[i].Style
 	}
 	if line.other == nil {
 		return spans
 	}
-	return mark(spans, changedWords(clean, line.other.clean()), word)
+	return mark(spans, changedWords(clean, line.other.clean()), look.word)
 }
 
 // clean shows a carriage return only where it is what changed.

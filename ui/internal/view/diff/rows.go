@@ -1,5 +1,11 @@
 package diff
 
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
 // twoColumns is the least width at which the old and the new text stand side by side.
 const twoColumns = 130
 
@@ -73,17 +79,20 @@ func place(line *Line, split bool) *Row {
 	return nil
 }
 
-// Excerpt draws the first changed lines of files in about most rows, and counts those that it leaves out.
+// Excerpt draws the first most changed lines of files, one row each, and counts those that it leaves out.
 func Excerpt(files []*File, width, most int) (lines []string, left int) {
-	for _, row := range Rows(files, 0, false) {
-		switch {
-		case !row.Changed():
-		case len(lines) < most:
-			drawn := row.Draw(width)
-			lines = append(lines, drawn[:min(len(drawn), 2)]...)
-		case !row.left.continued:
-			left++
+	shown := slices.DeleteFunc(Rows(files, 0, false), func(r *Row) bool { return !r.Changed() || r.left.continued })
+	left = max(0, len(shown)-most)
+	shown = shown[:len(shown)-left]
+	// The indent that they all have says nothing here.
+	indent := math.MaxInt
+	for _, row := range shown {
+		if clean := row.left.clean(); strings.TrimSpace(clean) != "" {
+			indent = min(indent, len(clean)-len(strings.TrimLeft(clean, " ")))
 		}
+	}
+	for _, row := range shown {
+		lines = append(lines, row.brief(indent, width))
 	}
 	return lines, left
 }

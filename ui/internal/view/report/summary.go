@@ -48,7 +48,7 @@ func tally(steps []todo.Step) (spans []text.Span) {
 		if len(spans) > 0 {
 			spans = append(spans, text.Span{Text: " · ", Style: theme.Muted})
 		}
-		spans = append(spans, text.Span{Text: fmt.Sprintf("%s %d %s", mark, counts[word], word), Style: style})
+		spans = append(spans, text.Span{Text: fmt.Sprintf("%s %s ×%d", mark, word, counts[word]), Style: style})
 		counts[word] = 0
 	}
 	return spans
