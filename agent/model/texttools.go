@@ -1,9 +1,12 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
@@ -12,28 +15,34 @@ import (
 // callStops end a reply at the end of its call. A JSON string holds no raw new line, so an argument cannot match them.
 var callStops = []string{"\n</tool_call>", "\n<tool_response>"}
 
-// toolGuide describes tools in Hermes's format, which most open models were trained on.
+// toolGuide asks for calls in Hermes's markup, which most open models were trained on.
 const toolGuide = `### Tools
 
-You may call functions to carry out the user's request. Their signatures are within <tools></tools> XML tags:
+You act only by calling these functions:
 
 <tools>
 %s</tools>
 
-For each function call, return a json object with function name and arguments within <tool_call></tool_call> XML tags:
+To call one, reply with its name and arguments as JSON inside these tags, and nothing after:
 <tool_call>
 {"name": <function-name>, "arguments": <args-json-object>}
 </tool_call>
-Make one call, then stop. Its result comes back within <tool_response></tool_response> tags.`
+Its result comes back in <tool_response> tags. Keep calling until the request is carried out. Code that you only show changes nothing.`
 
 // withToolsAsText rewrites a request for a server that knows only a system prompt, a user and an assistant.
 func withToolsAsText(req agent.Request) agent.Request {
 	if len(req.Tools) > 0 {
 		var list strings.Builder
 		for _, t := range req.Tools {
-			fmt.Fprintf(&list, "{\"name\":%s,\"description\":%s,\"parameters\":%s}\n", encode(t.Name), encode(t.Description), encode(t.Schema))
+			schema, optional := requiredOnly(t.Schema)
+			description := t.Description
+			if len(optional) > 0 {
+				description += " Rarely needed: " + strings.Join(optional, ", ") + "."
+			}
+			fmt.Fprintf(&list, "{\"name\":%s,\"description\":%s,\"parameters\":%s}\n", encode(t.Name), encode(description), schema)
 		}
-		req.System = strings.TrimSpace(req.System + "\n\n" + fmt.Sprintf(toolGuide, list.String()))
+		// The tools come first, since they are the same in every conversation and a server can keep them cached.
+		req.System = strings.TrimSpace(fmt.Sprintf(toolGuide, list.String()) + "\n\n" + req.System)
 	}
 	var turns []agent.Message
 	// Neighbours on the user's side become one turn, since many templates insist that the two sides alternate.
@@ -98,4 +107,38 @@ func spaced(compact string) []byte {
 		}
 	}
 	return out
+}
+
+// requiredOnly takes the plain optional arguments out of a schema, and names them. A small model
+// fills in every argument that it is shown.
+func requiredOnly(schema any) (shown []byte, optional []string) {
+	whole := []byte(encode(schema))
+	var parts struct {
+		Type       string                     `json:"type"`
+		Properties map[string]json.RawMessage `json:"properties"`
+		Required   []string                   `json:"required"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(whole))
+	if decoder.DisallowUnknownFields(); decoder.Decode(&parts) != nil || len(parts.Required) == 0 {
+		return whole, nil
+	}
+	var kept []string
+	for _, name := range parts.Required {
+		kept = append(kept, fmt.Sprintf("%s:%s", encode(name), cmp.Or(string(parts.Properties[name]), "{}")))
+	}
+	for _, name := range slices.Sorted(maps.Keys(parts.Properties)) {
+		var property struct {
+			Type string
+			Enum []any
+		}
+		_ = json.Unmarshal(parts.Properties[name], &property) // then it is not plain
+		switch {
+		case slices.Contains(parts.Required, name):
+		case slices.Contains([]string{"string", "integer", "number", "boolean"}, property.Type) && property.Enum == nil:
+			optional = append(optional, name)
+		default:
+			kept = append(kept, fmt.Sprintf("%s:%s", encode(name), parts.Properties[name]))
+		}
+	}
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(kept, ","), encode(parts.Required)), optional
 }

@@ -2,18 +2,18 @@ package conversation
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 )
 
-const systemPrompt = "You are cairn, a coding agent in the user's terminal. Read code before you change it, make the smallest change that does the job, " +
-	"and follow the project's conventions. Put independent calls in one reply. Never claim what you have not checked. " +
+const systemPrompt = "You are cairn, a coding agent in the user's terminal. Do the work yourself, with your tools. Paths are relative to the project. " +
+	"Read code before you change it, make the smallest change that does the job, and follow the project's conventions. " +
+	"Calls in one reply run in order, so send together all that you can. Never claim what you have not checked. " +
 	"Answer briefly, in the user's language."
 
 // system is the same for every request, so that providers' caches hit.
 func (c *Conversation) system() string {
 	guide := c.workspace.Guide
-	parts := []string{systemPrompt + fmt.Sprintf("\nProject: %s (%s)", c.workspace.Root(), runtime.GOOS)}
+	parts := []string{systemPrompt}
 	for _, rules := range guide.Rules {
 		parts = append(parts, rules.String())
 	}

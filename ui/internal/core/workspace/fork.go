@@ -77,13 +77,20 @@ func (w *Workspace) TryCheck(ctx context.Context, in *snapshot.Copy, check strin
 	if err != nil {
 		return result, err
 	}
-	thread, err := agent.OpenThread(ctx, &agent.Memory{}, "trial")
+	return callAside(ctx, fork.Kit, gate, func(ctx context.Context, _ *agent.Run) agent.Result {
+		return todo.CallBash(permit.Approved(ctx), todo.Step{Check: fork.Here(check)})
+	})
+}
+
+// callAside makes a call that passes a gate, and belongs to no conversation.
+func callAside(ctx context.Context, kit *tools.Kit, gate *permit.Gate, call func(context.Context, *agent.Run) agent.Result) (result agent.Result, err error) {
+	thread, err := agent.OpenThread(ctx, &agent.Memory{}, "aside")
 	if err != nil {
 		return result, err
 	}
-	config := agent.Config{Tools: fork.Kit.Tools(), Middleware: []agent.Middleware{gate.Middleware()}}
-	err = agent.Perform(ctx, config, thread, func(agent.Event) {}, func(ctx context.Context, _ *agent.Run) error {
-		result = todo.CallBash(permit.Approved(ctx), todo.Step{Check: fork.Here(check)})
+	config := agent.Config{Tools: kit.Tools(), Middleware: []agent.Middleware{gate.Middleware()}}
+	err = agent.Perform(ctx, config, thread, func(agent.Event) {}, func(ctx context.Context, run *agent.Run) error {
+		result = call(ctx, run)
 		return ctx.Err()
 	})
 	return result, err

@@ -1,0 +1,60 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/program"
+)
+
+const (
+	// gitPatience is how long a first request waits to hear of uncommitted changes.
+	gitPatience = 500 * time.Millisecond
+	// listingBytes is the room for the names in the project's folder.
+	listingBytes = 400
+)
+
+// GitState returns the branch and whether it has uncommitted changes, in words, or "" outside a repository.
+func (w *Workspace) GitState(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	branch := w.Branch(ctx)
+	// A repository's own settings can make git status start a program.
+	if branch == "" || !w.Gate.OnlyReads(ctx, agent.Effects{Action: agent.Runs, Command: "git status"}) {
+		return branch
+	}
+	git := program.Command(ctx, "git", "status", "--porcelain", ".")
+	git.Dir, git.Env = w.Root(), append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
+	changes, err := git.Output()
+	switch {
+	case err != nil:
+		return branch
+	case len(changes) == 0:
+		return branch + ", clean"
+	}
+	return fmt.Sprintf("%s, with %d uncommitted", branch, strings.Count(string(changes), "\n"))
+}
+
+// Listing returns the first names in the project's folder, as the read tool would list them.
+func (w *Workspace) Listing(ctx context.Context) string {
+	result, err := callAside(ctx, w.Kit, w.Gate, func(ctx context.Context, run *agent.Run) agent.Result {
+		return run.Call(permit.Approved(ctx), "read", map[string]string{"path": "."})
+	})
+	if err != nil || result.Failed {
+		return ""
+	}
+	names := slices.DeleteFunc(strings.Split(result.Output, "\n"), func(name string) bool { return name == ".git/" })
+	size := 0
+	for i, name := range names {
+		if size += len(name) + len(", "); size > listingBytes {
+			return strings.Join(append(names[:i], "and more"), ", ")
+		}
+	}
+	return strings.Join(names, ", ")
+}
