@@ -51,6 +51,9 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 	if err := c.Apply(); err != nil {
 		return agent.Result{Title: name}, err
 	}
+	if err := editorOf(ctx).show(ctx, c); err != nil {
+		agent.RunFrom(ctx).Emit(agent.NoticeEvent{Text: fmt.Sprintf("%s has changed on disk, but the editor did not take the change: %v", name, err)})
+	}
 	if known {
 		k.markSeen(ctx, c.Path, stampOf(c.Path, c.After, int64(len(c.After))))
 	}

@@ -59,18 +59,18 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		result.Output, err = k.list(ctx, path, args)
 		return result, err
 	}
-	f, info, err := files.Open(path)
+	f, size, err := openToRead(ctx, path, args.Encoding)
 	if err != nil {
 		return result, k.explain(path, err)
 	}
 	defer f.Close() //nolint:errcheck // only read
 
 	// A small file is read once, so that what is shown is what is stamped.
-	start := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxHashed)+bytes.MinRead))
+	start := bytes.NewBuffer(make([]byte, 0, min(size, maxHashed)+bytes.MinRead))
 	if _, err := start.ReadFrom(io.LimitReader(f, maxHashed)); err != nil {
 		return result, err
 	}
-	stamp := stampOf(path, start.Bytes(), info.Size())
+	stamp := stampOf(path, start.Bytes(), size)
 	var nextLine int
 	switch {
 	case isDocument(path, start.Bytes(), args):

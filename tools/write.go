@@ -44,7 +44,7 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	if err != nil {
 		return nil, err
 	}
-	c, err := files.BeginChange(path, args.Encoding)
+	c, err := beginChange(ctx, path, args.Encoding)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func Main() int {
 	}
 	f.register(root)
 	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
-	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand())
+	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand(), acpCommand())
 	// Whatever fails before a command starts is cobra's verdict on the command line.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }

@@ -24,6 +24,8 @@ type Change struct {
 	// Before and After are the file's bytes; Old and New are its text.
 	Before, After []byte
 	Old, New      string
+	// Unsaved, if set, returns the change that an editor holds for the file, or nil. That then counts as made.
+	Unsaved func() *Change
 }
 
 // BeginChange reads the file at a resolved path, which need not exist.
@@ -96,6 +98,15 @@ func (c *Change) Current() bool {
 	if resolved, err := Resolve(c.Path); err != nil || resolved != c.Path {
 		return false
 	}
+	if c.Unsaved != nil {
+		if unsaved := c.Unsaved(); unsaved != nil {
+			return c.Exists && bytes.Equal(unsaved.After, c.Before)
+		}
+	}
+	return c.isOnDisk()
+}
+
+func (c *Change) isOnDisk() bool {
 	now, err := ReadAll(c.Path)
 	if !c.Exists {
 		return errors.Is(err, fs.ErrNotExist)
@@ -105,7 +116,7 @@ func (c *Change) Current() bool {
 
 // Apply writes the file, so that a failure leaves the old one.
 func (c *Change) Apply() error {
-	if !c.Current() {
+	if !c.Current() || c.Unsaved != nil && !c.isOnDisk() {
 		return fmt.Errorf("%s changed just now, so it was left alone. Read it and try again", c.Path)
 	}
 	if !c.Exists {

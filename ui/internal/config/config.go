@@ -55,11 +55,17 @@ type ProjectFile struct{ Path, Text string }
 // Locate finds the places for the working directory.
 func Locate() (Places, error) {
 	project, err := os.Getwd()
-	if err == nil {
-		project, err = filepath.EvalSymlinks(project)
-	}
 	if err != nil {
 		return Places{}, fmt.Errorf("finding the current folder: %w", err)
+	}
+	return LocateAt(project)
+}
+
+// LocateAt finds the places for the project at an absolute path.
+func LocateAt(folder string) (Places, error) {
+	project, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return Places{}, fmt.Errorf("finding the project's folder: %w", err)
 	}
 	home, _ := os.UserHomeDir() // the XDG variables can stand in for it
 	xdg := func(variable, fallback string) string {

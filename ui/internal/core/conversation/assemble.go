@@ -20,7 +20,7 @@ import (
 func (t *turn) assemble(ctx context.Context) (*agent.Agent, error) {
 	w := t.workspace
 	tools := append(w.Kit.Tools(), t.taskTool())
-	if t.front.interactive {
+	if t.front.interactive && !t.front.noQuestions {
 		tools = append(tools, t.questionTool())
 	}
 	hooks := t.hooks()
@@ -33,7 +33,7 @@ func (t *turn) assemble(ctx context.Context) (*agent.Agent, error) {
 	}
 	return t.newAgent(t.system(), tools,
 		t.steer(), expandCommand, promptHooks, t.record.Points(), t.mergeWaiting(), t.delegations(), t.planConfig(ctx).Planner(),
-		w.Mentions(), runCommand, t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, answer, t.finalCheck(), t.prover.middleware())
+		t.attachments(), w.Mentions(), runCommand, t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, answer, t.finalCheck(), t.prover.middleware())
 }
 
 // assembleSubagent returns an agent for one job in the lead's folder.
@@ -80,8 +80,8 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
-		w.Kit.Cap(), t.commandRules(), t.callHooks(), w.NestedRules(t.front.notice),
-		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
+		w.Kit.Cap(), t.inEditor(), t.commandRules(), t.callHooks(), w.NestedRules(t.front.notice),
+		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), w.Kit.SaveUnsaved(), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
@@ -24,6 +25,10 @@ type Options struct {
 	Fork bool
 	// Interactive means that the front end answers requests. Otherwise whatever would ask is refused.
 	Interactive bool
+	// NoQuestions means that of those it answers only approvals.
+	NoQuestions bool
+	// Editor, if set, holds text that the user has not saved.
+	Editor *tools.Editor
 	// Schema is what the final answer must fit, if anything.
 	Schema json.RawMessage
 }
@@ -52,7 +57,7 @@ type Conversation struct {
 
 // Open opens a conversation in the project that cfg names. Call Listen next, and Close when done.
 func Open(e *engine.Engine, cfg config.Config, options Options) (*Conversation, error) {
-	c := &Conversation{engine: e, cfg: cfg, front: &front{interactive: options.Interactive}}
+	c := &Conversation{engine: e, cfg: cfg, front: &front{interactive: options.Interactive, noQuestions: options.NoQuestions, editor: options.Editor}}
 	if err := c.prepare(options); err != nil {
 		c.model.Release()
 		return nil, ConfigError{err}

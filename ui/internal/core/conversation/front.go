@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/core/workspace"
@@ -15,6 +16,8 @@ import (
 // front is the way to the user. A conversation shares it with its subagents.
 type front struct {
 	interactive bool
+	noQuestions bool
+	editor      *tools.Editor
 	approved    approvedChecks
 	foreground  foreground
 

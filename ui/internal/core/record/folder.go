@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/ui/internal/config"
 )
 
 // folderKey holds the path of the project that a folder of conversations belongs to.
@@ -60,4 +61,16 @@ func followRename(dir history.Dir, project, id string) error {
 		return noteFolder(dir, project)
 	}
 	return nil
+}
+
+// Folders returns the projects that have conversations.
+func Folders(places config.Places) (folders []string) {
+	parent := filepath.Join(places.StateDir, "projects")
+	entries, _ := os.ReadDir(parent) // there may be no project yet
+	for _, entry := range entries {
+		if folder := folderOf(history.Dir(filepath.Join(parent, entry.Name()))); folder != "" {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }

@@ -198,3 +198,8 @@ func (w *Workspace) exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// Capped keeps attached text within the limit of a result. A longer one names a file with all of it.
+func (w *Workspace) Capped(ctx context.Context, run *agent.Run, text string) string {
+	return w.Kit.Cap().WrapTool(ctx, run, agent.Call{}, func(context.Context, agent.Call) agent.Result { return agent.Result{Output: text} }).Output
+}

@@ -79,6 +79,12 @@ func (w *Workspace) ServerTools(tools func() *agent.Registry, wanted func(tool s
 	return middleware
 }
 
+// AwaitServers waits until no MCP server is starting, and reports whether any has prompts.
+func (w *Workspace) AwaitServers(ctx context.Context) bool {
+	w.servers.Wait(ctx)
+	return ctx.Err() == nil && len(w.servers.Prompts()) > 0
+}
+
 // AwaitPrompts waits for the MCP servers, if what was typed may be a prompt of one.
 func (w *Workspace) AwaitPrompts(ctx context.Context, typed string) error {
 	for i, s := range w.Servers() {
@@ -149,9 +155,7 @@ func (w *Workspace) readResource(ctx context.Context, run *agent.Run, r resource
 		return result, fmt.Errorf("the deny rule %s forbids it", w.cfg.Deny[i])
 	}
 	args, _ := json.Marshal(map[string]string{"uri": r.uri}) // strings always can be
-	result = w.Kit.Cap().WrapTool(ctx, run, agent.Call{Name: tool.Name, Args: args}, func(ctx context.Context, call agent.Call) (read agent.Result) {
-		read, err = tool.Run(ctx, call.Args)
-		return read
-	})
+	result, err = tool.Run(ctx, args)
+	result.Output = w.Capped(ctx, run, result.Output)
 	return result, err
 }
