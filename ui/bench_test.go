@@ -56,7 +56,7 @@ func BenchmarkStream(b *testing.B) {
 				for b.Loop() {
 					m := transcript(b, 0)
 					if name == "code" {
-						m.tell(agent.TextEvent{Text: "```go\n"})
+						m.story.Tell(agent.TextEvent{Text: "```go\n"})
 					}
 					for range size / len(piece) {
 						m.Update(batch{agent.TextEvent{Text: piece}})

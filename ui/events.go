@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/agent"
@@ -11,11 +12,10 @@ import (
 	"github.com/cairn/cairn/ui/internal/core/conversation"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/calls"
-	"github.com/cairn/cairn/ui/internal/screen/chat"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/plan"
 	"github.com/cairn/cairn/ui/internal/screen/status"
-	"github.com/cairn/cairn/ui/internal/screen/toollog"
+	"github.com/cairn/cairn/ui/internal/screen/story"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
@@ -26,15 +26,15 @@ const tickGap = 125 * time.Millisecond
 
 func (h *host) Show(c *conversation.Conversation) {
 	h.conversation, h.fill = c, 0
-	h.chat, h.log, h.calls = chat.Pane{}, toollog.Pane{}, calls.Tracker{UserCheck: c.Config().Check}
+	h.story = story.Story{Calls: calls.Tracker{UserCheck: c.Config().Check}}
 	h.plan = plan.New(h, c.Record(), c.EditPlan)
-	c.Record().Replay(h.tell)
-	h.chat.EndReply()
-	h.calls.FinishAll()
+	c.Record().Replay(h.story.Tell)
+	h.story.Rest()
+	h.lookForStaleSteps()
 	h.plan.Refresh()
 	h.focusInput()
 	for _, notice := range c.TakeNotices() {
-		h.tell(agent.NoticeEvent{Text: notice})
+		h.story.Tell(agent.NoticeEvent{Text: notice})
 	}
 }
 
@@ -42,7 +42,7 @@ func (h *host) receive(items batch) {
 	for _, item := range items {
 		switch item := item.(type) {
 		case agent.Event:
-			h.tell(item)
+			h.story.Tell(item)
 			h.react(item)
 		case apply:
 			item()
@@ -50,36 +50,7 @@ func (h *host) receive(items batch) {
 	}
 }
 
-// tell adds an event, live or replayed, to the story in the chat and the tool log.
-func (h *host) tell(event agent.Event) {
-	switch e := event.(type) {
-	case agent.UserEvent:
-		h.chat.AddUser(e)
-	case agent.TextEvent:
-		h.chat.AddText(e.Text)
-	case agent.ReasoningEvent:
-		h.chat.AddReasoning(e.Text)
-	case agent.NoticeEvent:
-		h.Notice(theme.Warning, words.Message(e.Text))
-	case protocol.Call:
-		h.showCall(h.calls.Start(e))
-	case agent.ProgressEvent:
-		h.calls.Progress(e)
-	case agent.ResultEvent:
-		if c := h.calls.Finish(e); c != nil {
-			h.chat.FinishCall(c)
-		}
-	case todo.Event:
-		h.calls.Steps = e.Steps
-	}
-}
-
-func (h *host) showCall(c *calls.Call) {
-	h.chat.StartCall(c)
-	h.log.Add(c)
-}
-
-// react does the rest, for an event that is happening now.
+// react does all that an event needs, besides its place in the story.
 func (h *host) react(event agent.Event) {
 	c := h.conversation
 	switch e := event.(type) {
@@ -98,20 +69,20 @@ func (h *host) react(event agent.Event) {
 	case agent.RetryEvent:
 		h.retrying(e)
 	case protocol.Changed:
-		h.calls.Changed(e.Paths)
 		h.plan.CountFiles(e.Step)
+	case protocol.Worker:
+		h.plan.SetWorker(e)
 	case todo.Event:
 		h.plan.Refresh()
 		h.narrowLog()
 	case protocol.JobEnded:
 		output, _ := c.Workspace().JobOutput(e.Job) // its end is news even if its log is gone
-		h.showCall(h.calls.JobEnded(e.Job, output))
+		h.story.Add(h.story.Calls.JobEnded(e.Job, output))
 	case compact.Fill:
 		h.fill = 100 * e.Tokens / max(e.Window, 1)
 	case compact.Event:
 		h.Notice(theme.Muted, words.Say("Compacted from %s to %s tokens. The stored conversation stays whole.", text.Count(e.Before), text.Count(e.After)))
 	case protocol.Done:
-		h.chat.AddDone(e)
 		if c.Mode() == permit.Plan && e.Reason == protocol.Finished && c.CanRunPlan() {
 			h.Notice(theme.Accent, words.Say("The plan is ready. %s runs it and its checks; %s edits it.", keys.Send.Key(), keys.NextPane.Key()))
 		}
@@ -119,7 +90,7 @@ func (h *host) react(event agent.Event) {
 }
 
 func (h *host) retrying(e agent.RetryEvent) {
-	h.chat.DropReply()
+	h.story.Chat.DropReply()
 	if e.Error == "" {
 		return
 	}
@@ -130,7 +101,7 @@ func (h *host) retrying(e agent.RetryEvent) {
 }
 
 func (h *host) busy() {
-	h.calls.UserCheck = h.conversation.Config().Check
+	h.story.Calls.UserCheck = h.conversation.Config().Check
 	if h.work == nil {
 		h.work = &status.Work{Begun: time.Now()}
 		h.tick(h.work)
@@ -141,7 +112,7 @@ func (h *host) busy() {
 func (h *host) tick(w *status.Work) {
 	if h.work == w {
 		widget.Spin()
-		h.calls.Tick()
+		h.story.Calls.Tick()
 		h.plan.List.Redraw()
 		h.After(tickGap, func() { h.tick(w) })
 	}
@@ -149,10 +120,9 @@ func (h *host) tick(w *status.Work) {
 
 func (h *host) ended(e protocol.Idle) {
 	h.work = nil
-	h.chat.EndReply()
-	h.calls.FinishAll()
+	h.story.Rest()
 	h.plan.Refresh()
-	h.findBranch()
+	h.lookAround()
 	if h.away {
 		h.notify(words.Say("finished"))
 	}
@@ -161,10 +131,20 @@ func (h *host) ended(e protocol.Idle) {
 	}
 }
 
-// returned looks at what the user may have changed while they were in another window.
-func (h *host) returned() {
-	h.away = false
+// lookAround finds what may have been changed outside a run: the branch, and the files of verified steps.
+func (h *host) lookAround() {
 	h.findBranch()
+	h.lookForStaleSteps()
+}
+
+func (h *host) lookForStaleSteps() {
+	c := h.conversation
+	if h.work == nil && slices.ContainsFunc(c.Record().Plan().Steps, func(s todo.Step) bool { return s.Verified }) {
+		h.Background(func(ctx context.Context) func() {
+			c.RefreshPlan(ctx)
+			return func() {}
+		})
+	}
 }
 
 func (h *host) findBranch() {

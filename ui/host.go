@@ -49,7 +49,7 @@ type host struct {
 func newHost(c *conversation.Conversation, d device, now func() time.Time) *host {
 	h := &host{conversation: c, device: d, inbox: newInbox(), now: now}
 	h.plan = plan.New(h, c.Record(), c.EditPlan)
-	h.requests = request.Queue{Host: h, Now: now, Waiting: h.calls.SetWaiting}
+	h.requests = request.Queue{Host: h, Now: now, Waiting: h.story.Calls.SetWaiting}
 	h.input = input.Pane{
 		Host:      h,
 		Files:     c.Workspace().Kit.Files,
@@ -75,8 +75,8 @@ func (h *host) runPlan() { command.RunPlan(h, h.plan.ShowsChecks) }
 func (h *host) Conversation() *conversation.Conversation { return h.conversation }
 func (h *host) Open(d dialog.Dialog)                     { h.dialogs.Open(d) }
 func (h *host) Flash(remark string)                      { h.status.Flash = text.Line(widget.Head(remark)) }
-func (h *host) Notice(style text.Style, notice string)   { h.chat.AddNotice(style, notice) }
-func (h *host) LastReply() string                        { return h.chat.LastReply() }
+func (h *host) Notice(style text.Style, notice string)   { h.story.Chat.AddNotice(style, notice) }
+func (h *host) LastReply() string                        { return h.story.Chat.LastReply() }
 func (h *host) DrawStep(s todo.Step, width int) []string { return h.plan.DrawStep(s, width, true) }
 func (h *host) Post(then func())                         { h.inbox.push(apply(then)) }
 func (h *host) Leave(exit command.Exit)                  { h.leaving, h.exit = true, exit }
@@ -157,7 +157,7 @@ func (h *host) Started(err error) bool {
 	if !h.OK(err) {
 		return false
 	}
-	h.chat.List.Follow()
+	h.story.Chat.List.Follow()
 	h.focusInput()
 	h.plan.Refresh()
 	h.busy()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/screen/command"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
@@ -15,15 +16,19 @@ import (
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
-// quitWithin is how soon the key to quit must be pressed again.
-const quitWithin = 2 * time.Second
+const (
+	// quitWithin is how soon the key to quit must be pressed again.
+	quitWithin = 2 * time.Second
+	// After longPause the user may have been elsewhere, which not every terminal reports.
+	longPause = 10 * time.Second
+)
 
 // router takes each key to the pane or the dialog that has the keys.
 type router struct {
 	*host
 	areas *areas
 
-	lastQuit time.Time
+	lastQuit, lastKey time.Time
 	// query is the last search.
 	query string
 	// burst is the letters that a pane has just been given in quick succession, and edits how many
@@ -37,6 +42,10 @@ type router struct {
 
 func (r *router) press(msg tea.KeyMsg) {
 	r.status.Flash = ""
+	if !r.lastKey.IsZero() && r.now().Sub(r.lastKey) > longPause {
+		r.lookAround()
+	}
+	r.lastKey = r.now()
 	if keys.Run(msg, r.anywhereKeys()...) {
 		return
 	}
@@ -125,6 +134,7 @@ func (r *router) anywhereKeys() []keys.Binding {
 	return append(all,
 		keys.NextPane.Does(r.nextPane),
 		keys.OpenLast.Does(r.openLast),
+		keys.Tests.Does(func() { command.Tests(r.host, r.plan.Selected()) }),
 		keys.Review.Does(func() { command.Review(r.host) }))
 }
 
@@ -136,13 +146,46 @@ func (r *router) paneKeys() []keys.Binding {
 	if r.focus != focusPlan {
 		return slices.Concat(r.readingKeys(), shared)
 	}
-	onStep := r.plan.OnStep
-	return slices.Concat([]keys.Binding{
-		keys.Open.As(words.Say("diff"), onStep(func(s todo.Step) { command.ReviewFrom(r.host, s) })),
-		keys.Rewind.As(words.Say("rewind"), onStep(func(s todo.Step) { command.Rewind(r.host, record.Point{Step: s.ID}) })),
-	}, r.plan.Keys(), []keys.Binding{
+	return slices.Concat(r.planKeys(), shared)
+}
+
+// planKeys are the plan's own, and those that lead elsewhere from a step. What matters most for the selected step comes first.
+func (r *router) planKeys() []keys.Binding {
+	onStep := func(do func(command.Screen, todo.Step)) func() {
+		return r.plan.OnStep(func(s todo.Step) { do(r.host, s) })
+	}
+	step := r.plan.Selected()
+	workers := r.plan.Workers(step.ID)
+	onWorker := func(do func(command.Screen, protocol.Worker)) func() {
+		return func() { command.OnWorker(r.host, workers, do) }
+	}
+	lookBack := []keys.Binding{
+		keys.Open.As(words.Say("diff"), onStep(command.ReviewFrom)),
+		keys.Rewind.As(words.Say("rewind"), onStep(func(screen command.Screen, s todo.Step) { command.Rewind(screen, record.Point{Step: s.ID}) })),
+	}
+	start := []keys.Binding{
 		keys.RunPlan.As(words.Say("run"), r.runPlan),
-	}, shared)
+		keys.Delegate.As(words.Say("subagent"), onStep(command.Delegate)),
+		keys.Attempts.As(words.Say("attempts"), onStep(command.Attempts)),
+	}
+	follow := []keys.Binding{
+		keys.Watch.As(words.Say("watch"), onWorker(command.Watch)),
+		keys.Steer.As(words.Say("message"), onWorker(command.Steer)),
+		keys.StopWorker.As(words.Say("stop"), onWorker(command.Stop)),
+	}
+	var read []keys.Binding
+	if len(workers) > 0 {
+		read = follow[:1]
+	}
+	switch {
+	case step.Delegated:
+		return slices.Concat(follow, r.plan.Keys(), lookBack, start)
+	case step.Open():
+		return slices.Concat(start, r.plan.Keys(), lookBack, read)
+	case step.ID == 0:
+		return r.plan.Keys()
+	}
+	return slices.Concat(lookBack, read, r.plan.Keys(), start)
 }
 
 // hints names the keys that matter most just now.
@@ -159,7 +202,7 @@ func (r *router) hints() []keys.Binding {
 		return []keys.Binding{stop, keys.Send.As(words.Say("steer"), nil)}
 	}
 	idle := []keys.Binding{keys.NextPane.As(words.Say("panes"), nil), keys.NextMode.As(words.Say("mode"), nil)}
-	if r.calls.Last() != nil {
+	if r.story.Calls.Last() != nil {
 		idle = append(idle, keys.OpenLast.As(words.Say("last call"), nil))
 	}
 	return idle

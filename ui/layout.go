@@ -79,6 +79,8 @@ func (l *layout) facts() status.Facts {
 	cfg := c.Config()
 	facts := status.Facts{Mode: c.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
 		Messages: c.Steering(), Usage: c.Record().Total(), Fill: l.fill}
+	top := l.dialogs.Top()
+	facts.Hidden = top != nil && !l.requests.Empty() && !l.requests.Opened(top)
 	for _, job := range c.Workspace().Kit.Jobs() {
 		if job.Running {
 			facts.Jobs++
@@ -145,7 +147,7 @@ func (l *layout) body(height int) []string {
 	left := l.width - side - 1
 	// The chat tells of the calls too, so the plan may leave the tool log little.
 	logRows := min(max(height/5, 2), 8)
-	planRows := 1 + max(l.plan.List.Height(side, height-logRows-1), 1)
+	planRows := 1 + max(l.plan.Height(side, height-logRows-1), 1)
 	if l.focus == focusLog {
 		planRows = min(planRows, height/2)
 	}
@@ -176,10 +178,10 @@ func (l *layout) pane(which focus, width, height int) []string {
 	case focusPlan:
 		title, aside, lines = words.Say("Plan"), l.plan.Progress(width), l.plan.View(width, height-1)
 	case focusLog:
-		title, lines = l.log.Title(), l.log.View(width, height-1, focused)
+		title, lines = l.story.Log.Title(), l.story.Log.View(width, height-1, focused)
 	default:
-		title, lines = words.Say("Chat"), l.chat.List.View(width, height-1, focused)
-		if len(l.chat.List.Entries) == 0 {
+		title, lines = words.Say("Chat"), l.story.Chat.List.View(width, height-1, focused)
+		if len(l.story.Chat.List.Entries) == 0 {
 			lines = l.welcomeView(width)
 		}
 	}

@@ -1,14 +1,12 @@
 package ui
 
 import (
-	"github.com/cairn/cairn/ui/internal/screen/calls"
-	"github.com/cairn/cairn/ui/internal/screen/chat"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/input"
 	"github.com/cairn/cairn/ui/internal/screen/plan"
 	"github.com/cairn/cairn/ui/internal/screen/request"
 	"github.com/cairn/cairn/ui/internal/screen/status"
-	"github.com/cairn/cairn/ui/internal/screen/toollog"
+	"github.com/cairn/cairn/ui/internal/screen/story"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 )
 
@@ -26,10 +24,8 @@ const (
 
 // panes is all that is on the screen, and which part has the keys.
 type panes struct {
-	chat     chat.Pane
+	story    story.Story
 	plan     *plan.Pane
-	log      toollog.Pane
-	calls    calls.Tracker
 	input    input.Pane
 	requests request.Queue
 	dialogs  dialog.Stack
@@ -55,9 +51,9 @@ func (p *panes) setFocus(to focus) {
 // narrowLog shows only the calls of the step that is selected, while the plan has the keys.
 func (p *panes) narrowLog() {
 	if p.focus == focusPlan {
-		p.log.Narrow(p.plan.Selected().ID)
+		p.story.Log.Narrow(p.plan.Selected().ID)
 	} else {
-		p.log.Narrow(0)
+		p.story.Log.Narrow(0)
 	}
 }
 
@@ -66,7 +62,7 @@ func (p *panes) list(pane focus) *widget.List {
 	case focusPlan:
 		return &p.plan.List
 	case focusLog:
-		return p.log.List()
+		return p.story.Log.List()
 	}
-	return &p.chat.List
+	return &p.story.Chat.List
 }

@@ -41,7 +41,7 @@ func (r *router) readingKeys() []keys.Binding {
 
 func (r *router) openEntry(e *widget.Entry) {
 	if call, isCall := e.Item.(*calls.Call); isCall {
-		r.Open(r.calls.Viewer(call, r.Copy))
+		r.Open(r.story.Calls.Viewer(call, r.Copy))
 		return
 	}
 	content, isSummary := e.Item.(widget.Content)
@@ -52,8 +52,8 @@ func (r *router) openEntry(e *widget.Entry) {
 }
 
 func (r *router) openLast() {
-	if call := r.calls.Last(); call != nil {
-		r.Open(r.calls.Viewer(call, r.Copy))
+	if call := r.story.Calls.Last(); call != nil {
+		r.Open(r.story.Calls.Viewer(call, r.Copy))
 	} else {
 		r.Flash(words.Say("No calls yet."))
 	}

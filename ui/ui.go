@@ -107,7 +107,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case term.Background:
 		theme.SetBackground(msg.Color)
 	case tea.FocusMsg:
-		m.returned()
+		m.away = false
+		m.lookAround()
 	case tea.BlurMsg:
 		m.away = true
 	case batch:

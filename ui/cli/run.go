@@ -140,10 +140,14 @@ func tourCommand() *cobra.Command {
 }
 
 func runTour() error {
-	t, err := tour.Start()
+	screen := screenSettings()
+	if err := prepareScreen(screen); err != nil {
+		return err
+	}
+	t, err := tour.Start(screen)
 	if err != nil {
 		return err
 	}
-	_, _, err = new(flags).runScreen(t.Config, tour.Prompt)
+	_, _, err = new(flags).runScreen(t.Config, tour.Prompt())
 	return errors.Join(err, t.Close())
 }

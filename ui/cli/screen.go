@@ -18,3 +18,9 @@ func prepareScreen(settings config.Screen) error {
 	}
 	return nil
 }
+
+// screenSettings are for the tour and for --help, which must work whatever is wrong with the config.
+func screenSettings() config.Screen {
+	cfg, _ := new(flags).load() // the command that needs it reports the error
+	return cfg.Screen
+}

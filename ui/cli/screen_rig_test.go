@@ -22,6 +22,8 @@ const (
 	enter, tab, esc, shiftTab = "\r", "\t", "\x1b", "\x1b[Z"
 	up, down, right, pageUp   = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[5~"
 	ctrlC, ctrlD, ctrlG       = "\x03", "\x04", "\x07"
+	ctrlL, ctrlR, ctrlT       = "\x0c", "\x12", "\x14"
+	ctrlV, ctrlX, left        = "\x16", "\x18", "\x1b[D"
 	ctrlU, ctrlZ              = "\x15", "\x1a"
 	// What the screen shows when it is idle, and when an approval has the keys.
 	idle, asking = "tab panes", "y yes"

@@ -28,7 +28,11 @@ func (c *Conversation) Delegate(attempts int, steps ...int) error {
 		for _, step := range steps {
 			handed.start(step, attempts)
 		}
-		return errors.Join(handed.collect(), ctx.Err())
+		var err error
+		for c.crew.stayOpenFor(handed) {
+			err = errors.Join(err, handed.collect())
+		}
+		return errors.Join(err, ctx.Err())
 	})
 }
 
@@ -72,6 +76,19 @@ func (c *crew) openTo(handOut func(step, attempts int)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.handOut = handOut
+}
+
+// stayOpenFor lets the user hand out more steps for as long as some have not been collected, and reports whether any are.
+func (c *crew) stayOpenFor(h *handedOut) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c.handOut = nil
+	if len(h.results) > 0 {
+		c.handOut = h.start
+	}
+	return c.handOut != nil
 }
 
 // terms are how the user has handed a step out.

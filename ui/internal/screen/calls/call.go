@@ -42,7 +42,7 @@ var kinds = map[string]Kind{
 // Args are the arguments that say what a call is about.
 type Args struct {
 	Command, Pattern, Path, URL, Prompt, Question, Status, Note string
-	ID                                                          int
+	ID, Step                                                    int
 	Todos                                                       []struct{}
 }
 
@@ -58,6 +58,8 @@ type Call struct {
 	CheckOf int
 	// Again is set on the check of a step that was already completed.
 	Again bool
+	// InCopy means that a subagent made it in a copy of the project.
+	InCopy bool
 	// Changed has the files that a command changed.
 	Changed []string
 	// Waiting is set while the user is being asked about it.
@@ -135,6 +137,8 @@ func (c *Call) Subject() string {
 		return words.Say("step %d", a.ID)
 	case c.Kind == Plan:
 		return words.Count(len(a.Todos), "%d step", "%d steps")
+	case c.Kind == Subagent && a.Step != 0:
+		return words.Say("step %d", a.Step)
 	case c.Result == nil || c.Result.Title == "" || c.Result.Title == c.Name || c.Kind == Question:
 	case a.Command == "" || c.Result.Metadata["edited"] == true:
 		return text.Line(widget.Head(c.Result.Title))

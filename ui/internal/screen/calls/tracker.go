@@ -20,6 +20,8 @@ type Tracker struct {
 
 	all     []*Call
 	running map[string]*Call
+	// attempts are those at the whole prompt that are working. Meanwhile every call is theirs.
+	attempts []protocol.WorkerID
 }
 
 // Start begins a call.
@@ -30,6 +32,7 @@ func (t *Tracker) Start(e protocol.Call) *Call {
 		maker.Made++
 		maker.redraw()
 	}
+	c.InCopy = len(t.attempts) > 0 || c.Maker != nil && c.Maker.About.Step != 0
 	t.recogniseCheck(c)
 	if t.running == nil {
 		t.running = map[string]*Call{}
@@ -55,11 +58,21 @@ func (t *Tracker) recogniseCheck(c *Call) {
 	switch {
 	case c.Maker != nil && c.Maker.Kind == Plan && cmp.Or(c.Maker.About.ID, step.ID) != 0:
 		c.Kind, c.CheckOf = Check, cmp.Or(c.Maker.About.ID, step.ID)
+	case c.InCopy && step.ID != 0:
+		c.Kind, c.CheckOf = Check, step.ID
 	case c.Maker != nil:
 	case c.About.Command == t.UserCheck:
 		c.Kind = Check
 	case step.Status == todo.Completed:
 		c.Kind, c.CheckOf, c.Again = Check, step.ID, true
+	}
+}
+
+// Worker takes the latest news of a subagent.
+func (t *Tracker) Worker(w protocol.Worker) {
+	t.attempts = slices.DeleteFunc(t.attempts, func(id protocol.WorkerID) bool { return id == w.ID })
+	if w.Step == 0 && w.Active() {
+		t.attempts = append(t.attempts, w.ID)
 	}
 }
 
@@ -82,11 +95,21 @@ func (t *Tracker) SetWaiting(id string, waiting bool) {
 	}
 }
 
-// Changed gives the files that were just changed to the command that did it.
-func (t *Tracker) Changed(paths []string) {
-	if c := t.Last(); c != nil && c.Kind != Edit {
-		c.Changed = paths
-		c.redraw()
+// Changed gives the files that were just changed to the command that did it, or to the subagent whose work was merged.
+func (t *Tracker) Changed(e protocol.Changed) {
+	var latest *Call
+	for _, c := range t.running {
+		if c.Kind == Subagent && c.About.Step == e.Step && e.Step != 0 && c.Changed == nil {
+			latest = c
+			break
+		}
+		if !c.InCopy && (latest == nil || c.index > latest.index) {
+			latest = c
+		}
+	}
+	if latest != nil {
+		latest.Changed = e.Paths
+		latest.redraw()
 	}
 }
 

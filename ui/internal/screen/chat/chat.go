@@ -90,6 +90,10 @@ func told(e agent.UserEvent) string {
 		return words.Say("Sent the model back, since its answer does not fit the schema")
 	case "hook":
 		return words.Say("Passed on what a hook said")
+	case "review":
+		return words.Say("Told the model what you changed in the review")
+	case "task":
+		return words.Say("Told the model how the subagents did")
 	case protocol.JobNews:
 		return words.Say("Told the model that a job has ended")
 	case "plan":

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -34,10 +33,10 @@ func bySubagent(c *calls.Call) bool {
 	return c.Maker != nil && (c.Maker.Kind == calls.Subagent || bySubagent(c.Maker))
 }
 
-// StartCall shows a call in its place. What a subagent does is left to the tool log, except for its edits.
+// StartCall shows a call in its place. What a subagent does is left to the tool log, except for its edits in the project.
 func (p *Pane) StartCall(c *calls.Call) {
 	switch {
-	case bySubagent(c):
+	case bySubagent(c) || c.InCopy:
 	case c.Kind == calls.Plan:
 		p.EndReply()
 	case c.Kind == calls.Read || c.Kind == calls.Search || c.Again:
@@ -51,7 +50,7 @@ func (p *Pane) StartCall(c *calls.Call) {
 func (p *Pane) FinishCall(c *calls.Call) {
 	// The sidebar shows which step is in progress, and a check speaks for its step.
 	changesPlan := c.Kind == calls.Plan && c.Made == 0 && (c.Failed() || c.About.Status != "in_progress")
-	if changesPlan || bySubagent(c) && c.Patch() != "" {
+	if !c.InCopy && (changesPlan || bySubagent(c) && c.Patch() != "") {
 		p.addCall(c)
 	}
 }
@@ -141,7 +140,7 @@ func detail(c *calls.Call, width int) []string {
 	case c.Kind == calls.Question && c.Result != nil:
 		return widget.Excerpt(text.Hang(theme.Accent.On("❯ "), "  ", text.Plain.Wrap(width-2, text.Line(words.Message(widget.Head(c.Output()))))), reasonLines)
 	case c.Kind == calls.Subagent && c.Result == nil && c.Latest != nil:
-		return []string{theme.Muted.On(text.Fit(fmt.Sprintf("%d · %s %s", c.Made, c.Latest.Tool(), c.Latest.Subject()), width))}
+		return []string{theme.Muted.On(text.Fit(c.Latest.Tool()+" "+c.Latest.Subject(), width))}
 	case c.Kind == calls.Subagent || c.Kind == calls.Other:
 		first, _, _ := strings.Cut(strings.TrimSpace(widget.Head(c.Output())), "\n")
 		if first != "" {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/guide"
 	"github.com/cairn/cairn/ui/internal/screen"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -70,6 +71,8 @@ func all(s Screen) []command {
 		{"diff", words.Say("what changed: [STEP or pN]"), diffOf},
 		{"rewind", words.Say("go back to before a step or a prompt: [STEP, pN or undo]"), rewindTo},
 		{"check", words.Say("your own test of the whole task: [COMMAND or off]"), setCheck},
+		{"recheck", words.Say("run the checks again, and work out the proofs"), plain(recheck)},
+		{"subagents", words.Say("read, steer or stop a subagent"), plain(showWorkers)},
 		{"plans", words.Say("this conversation's earlier plans"), plain(showPlans)},
 		{"permissions", words.Say("list and remove rules"), plain(showRules)},
 		{"mcp", words.Say("MCP servers and their tools"), plain(showServers)},
@@ -79,15 +82,20 @@ func all(s Screen) []command {
 		{"init", words.Say("write an AGENTS.md for this project"), func(s Screen, _ string) { s.Send(initPrompt) }},
 		{"quit", words.Say("leave"), func(s Screen, _ string) { s.Leave(Quit) }},
 	}
-	// Many people have a /review of their own, so that one gives way. Its key still opens cairn's.
-	var others []command
-	for _, p := range s.Conversation().Workspace().Guide.Prompts() {
-		others = append(others, command{p.Name, p.Description, func(s Screen, argument string) { s.Send("/" + p.Name + " " + argument) }})
+	// Many people have a /review or a /commit of their own, so those two give way, and are then /cairn:review and /cairn:commit.
+	prompts := s.Conversation().Workspace().Guide.Prompts()
+	for _, c := range []command{
+		{"review", words.Say("walk through the steps: take back a change, or comment on a line"), plain(Review)},
+		{"commit", words.Say("make a git commit for each completed step"), plain(previewCommits)},
+	} {
+		if slices.ContainsFunc(prompts, func(p guide.Prompt) bool { return p.Name == c.name }) {
+			c.name = "cairn:" + c.name
+		}
+		commands = append(commands, c)
 	}
-	others = append(others, command{"review", words.Say("walk through the steps: take back a change, or comment on a line"), plain(Review)})
-	for _, other := range others {
-		if !slices.ContainsFunc(commands, func(c command) bool { return c.name == other.name }) {
-			commands = append(commands, other)
+	for _, p := range prompts {
+		if !slices.ContainsFunc(commands, func(c command) bool { return c.name == p.Name }) {
+			commands = append(commands, command{p.Name, p.Description, func(s Screen, argument string) { s.Send("/" + p.Name + " " + argument) }})
 		}
 	}
 	return commands

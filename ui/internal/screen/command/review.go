@@ -3,12 +3,12 @@ package command
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/screen/review"
+	"github.com/cairn/cairn/ui/internal/view/diff"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
@@ -49,8 +49,8 @@ func openReview(s Screen, title string, sections []review.Section, first int) {
 
 func changesOf(s Screen, name string, point record.Point) review.Section {
 	r := s.Conversation().Record()
-	return review.Section{Name: name, Load: func(context.Context) (changes review.Changes, err error) {
-		changes.Step = stepOf(r, point.Step)
+	return review.Section{Name: name, TakeBack: takeBack(s, point), Load: func(context.Context) (changes review.Changes, err error) {
+		changes.Step = r.Plan().Step(point.Step)
 		if leftOut := r.LeftOut(point); len(leftOut) > 0 {
 			changes.Warning = words.Say("Left out of the snapshots:") + " " + strings.Join(leftOut, "; ")
 		}
@@ -61,13 +61,30 @@ func changesOf(s Screen, name string, point record.Point) review.Section {
 	}}
 }
 
-// stepOf returns a step of the plan. Its ID is 0 if there is none.
-func stepOf(r *record.Record, id int) todo.Step {
-	steps := r.Plan().Steps
-	if i := slices.IndexFunc(steps, func(s todo.Step) bool { return s.ID == id }); i >= 0 {
-		return steps[i]
+func takeBack(s Screen, point record.Point) func(string, *diff.Hunk, func(review.Undo)) {
+	c := s.Conversation()
+	revise := func(v record.Reversal, done func()) {
+		s.Started(c.Revise(v, func(err error) {
+			s.Post(func() {
+				if s.OK(err) {
+					done()
+				}
+			})
+		}))
 	}
-	return todo.Step{}
+	return func(path string, shown *diff.Hunk, done func(review.Undo)) {
+		hunk := record.Hunk{Point: point, Path: path, Above: shown.Above}
+		hunk.Old, hunk.New = shown.Texts()
+		s.Background(func(context.Context) func() {
+			v, err := c.Record().Reverse(hunk)
+			undo := func(undone func()) { revise(v.Opposite(), undone) }
+			return func() {
+				if s.OK(err) {
+					revise(v, func() { done(undo) })
+				}
+			}
+		})
+	}
 }
 
 func pointName(p record.Point) string {

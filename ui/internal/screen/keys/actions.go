@@ -33,7 +33,7 @@ var Groups = []Group{
 		LineStart, LineEnd, DeleteBack, DeleteForward, DeleteWord, DeleteRest}},
 	{words.Later("Approvals"), []*Action{Yes, Always, No, EditFirst, AllChecks, Earlier, Later, Confirm}},
 	{words.Later("Panes and lists"), []*Action{Down, Up, First, Last, Open, Copy, Search, NextMatch, PreviousMatch, Zoom, Help, Close, Remove}},
-	{words.Later("Plan"), []*Action{AddStep, EditStep, SetCheck, DeleteStep, MoveDown, MoveUp, Undo, Rewind, RunPlan, StepTests,
+	{words.Later("Plan"), []*Action{AddStep, EditStep, SetCheck, DeleteStep, MoveDown, MoveUp, Undo, Rewind, RunPlan,
 		Delegate, Attempts, Watch, Steer, StopWorker}},
 	{words.Later("Review"), []*Action{NextHunk, PreviousHunk, NextFile, PreviousFile, TakeBack, Comment, SendComments, AcceptTests}},
 	{words.Later("Rewind"), []*Action{FilesOnly, ChatOnly, Force, ForceFiles}},
@@ -84,7 +84,7 @@ var (
 	AllChecks = define("all_checks", inRequest, "+", words.Later("allow all the checks of the plan"))
 	Earlier   = define("earlier", inRequest|inViewer|inReview, "left", words.Later("the choice, call or step before"))
 	Later     = define("later", inRequest|inViewer|inReview, "right", words.Later("the choice, call or step after"))
-	Confirm   = define("confirm", inRequest|inPicker|inViewer, "enter", words.Later("take the marked choice"))
+	Confirm   = define("confirm", inRequest|inPicker|inViewer|inReview, "enter", words.Later("take the marked choice"))
 )
 
 // The actions of panes and lists.
@@ -115,7 +115,6 @@ var (
 	Undo       = define("undo", inPlan|inReview, "u", words.Later("undo your last edit"))
 	Rewind     = define("rewind", inPlan, "r", words.Later("rewind to before it"))
 	RunPlan    = define("run_plan", inPlan, "x", words.Later("run the plan"))
-	StepTests  = define("step_tests", inPlan, "t", words.Later("the tests that it changed"))
 	Delegate   = define("delegate", inPlan, ">", words.Later("hand it to a subagent"))
 	Attempts   = define("attempts", inPlan, "*", words.Later("try it several times at once"))
 	Watch      = define("watch", inPlan, "w", words.Later("read its subagent's conversation"))
@@ -130,7 +129,7 @@ var (
 	NextFile     = define("next_file", inReview, "]", words.Later("next file"))
 	PreviousFile = define("previous_file", inReview, "[", words.Later("previous file"))
 	TakeBack     = define("take_back", inReview, "x", words.Later("take this change back"))
-	Comment      = define("comment", inReview, "c enter", words.Later("comment on this line"))
+	Comment      = define("comment", inReview, "c", words.Later("comment on this line"))
 	SendComments = define("send_comments", inReview, "s", words.Later("send the comments to the model"))
 	AcceptTests  = define("accept_tests", inReview, "a", words.Later("accept the changed tests"))
 )

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/screen"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
@@ -41,6 +42,7 @@ type Pane struct {
 	focused bool
 	// changes has what to say of each step's files, which are counted in the background.
 	changes map[int]string
+	workers map[int][]protocol.Worker
 	undo    []func(*todo.Plan) error
 	// shown is what the list was last scrolled for.
 	shown         struct{ selected, height int }
@@ -49,7 +51,7 @@ type Pane struct {
 
 // New returns the pane for a record. edit makes a change as the user.
 func New(host screen.Host, r Record, edit func(change func(*todo.Plan) error) error) *Pane {
-	p := &Pane{host: host, record: r, edit: edit, changes: map[int]string{}}
+	p := &Pane{host: host, record: r, edit: edit, changes: map[int]string{}, workers: map[int][]protocol.Worker{}}
 	p.List.Still = true
 	return p
 }
@@ -150,11 +152,24 @@ func (p *Pane) ShowsChecks(steps []todo.Step) bool {
 	})
 }
 
+// Height returns the rows that it would fill, up to most.
+func (p *Pane) Height(width, most int) int {
+	return min(len(p.workers[0])+p.List.Height(width, most), most)
+}
+
 // Hide says that the pane is not on the screen.
 func (p *Pane) Hide() { p.height = 0 }
 
 // View returns at most height rows. Without the keys, it shows the first step that is open.
 func (p *Pane) View(width, height int) []string {
+	attempts := p.attemptLines(width)
+	if len(attempts) > 0 && (len(p.steps) == 0 || len(attempts) >= height) {
+		return attempts[:min(len(attempts), height)]
+	}
+	return append(p.stepsView(width, height-len(attempts)), attempts...)
+}
+
+func (p *Pane) stepsView(width, height int) []string {
 	p.width, p.height = width, height
 	if len(p.steps) == 0 {
 		hint := words.Say("No plan yet.")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/view/report"
@@ -43,10 +44,11 @@ func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
 	}
 	lines := part(contentStyle, text.Line(s.Content), width-len(id)-1, 2)
 	lines[0] = text.Spread(lines[0], theme.Muted.On(id), width)
-	if s.Status != todo.Pending {
+	if s.Status != todo.Pending || s.Delegated {
 		lines = append(lines, p.facts(s, width, whole)...)
 	}
-	if s.Check != "" {
+	lines = append(lines, p.workerLines(s, width, whole)...)
+	if s.Check != "" && (whole || !s.Delegated) {
 		lines = append(lines, part(theme.Muted, checkLine(s), width, 1)...)
 	}
 	if was := cmp.Or(s.Replaced, s.Earlier); was != "" {
@@ -85,11 +87,16 @@ func (p *Pane) facts(s todo.Step, width int, whole bool) []string {
 		facts += " " + theme.Muted.On(words.Say("no change"))
 	}
 	work := p.record.Work(s.ID)
+	for _, w := range p.workers[s.ID] {
+		if w.State == protocol.WorkerWorking { // the record has its time only once it has ended
+			work.Took = max(work.Took, took(w))
+		}
+	}
 	var cost, more []string
 	if failures := report.FailedFirst(s); failures != "" {
 		more = append(more, failures)
 	}
-	if tokens := work.Input + work.Output; tokens > 0 && width >= roomForTokens {
+	if tokens := work.Input + work.Output; tokens > 0 && (width >= roomForTokens || s.Delegated) {
 		cost = append(cost, text.Count(tokens))
 	} else if tokens > 0 && whole {
 		more = append(more, words.Say("%s tokens", text.Count(tokens)))

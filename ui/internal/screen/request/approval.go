@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/diff"
 	"github.com/cairn/cairn/ui/internal/view/markdown"
+	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -25,6 +26,7 @@ type Approver interface {
 	SetMode(permit.Mode) error
 	UnapprovedChecks() []todo.Step
 	ApproveChecks([]todo.Step)
+	Workers() []protocol.Worker
 }
 
 // approval asks whether a call may run.
@@ -41,7 +43,7 @@ type approval struct {
 // AddApproval asks whether a call may run. saveRules stores the rules that the user chooses to allow.
 func (q *Queue) AddApproval(e protocol.Approval, approver Approver, saveRules func([]string) error) {
 	a := &approval{Approval: e, queue: q, approver: approver, saveRules: saveRules}
-	a.id, a.callID, a.title = e.ID, e.CallID, title(e)
+	a.id, a.callID, a.title = e.ID, e.CallID, title(e, approver.Workers())
 	if checks := approver.UnapprovedChecks(); e.CheckOf != 0 && e.Routine {
 		a.checks = slices.DeleteFunc(checks, func(s todo.Step) bool { return s.Status == todo.Completed && s.ID != e.CheckOf })
 	}
@@ -68,22 +70,26 @@ func (q *Queue) AddApproval(e protocol.Approval, approver Approver, saveRules fu
 	q.add(&a.request)
 }
 
-func title(e protocol.Approval) string {
-	var title string
+// title asks the question, and says which step or subagent it comes from.
+func title(e protocol.Approval, workers []protocol.Worker) string {
+	var question string
 	switch {
 	case e.Command == "":
-		title = words.Say("Allow %s?", strings.TrimSpace(e.Tool+" "+e.Path))
+		question = words.Say("Allow %s?", strings.TrimSpace(e.Tool+" "+e.Path))
 	case e.CheckOf != 0:
-		return words.Say("Run the check of step %d?", e.CheckOf)
+		question = words.Say("Run the check of step %d?", e.CheckOf)
 	case e.Path != "":
-		title = words.Say("Run this command in %s?", e.Path)
+		question = words.Say("Run this command in %s?", e.Path)
 	default:
-		title = words.Say("Run this command?")
+		question = words.Say("Run this command?")
 	}
-	if e.Step != 0 {
-		title = words.Say("Step %d: %s", e.Step, title)
+	if i := slices.IndexFunc(workers, func(w protocol.Worker) bool { return w.ID == e.Worker }); i >= 0 {
+		return report.WorkerName(workers[i]) + ": " + question
 	}
-	return title
+	if e.Step != 0 && e.CheckOf == 0 {
+		return words.Say("Step %d: %s", e.Step, question)
+	}
+	return question
 }
 
 func (a *approval) content() widget.Content {
@@ -106,8 +112,9 @@ func (a *approval) content() widget.Content {
 
 // remarks has the path, if the title may not show all of it, and the reason, if it tells something new.
 func (a *approval) remarks(width int) []*widget.Entry {
+	const roomForRemark = 32
 	var parts []widget.Content
-	if a.Path != "" && (text.Width(a.title) > width/2 || text.Line(a.Path) != a.Path) {
+	if a.Path != "" && (text.Width(a.title) > width-roomForRemark || text.Line(a.Path) != a.Path) {
 		parts = append(parts, widget.Text(theme.Strong, text.Squeeze(text.Clean(a.Path))))
 	}
 	if !a.Routine && a.Why != "" {

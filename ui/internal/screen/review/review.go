@@ -5,6 +5,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -26,8 +27,8 @@ type Changes struct {
 	Patch string
 	// Step is the step as it now stands, if the section is about one.
 	Step todo.Step
-	// Warning is shown above the diff.
-	Warning string
+	// Message and Warning are shown above the diff.
+	Message, Warning string
 }
 
 // Section is one page of a review.
@@ -37,16 +38,22 @@ type Section struct {
 	// Load runs on another goroutine, whenever the section is turned to.
 	Load func(context.Context) (Changes, error)
 	// TakeBack, if set, takes a hunk out of its file, and calls done with the way to put it back.
-	TakeBack func(path string, hunk *diff.Hunk, done func(undo func(done func())))
+	TakeBack func(path string, hunk *diff.Hunk, done func(Undo))
 	// Accept, if set, accepts the changed tests that the section shows.
 	Accept func() error
 }
 
-// Dialog is a review. Set Send and Keep before it is opened.
+// Undo puts a hunk back, and calls done if it could.
+type Undo func(done func())
+
+// Dialog is a review.
 type Dialog struct {
 	dialog.Base
 	// Send gives the comments to the model. Keep gets those that are left when the dialog closes.
+	// Without them there are no comments.
 	Send, Keep func(comments string)
+	// Keys come before its own.
+	Keys []keys.Binding
 
 	host     screen.Host
 	title    string
@@ -57,7 +64,7 @@ type Dialog struct {
 	files    []*diff.File
 	page     widget.Page
 	comments []comment
-	undo     []func(done func())
+	undo     []Undo
 	// doomed is the hunk that the next key takes back, if it is that key again.
 	doomed *diff.Hunk
 	hints  keys.Hints
@@ -103,8 +110,12 @@ func (d *Dialog) content(width int) []*widget.Entry {
 	if step := d.changes.Step; step.ID != 0 {
 		parts = append(parts, widget.Drawn(func(width int) []string { return append(report.Step(step, width), "") }))
 	}
+	if d.changes.Message != "" {
+		subject, rest, _ := strings.Cut(text.Prose(d.changes.Message), "\n")
+		parts = append(parts, widget.Text(theme.Strong, subject), widget.Text(theme.Muted, rest))
+	}
 	if d.changes.Warning != "" {
-		parts = append(parts, widget.Text(theme.Warning, text.Prose(d.changes.Warning)))
+		parts = append(parts, widget.Text(theme.Warning, text.Prose(d.changes.Warning)), widget.Blank())
 	} else if len(d.files) == 0 {
 		parts = append(parts, widget.Text(theme.Muted, words.Say("No file was changed.")))
 	}
@@ -156,7 +167,7 @@ func startsFile(row, _ *diff.Row) bool { return row.Hunk == nil }
 
 func (d *Dialog) bindings() []keys.Binding {
 	section := d.sections[d.current]
-	var all []keys.Binding
+	all := slices.Clone(d.Keys)
 	if section.Accept != nil {
 		all = append(all, keys.AcceptTests.As(words.Say("accept"), d.accept))
 	}
@@ -166,7 +177,10 @@ func (d *Dialog) bindings() []keys.Binding {
 	if len(d.sections) > 1 {
 		all = append(all, keys.Later.As(words.Say("next step"), func() { d.turnTo(d.current + 1) }), keys.Earlier.Does(func() { d.turnTo(d.current - 1) }))
 	}
-	all = append(all, keys.NextHunk.As(words.Say("next change"), func() { d.seek(1, startsChange) }), keys.Comment.As(words.Say("comment"), d.comment))
+	all = append(all, keys.NextHunk.As(words.Say("next change"), func() { d.seek(1, startsChange) }))
+	if d.Send != nil {
+		all = append(all, keys.Comment.As(words.Say("comment"), d.comment), keys.Confirm.Does(d.comment))
+	}
 	if section.TakeBack != nil {
 		all = append(all, keys.TakeBack.As(words.Say("take back"), d.takeBack))
 	}
@@ -203,7 +217,7 @@ func (d *Dialog) accept() {
 	if len(d.sections) == 1 {
 		d.Dismiss()
 	} else {
-		d.load()
+		d.turnTo(min(d.current+1, len(d.sections)-1))
 	}
 }
 
@@ -219,7 +233,7 @@ func (d *Dialog) takeBack() {
 		d.host.Flash(words.Say("Press %s again to take back the changes in lines %d-%d of %s.", keys.TakeBack.Key(), first, last, row.File.Path))
 	default:
 		d.doomed = nil
-		d.sections[d.current].TakeBack(row.File.Path, row.Hunk, func(undo func(done func())) {
+		d.sections[d.current].TakeBack(row.File.Path, row.Hunk, func(undo Undo) {
 			d.undo = append(d.undo, undo)
 			d.host.Flash(words.Say("Taken back. %s undoes that.", keys.Undo.Key()))
 			d.load()

@@ -21,7 +21,9 @@ type Facts struct {
 	Branch, Check string
 	// Jobs counts the background commands that are running, and Messages those that wait for the next round.
 	Jobs, Messages int
-	Usage          agent.Usage
+	// Hidden means that a request waits behind a dialog.
+	Hidden bool
+	Usage  agent.Usage
 	// Fill is how much of the window the last request took, in percent.
 	Fill int
 }
@@ -79,6 +81,7 @@ func (f Facts) parts(width int) (parts []part) {
 	add(f.Jobs > 0, 9, false, theme.Warning.On(words.Count(f.Jobs, "%d job", "%d jobs")))
 	add(f.Check != "", 8, false, theme.Muted.On(words.Say("check: %s", short(f.Check))))
 	add(f.Messages > 0, 10, false, theme.Warning.On(words.Count(f.Messages, "%d message waits", "%d messages wait")))
+	add(f.Hidden, 11, false, (theme.Strong + theme.Warning).On(words.Say("Waiting for you")))
 	add(u.Input > 0, 3, true, words.Say("%s tokens", text.Count(u.Input+u.Output)))
 	add(u.Cached > 0, 1, true, words.Say("%d%% cached", 100*u.Cached/max(u.Input, 1)))
 	add(u.Cost > 0, 5, true, text.Money(u.Cost))

@@ -50,8 +50,8 @@ func TestADiffHasNumbersAndNoHeaders(t *testing.T) {
 	if got := strings.Join(draw(twoFiles, 32), "\n"); got != want {
 		t.Errorf("got\n%s", got)
 	}
-	if hunk := Parse(twoFiles)[0].Hunks[1].Patch; hunk != "@@ -20 +20,2 @@\n last\n+more\n\\ No newline at end of file\n" {
-		t.Errorf("got %q", hunk)
+	if before, after := Parse(twoFiles)[0].Hunks[1].Texts(); before != "last\n" || after != "last\nmore" {
+		t.Errorf("got %q and %q", before, after)
 	}
 }
 

@@ -3,6 +3,7 @@
 package diff
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strconv"
@@ -26,8 +27,10 @@ type File struct {
 // Hunk is changed lines that are close together, with the lines around them.
 type Hunk struct {
 	Lines []Line
-	// Patch is the hunk as the diff has it, from its @@ line on.
-	Patch string
+	// Above is how many lines come before it, after the change.
+	Above int
+	// patch is the hunk as the diff has it, from its @@ line on.
+	patch string
 }
 
 // The kinds of line. A remark is about the line before it.
@@ -56,6 +59,25 @@ func (h *Hunk) Span() (first, last int) {
 		first, last = cmp.Or(first, line.Number()), max(last, line.Number())
 	}
 	return first, last
+}
+
+// Texts returns the hunk's lines before and after the change, byte for byte.
+func (h *Hunk) Texts() (before, after string) {
+	var old, current bytes.Buffer
+	var last []*bytes.Buffer
+	for line := range strings.Lines(h.patch) {
+		if line[0] == remark { // the line before has no line end
+			for _, side := range last {
+				side.Truncate(side.Len() - 1)
+			}
+			continue
+		}
+		last = map[byte][]*bytes.Buffer{Kept: {&old, &current}, Removed: {&old}, Added: {&current}}[line[0]]
+		for _, side := range last {
+			side.WriteString(line[1:])
+		}
+	}
+	return old.String(), current.String()
 }
 
 // Parse reads a diff of any number of files. Text that it does not know is kept, as a remark.
@@ -102,7 +124,7 @@ func (p *parser) read(line string, end int) {
 		p.header(line)
 		return
 	}
-	p.hunk.Patch = p.patch[p.hunkStart:end]
+	p.hunk.patch = p.patch[p.hunkStart:end]
 }
 
 func (p *parser) startHunk(line string) {
@@ -114,7 +136,7 @@ func (p *parser) startHunk(line string) {
 	fields := append(strings.SplitN(line, " ", 4), "", "")
 	p.old, p.oldLeft = span(fields[1])
 	p.new, p.newLeft = span(fields[2])
-	p.hunk, p.hunkStart = &Hunk{}, p.offset
+	p.hunk, p.hunkStart = &Hunk{Above: p.new - min(p.newLeft, 1)}, p.offset // an empty side names the line before it
 	file := p.file()
 	file.Hunks = append(file.Hunks, p.hunk)
 	file.digits = len(strconv.Itoa(max(p.old+p.oldLeft, p.new+p.newLeft, 2) - 1))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -69,4 +70,36 @@ func Details(s todo.Step) (lines []string) {
 	add(words.Later("why: %s"), words.Message(s.ProofWhy))
 	add(words.Later("note: %s"), s.Note)
 	return lines
+}
+
+// WorkerLook returns how a subagent's state is shown.
+func WorkerLook(w protocol.Worker) (word string, style text.Style) {
+	switch w.State {
+	case protocol.WorkerWaiting:
+		return words.Say("waits its turn"), theme.Muted
+	case protocol.WorkerPassed:
+		return words.Say("waits to merge"), theme.Accent
+	case protocol.WorkerMerged:
+		return words.Say("merged"), theme.Success
+	case protocol.WorkerFailed:
+		return words.Say("failed"), theme.Failure
+	case protocol.WorkerConflict:
+		return words.Say("conflict"), theme.Failure
+	case protocol.WorkerStopped:
+		return words.Say("stopped"), theme.Muted
+	case protocol.WorkerOutdone:
+		return words.Say("not the best"), theme.Muted
+	}
+	return words.Say("working"), theme.Accent
+}
+
+// WorkerName says which subagent it is.
+func WorkerName(w protocol.Worker) string {
+	switch {
+	case w.Step == 0:
+		return words.Say("Attempt %d", w.Attempt)
+	case w.Attempt > 0:
+		return words.Say("Step %d, attempt %d", w.Step, w.Attempt)
+	}
+	return words.Say("Step %d, subagent", w.Step)
 }
