@@ -29,6 +29,12 @@ To call one, reply with its name and arguments as JSON inside these tags, and no
 </tool_call>
 Its result comes back in <tool_response> tags. Keep calling until the request is carried out. Code that you only show changes nothing.`
 
+// A small model forgets the guide by the time that it answers, so each turn of the user's side ends with one of these.
+const (
+	firstCallHint = "(To act, reply with a <tool_call>. Read a file before you change it.)"
+	nextCallHint  = "(Reply with the next <tool_call>. Answer in words only once your calls have made every change.)"
+)
+
 // withToolsAsText rewrites a request for a server that knows only a system prompt, a user and an assistant.
 func withToolsAsText(req agent.Request) agent.Request {
 	if len(req.Tools) > 0 {
@@ -54,9 +60,16 @@ func withToolsAsText(req agent.Request) agent.Request {
 		}
 		turn := agent.Message{Role: agent.RoleUser}
 		var parts []string
+		hint := firstCallHint
+		if rest[0].Role == agent.RoleTool {
+			hint = nextCallHint
+		}
 		for ; len(rest) > 0 && rest[0].Role != agent.RoleAssistant; rest = rest[1:] {
 			parts = append(parts, userText(rest[0]))
 			turn.Images = append(turn.Images, rest[0].Images...)
+		}
+		if len(req.Tools) > 0 {
+			parts = append(parts, hint)
 		}
 		turn.Text = strings.Join(parts, "\n\n")
 		turns = append(turns, turn)
