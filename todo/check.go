@@ -105,7 +105,8 @@ func (c Config) Recheck(ctx context.Context, run *agent.Run) (string, error) {
 		return failures, err
 	}
 	// One check may have changed what an earlier one looks at.
-	if failures, err = c.recheck(ctx, run, Load(run.Thread).Steps); failures != "" || err != nil {
+	failures, err = c.recheck(ctx, run, Load(run.Thread).Steps)
+	if failures != "" || err != nil {
 		return failures, err
 	}
 	return "", c.settle(run)

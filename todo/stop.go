@@ -45,7 +45,8 @@ func (c Config) onStop(ctx context.Context, run *agent.Run) error {
 		text = "You stopped with steps still open. Finish them, or mark them blocked with the reason:\n" + open.String()
 	default:
 		var err error
-		if text, err = c.Recheck(ctx, run); text == "" || count.Rechecks == maxRechecks {
+		text, err = c.Recheck(ctx, run)
+		if text == "" || count.Rechecks == maxRechecks {
 			return err
 		}
 		count.Rechecks++

@@ -117,7 +117,8 @@ func (p *planner) recent() int {
 		if m.Role != agent.RoleTool && (mustStay || tokens <= p.share(recentShare)) {
 			start = i
 		}
-		if unseen = unseen && m.Role != agent.RoleAssistant; !unseen && tokens > p.share(recentShare) {
+		unseen = unseen && m.Role != agent.RoleAssistant
+		if !unseen && tokens > p.share(recentShare) {
 			break
 		}
 	}

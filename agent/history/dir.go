@@ -187,7 +187,8 @@ func peek(reader *bufio.Reader, path string) (h header, title string) {
 		var text []byte
 		text, err = reader.ReadBytes('\n')
 		if first {
-			if h = parseHeader(text); h.check() != nil {
+			h = parseHeader(text)
+			if h.check() != nil {
 				return h, "(written by a newer version of cairn)"
 			}
 		}

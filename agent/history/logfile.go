@@ -56,7 +56,8 @@ func (l *logFile) claim(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	if l.size = stat.Size(); l.size == 0 {
+	l.size = stat.Size()
+	if l.size == 0 {
 		return nil
 	}
 	var last [1]byte

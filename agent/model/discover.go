@@ -66,7 +66,8 @@ func (c *Client) discover(ctx context.Context) (warnings []string) {
 	var window int
 	if !c.builtin.hosted {
 		root := c.root()
-		if window = c.askLlama(ctx); window == 0 {
+		window = c.askLlama(ctx)
+		if window == 0 {
 			window, warnings = c.ollamaWindow(ctx, root)
 		}
 		if window == 0 {

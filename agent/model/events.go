@@ -42,7 +42,8 @@ func (f *eventFilter) next() ([]byte, error) {
 		switch string(field) {
 		case "", "event", "id", "retry":
 		case "data":
-			if f.done = string(value) == "[DONE]"; !f.done && len(value) > 0 {
+			f.done = string(value) == "[DONE]"
+			if !f.done && len(value) > 0 {
 				f.started = true
 				return value, nil
 			}
@@ -61,7 +62,8 @@ func (f *eventFilter) next() ([]byte, error) {
 func (f *eventFilter) document(first []byte) ([]byte, error) {
 	whole := slices.Clone(first)
 	for f.lines.Scan() {
-		if whole = append(append(whole, '\n'), f.lines.Bytes()...); len(whole) > maxReply {
+		whole = append(append(whole, '\n'), f.lines.Bytes()...)
+		if len(whole) > maxReply {
 			return nil, tooLarge()
 		}
 	}

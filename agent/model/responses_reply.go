@@ -149,7 +149,8 @@ func (d *draft) close(r *response, failed bool) *failure {
 	// The last event lists the whole output, which matters only where it did not come before.
 	noText, noCalls, noItems := !d.answering, len(d.calls) == 0, len(d.items) == 0
 	for _, item := range r.Output {
-		if d.streamed = item.Type == "reasoning" && d.reasoning.Len() > 0; item.Type == "message" && noText ||
+		d.streamed = item.Type == "reasoning" && d.reasoning.Len() > 0
+		if item.Type == "message" && noText ||
 			item.Type == "function_call" && noCalls || item.Type == "reasoning" && noItems {
 			d.addItem(item)
 		}

@@ -132,7 +132,8 @@ func requiredOnly(schema any) (shown []byte, optional []string) {
 		Required   []string                   `json:"required"`
 	}
 	decoder := json.NewDecoder(bytes.NewReader(whole))
-	if decoder.DisallowUnknownFields(); decoder.Decode(&parts) != nil || len(parts.Required) == 0 {
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&parts) != nil || len(parts.Required) == 0 {
 		return whole, nil
 	}
 	var kept []string

@@ -145,7 +145,8 @@ func readHunks(out *bufio.Reader, hunks []strings.Builder) error {
 	file, inHeader, size := 0, true, 0
 	for {
 		line, err := out.ReadBytes('\n')
-		if size += len(line); size > maxDiff {
+		size += len(line)
+		if size > maxDiff {
 			return fmt.Errorf("the diff is over the limit of %d MB", maxDiff>>20)
 		}
 		if rest, starts := bytes.CutPrefix(line, []byte("diff --git a/")); starts {
@@ -153,7 +154,8 @@ func readHunks(out *bufio.Reader, hunks []strings.Builder) error {
 			file, _ = strconv.Atoi(string(number))
 			inHeader = true
 		}
-		if inHeader = inHeader && !bytes.HasPrefix(line, []byte("@@")) && !bytes.HasPrefix(line, []byte("Binary")); !inHeader {
+		inHeader = inHeader && !bytes.HasPrefix(line, []byte("@@")) && !bytes.HasPrefix(line, []byte("Binary"))
+		if !inHeader {
 			hunks[file].Write(line)
 		}
 		if errors.Is(err, io.EOF) {

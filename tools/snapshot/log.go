@@ -146,7 +146,8 @@ const maxGap = 1000
 func parseLog(data []byte) (log, error) {
 	var h header
 	first, _, _ := bytes.Cut(data, []byte("\n"))
-	if _ = json.Unmarshal(first, &h); h.Version > version {
+	_ = json.Unmarshal(first, &h)
+	if h.Version > version {
 		return log{}, fmt.Errorf("the journal of file changes is in format %d, and this cairn reads up to %d: upgrade cairn", h.Version, version)
 	}
 	l := log{pruned: max(0, min(h.Pruned, 1<<30))}

@@ -171,7 +171,8 @@ func (p *planner) makeFolder(path name) (bool, error) {
 	if now.exists() && !planned {
 		p.conflicts = append(p.conflicts, path)
 	}
-	if p.targets[path] = now; !now.isDir() {
+	p.targets[path] = now
+	if !now.isDir() {
 		p.targets[path] = plainFolder
 	}
 	return true, nil

@@ -240,7 +240,8 @@ func (s *scanner) list(path string, old *node) []*node {
 	slices.Sort(names)
 	children := make([]*node, len(names))
 	for i, name := range names {
-		if children[i] = old.child(name); children[i] == nil {
+		children[i] = old.child(name)
+		if children[i] == nil {
 			children[i] = &node{Name: name}
 		}
 	}

@@ -167,10 +167,12 @@ func resolve(path string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > 40 {
+		links++
+		if links > 40 {
 			return "", &fs.PathError{Op: "resolve", Path: path, Err: unix.ELOOP}
 		}
-		if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+		rest = append(strings.Split(target, "/"), rest...)
+		if filepath.IsAbs(target) {
 			done = "/"
 		}
 	}

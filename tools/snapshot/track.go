@@ -44,7 +44,8 @@ func (j *Journal) Record(ctx context.Context, call Call, do func()) (Entry, erro
 	if err == nil {
 		return entry, nil
 	}
-	if entry = (Entry{Index: -1}); !errors.Is(err, ctx.Err()) {
+	entry = (Entry{Index: -1})
+	if !errors.Is(err, ctx.Err()) {
 		entry = j.enterGap(call.Paths)
 	}
 	return entry, fmt.Errorf("this change cannot be rewound: %w", err)

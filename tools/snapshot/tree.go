@@ -74,7 +74,8 @@ func (t Tree) At(path string) (content Content, covered bool) {
 	}
 	n := t.root
 	for part := range strings.SplitSeq(path, "/") {
-		if n = n.child(part); n == nil {
+		n = n.child(part)
+		if n == nil {
 			return Content{}, true
 		} else if n.Ignored {
 			return Content{}, false

@@ -95,7 +95,8 @@ func repair(text string, mayClose bool) (value json.RawMessage, rest string, err
 		size := 1
 		switch b := text[0]; b {
 		case '"', '\'':
-			if out, size = appendString(out, text); size == 0 {
+			out, size = appendString(out, text)
+			if size == 0 {
 				return nil, "", errors.New("a string has no closing quote")
 			}
 		case '{':

@@ -63,7 +63,8 @@ func (s *Scanner) End(cut bool, limit int) []Call {
 		if !suspect {
 			break
 		}
-		if text = rest; !s.begun && opensCall(rest) != yes {
+		text = rest
+		if !s.begun && opensCall(rest) != yes {
 			continue
 		}
 		calls, rest := r.read(rest)

@@ -81,7 +81,8 @@ func (c *Conversation) takeAttempts() int {
 // attemptsInstead answers the first round, in the model's place, with the best of several attempts at the prompt.
 func (t *turn) attemptsInstead(attempts int) agent.Middleware {
 	return agent.Middleware{WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
-		if t.check.settled = req.Round == 1; !t.check.settled {
+		t.check.settled = req.Round == 1
+		if !t.check.settled {
 			return next.Generate(ctx, req)
 		}
 		outcomes := t.compete(ctx, assignment{step: t.goal(), history: withoutCosts(req.Messages)}, attempts)

@@ -33,7 +33,8 @@ type commandScope struct {
 func (t *turn) commands() (expand, run agent.Middleware) {
 	var current *typedCommand
 	expand.OnPrompt = func(ctx context.Context, _ *agent.Run, prompt *agent.Message) (err error) {
-		if current, err = t.findCommand(ctx, prompt.Text); current != nil {
+		current, err = t.findCommand(ctx, prompt.Text)
+		if current != nil {
 			prompt.Text, prompt.Images = current.text, append(prompt.Images, current.images...)
 		}
 		return err

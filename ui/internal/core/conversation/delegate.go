@@ -182,7 +182,8 @@ func (t *turn) delegations() agent.Middleware {
 		},
 		OnStop: func(context.Context, *agent.Run) error { return handed.collect() },
 		AfterAgent: func(context.Context, *agent.Run) error {
-			if t.crew.openTo(nil); handed != nil {
+			t.crew.openTo(nil)
+			if handed != nil {
 				handed.stop()
 			}
 			return nil

@@ -96,7 +96,8 @@ func (t *turn) mayMerge(ctx context.Context, step int) error {
 
 func (t *turn) checkMerged(ctx context.Context, run *agent.Run, step int) error {
 	if step == 0 {
-		if t.runGoal(ctx); t.check.passed {
+		t.runGoal(ctx)
+		if t.check.passed {
 			return nil
 		}
 		return fmt.Errorf("the check passed in its copy, but fails on the merged project:\n%s", t.check.output)

@@ -175,7 +175,8 @@ func (p *prover) finish(ctx context.Context, run *agent.Run) (err error) {
 		p.stopBackground()
 		err = p.proveSteps(ctx, run, state)
 	}
-	if p.ofRun = (proof.Verdict{}); err == nil && t.check.command != "" && t.check.passed {
+	p.ofRun = (proof.Verdict{})
+	if err == nil && t.check.command != "" && t.check.passed {
 		p.ofRun, err = p.decide(ctx, record.Point{Prompt: t.firstPrompt}, t.check.command, t.check.state)
 	}
 	if errors.Is(err, proof.ErrUnsteady) {

@@ -79,7 +79,8 @@ func (t *turn) modelFor(ctx context.Context, a guide.Agent) (*engine.Model, erro
 			return nil, fmt.Errorf("a project's file may not start %s", name)
 		}
 	}
-	if name = cmp.Or(name, cfg.Model); name != cfg.Model {
+	name = cmp.Or(name, cfg.Model)
+	if name != cfg.Model {
 		cfg.Effort, cfg.Context = "", 0 // those were given for the lead's model
 	} else if a.Effort == "" {
 		return nil, nil

@@ -81,7 +81,8 @@ func (t *turn) streamAgent(ctx context.Context, a *agent.Agent, prompt string) e
 	defer t.record.StopClock()
 	for event, runErr := range a.Stream(ctx, prompt, agent.WithThread(t.record.Thread())) {
 		if last, isLast := event.(agent.DoneEvent); isLast {
-			if t.done.Text = last.Text; t.attempts <= 1 {
+			t.done.Text = last.Text
+			if t.attempts <= 1 {
 				t.done.Output = last.Output
 			}
 			return runErr

@@ -59,7 +59,8 @@ func (w *worker) moveTo(run *agent.Run, state protocol.WorkerState) {
 func (t *turn) work(ctx context.Context, w *worker, a assignment, onPass func(outcome)) outcome {
 	o := outcome{worker: w}
 	leave, err := t.crew.enter(ctx, t.Config().Parallel)
-	if o.err = err; err == nil {
+	o.err = err
+	if err == nil {
 		defer leave()
 		o = t.workInCopy(ctx, w, a)
 	}

@@ -38,7 +38,8 @@ type suspects struct {
 func (j *Judge) suspicious(claim Claim, tests []snapshot.Change, withOldTests snapshot.Tree) (picked []snapshot.Change, err error) {
 	s := suspects{Judge: j, check: claim.Check}
 	for file := range withOldTests.Files() {
-		if s.hadTests = j.kindOf(file) == test; s.hadTests {
+		s.hadTests = j.kindOf(file) == test
+		if s.hadTests {
 			break
 		}
 	}

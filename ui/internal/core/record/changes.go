@@ -44,7 +44,8 @@ func (r *Record) Snapshots(reach func(context.Context, agent.Effects) (call snap
 			}
 			r.track(ctx, run, scope, step, func() {
 				// An interrupt ends the wait for the snapshot, and the call must not then run without one.
-				if result = agent.Failf("interrupted before it started."); ctx.Err() == nil {
+				result = agent.Failf("interrupted before it started.")
+				if ctx.Err() == nil {
 					result = next(ctx, call)
 				}
 			})

@@ -114,7 +114,8 @@ func (r *Record) EndWork() bool { return r.amendPlan((*todo.Plan).EndWork) }
 func (r *Record) amendPlan(amend func(*todo.Plan)) (changed bool) {
 	trial := r.Plan()
 	before := slices.Clone(trial.Steps)
-	if amend(&trial); slices.Equal(before, trial.Steps) {
+	amend(&trial)
+	if slices.Equal(before, trial.Steps) {
 		return false
 	}
 	_, err := todo.Edit(r.Thread(), func(p *todo.Plan) error { amend(p); return nil })

@@ -57,7 +57,8 @@ func continuesName(character string) bool {
 
 func (w *Workspace) rulesHere(rules []string) (here []string) {
 	for _, rule := range rules {
-		if here = append(here, rule); w.Here(rule) != rule {
+		here = append(here, rule)
+		if w.Here(rule) != rule {
 			here = append(here, w.Here(rule))
 		}
 	}

@@ -52,7 +52,8 @@ func (w *Workspace) Listing(ctx context.Context) string {
 	names := slices.DeleteFunc(strings.Split(result.Output, "\n"), func(name string) bool { return name == ".git/" })
 	size := 0
 	for i, name := range names {
-		if size += len(name) + len(", "); size > listingBytes {
+		size += len(name) + len(", ")
+		if size > listingBytes {
 			return strings.Join(append(names[:i], "and more"), ", ")
 		}
 	}
