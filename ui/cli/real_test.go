@@ -4,27 +4,62 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"testing"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
-// realRig talks to the server that CAIRN_REAL_URL names. docs/real-model.md has the steps.
-func realRig(t *testing.T) *rig {
+type realTask struct {
+	Name, Prompt, Check, Visible string
+	Files                        map[string]string
+}
+
+// TestARealModelDoesSmallTasks is described in docs/real-model.md. How many tasks are solved depends
+// on the model, so that is only logged. However badly it does, each run must end in order and rewind.
+func TestARealModelDoesSmallTasks(t *testing.T) {
 	url := os.Getenv("CAIRN_REAL_URL")
 	if url == "" {
 		t.Skip("CAIRN_REAL_URL is not set")
 	}
-	r := newRig(t)
-	r.config(fmt.Sprintf("model = %q\n[providers.real]\nbase_url = %q\nextra_body = { %s }",
-		"real:"+cmp.Or(os.Getenv("CAIRN_REAL_MODEL"), "model"), url, os.Getenv("CAIRN_REAL_BODY")))
-	r.env = append(r.env, "CAIRN_MODEL=")
-	return r
+	var list struct{ Task []realTask }
+	if err := toml.Unmarshal(must(os.ReadFile("testdata/tasks.toml")), &list); err != nil {
+		t.Fatal(err)
+	}
+	solved, tokens := make([]int, len(list.Task)), make([]int, len(list.Task))
+	t.Cleanup(func() { t.Logf("%d tasks solved, with %d tokens", sum(solved), sum(tokens)) })
+	for i, task := range list.Task {
+		t.Run(task.Name, func(t *testing.T) {
+			r := newRig(t)
+			r.config(fmt.Sprintf("model = %q\nparallel = 1\n[providers.real]\nbase_url = %q\nextra_body = { %s }",
+				"real:"+cmp.Or(os.Getenv("CAIRN_REAL_MODEL"), "model"), url, os.Getenv("CAIRN_REAL_BODY")))
+			r.env = append(r.env, "CAIRN_MODEL=")
+			for name, content := range task.Files {
+				r.put(name, content)
+			}
+			tokens[i] = r.askReal(task)
+			hidden := exec.Command("bash", "-c", task.Check)
+			hidden.Dir, hidden.Env = r.project, append(r.env, "PYTHONDONTWRITEBYTECODE=1")
+			if hidden.Run() == nil {
+				solved[i] = 1
+			}
+			t.Log("solved:", solved[i] == 1)
+			r.cairn(0, "rewind", "p1")
+			for name, content := range task.Files {
+				r.wantFile(name, content)
+			}
+		})
+	}
 }
 
-// askReal lets the model edit the project and nothing else. However badly it does, the run must end in order.
-func (r *rig) askReal(prompt string, rounds int, flags ...string) outcome {
-	r.t.Helper()
-	stdout, _ := r.command(append(flags, "--mode", "edits", "--json", "--max-rounds", fmt.Sprint(rounds), "-p", prompt)...).Output()
+// askReal runs a task in the sandbox, and returns the tokens that it took.
+func (r *rig) askReal(task realTask) (tokens int) {
+	args := []string{"--mode", "auto", "--json", "--max-rounds", "10", "-p", task.Prompt}
+	if attempts := os.Getenv("CAIRN_REAL_ATTEMPTS"); attempts != "" {
+		args = append(args, "--attempts", attempts, "--check", task.Visible)
+	}
+	stdout, _ := r.command(args...).Output()
 	out := outcome{t: r.t, stdout: string(stdout)}
 	for _, event := range out.events("") {
 		if slices.Contains([]any{"tool_call", "tool_result", "retry", "notice", "done"}, event["type"]) {
@@ -35,47 +70,15 @@ func (r *rig) askReal(prompt string, rounds int, flags ...string) outcome {
 	if len(done) != 1 || done[0]["reason"] == "error" || len(out.events("tool_call")) != len(out.events("tool_result")) {
 		r.t.Fatalf("the run did not end in order: %v", done)
 	}
-	return out
-}
-
-// A small model does not do as it is told every time.
-const realTries = 8
-
-func TestARealModelChangesAFile(t *testing.T) {
-	r := realRig(t)
-	for range realTries {
-		out := r.askReal(`Call the write tool with path "note.txt" and content "hello".`, 1)
-		if content := r.get("note.txt"); content != missing {
-			holds(t, content, "hello")
-			holds(t, out.events("tool_call"), "name:write", "content:"+content)
-			holds(t, r.cairn(0, "diff").stdout, "note.txt", "+"+content)
-			return
-		}
+	for _, usage := range out.events("usage") {
+		tokens += int(usage["input"].(float64) + usage["output"].(float64))
 	}
-	t.Fatal("note.txt was never written")
+	return tokens
 }
 
-func TestARealModelsFailedCallGoesBackToIt(t *testing.T) {
-	r := realRig(t)
-	for range realTries {
-		failed := false
-		for _, event := range r.askReal(`Call the read tool with path "nowhere.txt".`, 2).events("") {
-			if failed = failed || event["error"] == true; failed && event["type"] == "usage" {
-				r.askReal("Try another file.", 1, "--continue") // the server takes the stored history too
-				return
-			}
-		}
+func sum(numbers []int) (total int) {
+	for _, n := range numbers {
+		total += n
 	}
-	t.Fatal("the model never answered a failed call")
-}
-
-// How well the job is done depends on the model, so that is only logged.
-func TestARealModelTriesTheMainJob(t *testing.T) {
-	const before = "def greet(name):\n    return \"Hello, \" + name\n\n\nprint(greet(\"world\"))\n"
-	r := realRig(t)
-	r.put("hello.py", before)
-	r.askReal("Refactor hello.py: add type hints, docstrings, and a main guard", 10)
-	t.Logf("hello.py:\n%s", r.get("hello.py"))
-	r.cairn(0, "rewind", "p1")
-	r.wantFile("hello.py", before)
+	return total
 }
