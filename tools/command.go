@@ -96,6 +96,16 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	return c, nil
 }
 
+func (k *Kit) startReader(cmd *exec.Cmd, confined bool) (*proc.Process, error) {
+	cmd.Env = append(k.environ(), cmd.Env...)
+	if !confined {
+		return k.keeper.Start(cmd, (*exec.Cmd).Start)
+	}
+	policy := k.sandbox
+	policy.ReadOnly = true
+	return k.keeper.Start(cmd, policy.Start)
+}
+
 // sandboxFor returns what a confined command may do in a project. A commit needs the repository's
 // git directory, which lies elsewhere in a subfolder or a linked working tree.
 func sandboxFor(project files.Project, noNetwork bool) sandbox.Policy {

@@ -140,7 +140,9 @@ func (k *Kit) Abs(path string) string {
 }
 
 // ForGate is for package permit. What it returns is of no use outside this module.
-func (k *Kit) ForGate() grant.Kit { return grant.Kit{Project: k.project, Preview: k.preview} }
+func (k *Kit) ForGate() grant.Kit {
+	return grant.Kit{Project: k.project, Preview: k.preview, StartReader: k.startReader}
+}
 
 // resolve returns the file that path leads to, which must be the one that was judged.
 func (k *Kit) resolve(ctx context.Context, path string) (string, error) {

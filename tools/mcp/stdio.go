@@ -11,8 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -43,8 +41,8 @@ func (p *Pool) spawn(server Server) (link, error) {
 	for name, value := range server.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	var words lastWords
-	stderr, err := proc.NewPipe(&words)
+	words := clip.NewLast(maxStderr)
+	stderr, err := proc.NewPipe(words)
 	if err != nil {
 		return link{}, err
 	}
@@ -65,7 +63,7 @@ func (p *Pool) spawn(server Server) (link, error) {
 		stderr.Finish()
 		return link{}, errors.Join(err, stdout.Close())
 	}
-	return link{&sdk.IOTransport{Reader: onlyMessages(stdout, &words), Writer: stdin, MaxLineLength: maxMessage}, func(err error) error {
+	return link{&sdk.IOTransport{Reader: onlyMessages(stdout, words), Writer: stdin, MaxLineLength: maxMessage}, func(err error) error {
 		_, _ = stdin.Close(), stdout.Close()
 		select {
 		case <-process.Exited():
@@ -130,23 +128,4 @@ func messageIn(line []byte) []byte {
 		line = line[1:]
 	}
 	return nil
-}
-
-// lastWords keeps the end of a stream.
-type lastWords struct {
-	mu   sync.Mutex
-	text string
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = clip.Tail(w.text+string(p[max(len(p)-2*maxStderr, 0):]), maxStderr)
-	return len(p), nil
-}
-
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return strings.TrimSpace(clip.Valid(w.text))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
@@ -86,6 +87,7 @@ func surroundings(cfg config.Config) []model.Finding {
 	v := &inventory{Config: cfg}
 	v.listSettings()
 	v.listGuide(guide.Load(cfg))
+	v.listLanguageServers()
 	if version, err := program.Command(context.Background(), "git", "--version").Output(); err == nil {
 		v.has("git", "%s", strings.TrimSpace(string(version)))
 	} else {
@@ -156,5 +158,24 @@ func (v *inventory) listGuide(g guide.Guide) {
 	}
 	for _, wish := range g.Untrusted {
 		v.lacks("left out", "the project wants to %s: see cairn trust", wish)
+	}
+}
+
+func (v *inventory) listLanguageServers() {
+	kit, err := tools.New(tools.Config{Root: v.Project})
+	if err != nil {
+		v.lacks("language server", "%v", err)
+		return
+	}
+	defer kit.Close()
+	for _, server := range lsp.New(lsp.Config{Kit: kit, Servers: v.LSP}).Status() {
+		switch {
+		case server.Error != "":
+			v.lacks("language server", "%s: %s", server.Name, server.Error)
+		case workspace.TrustsLanguageServers(v.Config):
+			v.has("language server", "%s is found, and starts with the first file that is for it", server.Name)
+		default:
+			v.has("language server", "%s is found. It runs only in auto mode, until: cairn trust --lsp", server.Name)
+		}
 	}
 }

@@ -10,17 +10,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/core/workspace"
 	"github.com/cairn/cairn/ui/internal/guide"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
 func trustCommand() *cobra.Command {
-	var yes bool
+	var yes, languageServers bool
 	cmd := &cobra.Command{Use: "trust", Short: "Show this project's own settings, and allow them", Args: cobra.NoArgs,
-		RunE: inProject(func(places config.Places, _ string) error { return trust(places, yes) })}
+		RunE: inProject(func(places config.Places, _ string) error {
+			if languageServers {
+				return trustLanguageServers(places)
+			}
+			return trust(places, yes)
+		})}
+	cmd.Flags().BoolVar(&languageServers, "lsp", false, "only let language servers, which may run the project's code, check edits in every mode")
 	cmd.Flags().BoolVar(&yes, "yes", false, "trust them without asking")
 	return cmd
+}
+
+func trustLanguageServers(places config.Places) error {
+	if err := places.Grant(workspace.RunLanguageServers); err != nil {
+		return err
+	}
+	return output("Language servers may now run in this project, in every mode.\n")
 }
 
 func trust(places config.Places, yes bool) error {

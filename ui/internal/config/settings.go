@@ -16,6 +16,7 @@ import (
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools/hook"
+	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 )
@@ -52,8 +53,9 @@ type Settings struct {
 	Providers map[string]model.Provider `toml:"providers"`
 	MCP       map[string]mcp.Server     `toml:"mcp"`
 	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
-	AgentModels map[string]string `toml:"agent_models"`
-	Hooks       []Hook            `toml:"hooks"`
+	AgentModels map[string]string     `toml:"agent_models"`
+	Hooks       []Hook                `toml:"hooks"`
+	LSP         map[string]lsp.Server `toml:"lsp"`
 	// Ask are rules for calls that ask in every mode.
 	Ask []string `toml:"ask"`
 	// ClaudeSettings says whether Claude Code's settings files count.
@@ -77,7 +79,7 @@ type Hook struct {
 
 func defaults() Settings {
 	s := Settings{Mode: string(permit.Ask), MaxRounds: 500, ReminderRounds: new(3), Notify: new(true),
-		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}, AgentModels: map[string]string{}}
+		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}, LSP: map[string]lsp.Server{}, AgentModels: map[string]string{}}
 	s.Sandbox.Network = new(true)
 	s.Prove, s.Strict, s.Parallel = new(true), new(false), 4
 	return s
@@ -98,6 +100,7 @@ func (s *Settings) overlay(top Settings) {
 	s.Parallel, s.TestFiles = cmp.Or(top.Parallel, s.Parallel), append(s.TestFiles, top.TestFiles...)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)
+	maps.Copy(s.LSP, top.LSP)
 	maps.Copy(s.AgentModels, top.AgentModels)
 }
 
@@ -169,6 +172,11 @@ func (s Settings) check() error {
 	for _, glob := range s.TestFiles {
 		if !doublestar.ValidatePattern(glob) {
 			return fmt.Errorf("test_files has %q, which is not a glob", glob)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.LSP)) {
+		if err := lsp.Check(name, s.LSP[name]); err != nil {
+			return err
 		}
 	}
 	const largest = 1e9

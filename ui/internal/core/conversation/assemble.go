@@ -81,7 +81,8 @@ func (t *turn) guards() []agent.Middleware {
 	w := t.workspace
 	return []agent.Middleware{
 		w.Kit.Cap(), t.inEditor(), t.commandRules(), t.callHooks(), w.NestedRules(t.front.notice),
-		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), w.Kit.SaveUnsaved(), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
+		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), w.Kit.SaveUnsaved(),
+		w.Diagnostics(t.front.notice), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
 	}
 }
 

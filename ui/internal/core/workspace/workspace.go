@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/tools/snapshot"
@@ -31,11 +32,12 @@ type Workspace struct {
 	// JobEnded, if it is set before the first call, hears of each background command that ends.
 	JobEnded func(tools.Job)
 
-	cfg     config.Config
-	model   *atomic.Pointer[engine.Model]
-	ask     Ask
-	servers *mcp.Pool
-	opened  time.Time
+	cfg       config.Config
+	model     *atomic.Pointer[engine.Model]
+	ask       Ask
+	servers   *mcp.Pool
+	languages *lsp.Pool // nil in a fork
+	opened    time.Time
 	// copy and original are set for a fork.
 	copy     *snapshot.Copy
 	original *Workspace
@@ -54,6 +56,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 		return nil, err
 	}
 	w.startServers()
+	w.languages = w.newLanguageServers()
 	return w, nil
 }
 
@@ -66,6 +69,7 @@ func (w *Workspace) newKit() (*tools.Kit, error) {
 func (w *Workspace) Close() {
 	w.Kit.Close()
 	if w.original == nil {
+		w.languages.Close()
 		w.servers.Close()
 	}
 }
