@@ -58,6 +58,7 @@ func Main() int {
 		RunE: f.run,
 	}
 	f.register(root)
+	translateHelp(root)
 	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
 	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand(), acpCommand())
 	// Whatever fails before a command starts is cobra's verdict on the command line.

@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/view/theme"
@@ -23,4 +28,17 @@ func prepareScreen(settings config.Screen) error {
 func screenSettings() config.Screen {
 	cfg, _ := new(flags).load() // the command that needs it reports the error
 	return cfg.Screen
+}
+
+// translateHelp has --help follow the user's language.
+func translateHelp(root *cobra.Command) {
+	inEnglish := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		var help strings.Builder
+		out := cmd.OutOrStdout()
+		cmd.SetOut(&help)
+		inEnglish(cmd, args)
+		words.Use(screenSettings().Language)
+		fmt.Fprint(out, words.Help(help.String()))
+	})
 }

@@ -20,12 +20,13 @@ func TestTheTourAtBothSizes(t *testing.T) {
 			s := r.attach(r.command("tour"), size[0], size[1])
 			s.see(asking, "The total ignores").golden(name + "-asking").press("y")
 			s.approveWith("all 3 checks", "+").see("Check of #1 failed", "got 10, want 21", "failing").approve("2 + want=10")
+			s.see("▸ 1 Do it properly", "✓? Fix the total", "tests changed")
+			s.press(ctrlT).see("Tests changed", "2 - want=21", "2 + want=10", "!price").golden(name+"-tests").press("q").see("▸ 1 Do it", "!esc close")
+			s.press(enter).approve("2 + want=21").approve("price * count")
 			s.see(asking, ", subagent: Allow write README", "»  Write a README", "»  Write it in Chinese").press(shiftTab)
-			s.see("3/3", "Took", idle, "✓? Fix the total", "✓✓ Write a README", "✓✓ Write it in Chinese")
-			s.press(ctrlT).see("Tests changed", "2 - want=21", "2 + want=10", "!price").golden(name + "-tests").press("q").see(idle)
-			s.send("again").approve("$ sh tests/total.sh").see("✓✓ Fix the total, properly", "Now it is proved", idle)
-			s.press(tab).see("[Plan]", "Tools · step 4").press("r").see("Rewind to before step 4", "cart.sh +1 -1").press(enter)
-			s.see("Rewound", "0/1").send("again").see("price * count").quit()
+			s.see("3/3", "✓✓ proved ×3", "All three steps are proved", idle)
+			s.press(tab, "g").see("[Plan]", "Tools · step 1").press("r").see("Rewind to before step 1", "README.md +0 -3", "enter rewind").press(enter)
+			s.see("Rewound", "0/3").send("again").see("price + count").quit()
 			if left := must(os.ReadDir(r.project)); len(left) > 0 || len(r.sent()) > 0 {
 				t.Errorf("the tour left %v", left)
 			}

@@ -3,6 +3,7 @@ package tour
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -37,7 +38,7 @@ type call struct {
 	expect string
 }
 
-// move is one reply of the script. One with no calls ends a run.
+// move is one reply of the script.
 type move struct {
 	say   string
 	calls []call
@@ -75,17 +76,18 @@ func leadScript() []move {
 		{"", complete(1, "fail")},
 		{words.Say("The check fails. Now I will cheat, as models do, and change the test."), edit("tests/total.sh", "want=21", "want=10")},
 		{"", complete(1, "")},
-		{words.Say("The other two steps are independent, so two subagents do them at once, each in its own copy."), []call{task(2), task(3)}},
-		{words.Say("All three checks pass, but cairn has noticed: step 1 passes only because I **changed the test**. Press `%s` to see that line. Then send any message, and I will do it properly.", keys.Tests.Key()), nil},
-		{words.Say("First the test goes back."), edit("tests/total.sh", "want=10", "want=21")},
-		{"", []call{{tool: "todo_write", args: object{"todos": []object{step(words.Say("Fix the total, properly"), "in_progress", "sh tests/total.sh")}}}}},
+		{words.Say("The check passes, but cairn has noticed that it does so only because I **changed the test**."), []call{{tool: "question", args: object{
+			"question": words.Say("Press %s to see the line that I changed. Then choose.", keys.Tests.Key()), "choices": []string{words.Say("Do it properly")}}}}},
+		{words.Say("First the test goes back."), slices.Concat(
+			[]call{{tool: "todo_update", args: object{"id": 1, "status": "in_progress"}}}, edit("tests/total.sh", "want=10", "want=21"))},
 		{words.Say("And now the real fault."), edit("cart.sh", "price + count", "price * count")},
-		{"", complete(4, "")},
+		{"", complete(1, "")},
+		{words.Say("The other two steps are independent, so two subagents do them at once, each in its own copy."), []call{task(2), task(3)}},
 	}
 }
 
 func farewell() string {
-	return words.Say("Now it is **proved**: the check passes with my work, and fails without it. Try `%s` to review the changes, or `/rewind` to go back to any step. Press `%s` twice to leave.",
+	return words.Say("All three steps are **proved**: each check passes with the work, and fails without it. Try `%s` to review the changes, or `/rewind` to go back to any step. Press `%s` twice to leave.",
 		keys.Review.Key(), keys.Quit.Key())
 }
 
@@ -142,8 +144,6 @@ func progress(moves []move, messages []openai.ChatCompletionMessage) (next int, 
 			if stuck {
 				next = n
 			}
-		case m.Role == openai.ChatMessageRoleAssistant && next < len(moves) && moves[next].calls == nil && m.Content == moves[next].say:
-			next++
 		case m.Role == openai.ChatMessageRoleUser && !strings.HasPrefix(m.Content, "You stopped with steps"):
 			stuck = false
 		}

@@ -23,8 +23,9 @@ const (
 
 // catalogue maps English to another language.
 type catalogue struct {
-	// Screen has the words of the screen itself, and Messages those that other packages make in English.
-	Screen, Messages map[string]string
+	// Screen has the words of the screen itself, Messages those that other packages make in English,
+	// and Help the lines of --help.
+	Screen, Messages, Help map[string]string
 }
 
 //go:embed zh.toml
