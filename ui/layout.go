@@ -78,7 +78,7 @@ func (l *layout) facts() status.Facts {
 	c := l.conversation
 	cfg := c.Config()
 	facts := status.Facts{Mode: c.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
-		Messages: c.Steering(), Usage: c.Record().Total(), Fill: l.fill}
+		Messages: c.Steering(), Usage: c.Record().Total(), Fill: l.fill, Languages: status.Languages(c.Workspace().LanguageServers())}
 	top := l.dialogs.Top()
 	facts.Hidden = top != nil && !l.requests.Empty() && !l.requests.Opened(top)
 	for _, job := range c.Workspace().Kit.Jobs() {

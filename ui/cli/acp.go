@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/ui/internal/acp"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
 func acpCommand() *cobra.Command {
@@ -23,6 +24,7 @@ func acpCommand() *cobra.Command {
 			if err := f.check(cmd, nil); err != nil {
 				return err
 			}
+			words.Use(screenSettings().Language)
 			ctx, stop := interruptible()
 			defer stop()
 			protocol := os.Stdout

@@ -193,3 +193,16 @@ func TestServersAreAddedAndRemovedAndTheRestOfTheConfigStays(t *testing.T) {
 	r.config("mcp = { old = { command = 'false' } }")
 	holds(t, r.cairn(2, "mcp", "remove", "old").stderr, "by hand")
 }
+
+func TestALanguageServerWaitsForTrustAndShowsOnTheScreen(t *testing.T) {
+	r := newRig(t)
+	r.config("mode = 'edits'\n[lsp.birds]\ncommand = 'sh'\nargs = ['-c', 'echo no database >&2']\nfiles = ['*.bird']")
+	r.script(write("a.bird", "x"))
+	holds(t, r.cairn(0, "-p", "Go.").stderr, "!no database")
+	holds(t, r.cairn(1, "doctor").stdout, "birds is found", "cairn trust --lsp")
+	r.cairn(0, "trust", "--lsp")
+	r.script(write("b.bird", "x"))
+	r.open("Go.").see("birds ✗", "does not check").quit()
+	r.config("[lsp.birds]\ncommand = 'sh'")
+	holds(t, r.cairn(2, "doctor").stderr, "needs command and files")
+}

@@ -29,9 +29,11 @@ type feed struct {
 	calls map[string]agent.CallEvent
 	// withdraw takes back each request that the editor has open.
 	withdraw map[protocol.RequestID]context.CancelFunc
-	fill     compact.Fill
-	cost     float64
-	done     protocol.Done
+	// round is that of the run's last text.
+	round int
+	fill  compact.Fill
+	cost  float64
+	done  protocol.Done
 }
 
 func (f *feed) takeDone() (done protocol.Done) {
@@ -48,6 +50,10 @@ func (s *session) hear(event agent.Event) {
 	defer f.mu.Unlock()
 	switch e := event.(type) {
 	case agent.TextEvent:
+		if f.round != 0 && f.round != e.Round { // the model was sent back, and this is another reply
+			e.Text = "\n\n" + e.Text
+		}
+		f.round = e.Round
 		s.update(sdk.UpdateAgentMessageText(e.Text))
 	case agent.ReasoningEvent:
 		s.update(sdk.UpdateAgentThoughtText(e.Text))
@@ -80,7 +86,7 @@ func (s *session) hear(event agent.Event) {
 		f.cost += e.Cost
 		s.sendUsage()
 	case protocol.Done:
-		f.done = e
+		f.done, f.round = e, 0
 		s.conclude(e)
 	}
 }

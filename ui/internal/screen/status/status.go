@@ -21,6 +21,8 @@ type Facts struct {
 	Branch, Check string
 	// Jobs counts the background commands that are running, and Messages those that wait for the next round.
 	Jobs, Messages int
+	// Languages names the language servers that have been needed.
+	Languages string
 	// Hidden means that a request waits behind a dialog.
 	Hidden bool
 	Usage  agent.Usage
@@ -78,6 +80,7 @@ func (f Facts) parts(width int) (parts []part) {
 	u := f.Usage
 	add(true, 7, false, model)
 	add(f.Branch != "", 6, false, theme.Note.On(short(f.Branch)))
+	add(f.Languages != "", 4, false, f.Languages)
 	add(f.Jobs > 0, 9, false, theme.Warning.On(words.Count(f.Jobs, "%d job", "%d jobs")))
 	add(f.Check != "", 8, false, theme.Muted.On(words.Say("check: %s", short(f.Check))))
 	add(f.Messages > 0, 10, false, theme.Warning.On(words.Count(f.Messages, "%d message waits", "%d messages wait")))
