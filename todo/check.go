@@ -41,6 +41,8 @@ func (c Config) Complete(ctx context.Context, run *agent.Run, id int) (output st
 		return lastLines(result.Output), nil
 	case !outcome.ran:
 		return "", fmt.Errorf("step %d stays in progress, because its check `%s` did not run:\n%s", id, s.Check, result.Output)
+	case c.Worked != nil && !c.Worked(*s):
+		return "", fmt.Errorf("step %d stays in progress, because its check `%s` failed. No file has been changed for it yet: do its work first.\n%s", id, s.Check, result.Output)
 	}
 	return "", fmt.Errorf("step %d stays in progress, because its check `%s` failed. Fix the cause, not the check:\n%s", id, s.Check, result.Output)
 }

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	instructions = "For work of several steps, first make a plan with todo_write, and mark each step with todo_update in the reply that finishes it. " +
-		"Give each step a check: a quick command, which proves the step only if it passes with the work and fails without it, with no test weakened. " +
-		"A job of one step needs no plan."
+	instructions = "A small job, such as a change to one file, needs no plan: just do it. For larger work, first make a plan with todo_write, and mark each step with todo_update in the reply that finishes it. " +
+		"Give each step a check: a quick command, which proves the step only if it passes with the work and fails without it, with no test weakened."
 	lastStepNote = " After the last step's work, just answer: its check runs by itself."
 
 	source       = "plan"

@@ -38,7 +38,7 @@ func (k *Kit) write(ctx context.Context, args writeArgs) (agent.Result, error) {
 
 func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, error) {
 	if args.Path == "" || strings.HasSuffix(args.Path, "/") {
-		return nil, errors.New("path must name a file")
+		return nil, errors.New("path must name a file. To make or delete a folder, or to delete files, use bash")
 	}
 	path, err := k.resolve(ctx, args.Path)
 	if err != nil {

@@ -157,15 +157,19 @@ func (r reader) brokenReply(text string, sofar []Call, cause error) []Call {
 	return []Call{r.unreadable(text, cause, r.cut)}
 }
 
-// misplaced answers a reply that ends with a call in a code fence. That may be an example, so it does not run.
-func (r reader) misplaced(lastFence string) []Call {
-	if lastFence == "" || startsAsCall(lastFence) != yes {
+// misplaced answers a reply that ends with a call in a code fence, or without its tags. That may be an example, so it does not run.
+func (r reader) misplaced(lastBlock string) []Call {
+	if lastBlock == "" || startsAsCall(lastBlock) != yes {
 		return nil
 	}
 	r.anyName = false
-	calls := r.wholeReply(lastFence)
+	calls := r.wholeReply(lastBlock)
+	fault := "a call in a code fence is only an example, so it did not run. To run it, use no fence. "
+	if lastBlock[0] == '{' {
+		fault = "a call without its tags did not run. "
+	}
 	for i := range calls {
-		calls[i].Fault = "a call in a code fence is only an example, so it did not run. To run it, use no fence. " + howToCall
+		calls[i].Fault = fault + howToCall
 	}
 	return calls
 }

@@ -30,8 +30,8 @@ type Scanner struct {
 	calls     []Call
 	quotes    quotes
 	begun     bool
-	// lastFence is the text from the start of the latest code fence. It is kept only if Expected.
-	lastFence strings.Builder
+	// lastBlock is the text from the start of the latest code fence, or line that opens an object. It is kept only if Expected.
+	lastBlock strings.Builder
 }
 
 // Write adds the next piece of the reply.
@@ -75,7 +75,7 @@ func (s *Scanner) End(cut bool, limit int) []Call {
 		}
 	}
 	if len(s.calls) == 0 {
-		return r.misplaced(s.lastFence.String())
+		return r.misplaced(s.lastBlock.String())
 	}
 	return s.calls
 }
@@ -98,7 +98,7 @@ func (s *Scanner) prose(text string, final bool) (rest string, suspect bool) {
 			if thought == yes {
 				s.Thought()
 				s.Thought, s.calls, s.begun, s.quotes = nil, nil, false, quotes{}
-				s.lastFence.Reset()
+				s.lastBlock.Reset()
 				return s.prose(text[i+len(thinkClose):], final)
 			}
 			if call != no || thought != no {
@@ -119,16 +119,20 @@ func (s *Scanner) say(text string) {
 
 func (s *Scanner) advance(b byte) {
 	wasFenced := s.quotes.fence > 0
+	opensObject := b == '{' && !s.quotes.midLine && s.quotes.indent == 0 && !wasFenced
 	s.quotes.advance(b)
 	if !s.Expected {
 		return
 	}
 	if !wasFenced && s.quotes.fence > 0 {
-		s.lastFence.Reset()
-		s.lastFence.WriteString("```")
+		s.lastBlock.Reset()
+		s.lastBlock.WriteString("```")
 	}
-	if s.lastFence.Len() > 0 {
-		s.lastFence.WriteByte(b)
+	if opensObject {
+		s.lastBlock.Reset()
+	}
+	if opensObject || s.lastBlock.Len() > 0 {
+		s.lastBlock.WriteByte(b)
 	}
 }
 
