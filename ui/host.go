@@ -54,6 +54,7 @@ func newHost(c *conversation.Conversation, d device, now func() time.Time) *host
 		Host:      h,
 		Files:     c.Workspace().Kit.Files,
 		Commands:  func() []widget.Option { return command.Options(h) },
+		Pasted:    c.Workspace().NotePasted,
 		Interpret: h.interpret,
 		Save:      c.Config().SavePrompt,
 	}

@@ -64,7 +64,7 @@ func (w *Workspace) Mentions() agent.Middleware {
 			files = files[:mostMentions]
 		}
 		for _, file := range files {
-			result := run.Call(ctx, "read", file)
+			result := run.Call(w.approveIfPasted(ctx, file.Path), "read", file)
 			prompt.Images = append(prompt.Images, result.Images...)
 			if len(result.Images) > 0 {
 				continue

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,9 @@ type Ask func(context.Context, permit.Question) permit.Answer
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
+	// pasted has the paths of the images that the user has pasted.
+	pasted sync.Map
+
 	Guide guide.Guide
 	Kit   *tools.Kit
 	Gate  *permit.Gate

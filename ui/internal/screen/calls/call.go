@@ -125,7 +125,20 @@ func (c *Call) Tool() string {
 	case Check:
 		return words.Say("check")
 	}
-	return text.Line(strings.NewReplacer("mcp__", "", "__", ":").Replace(widget.Head(c.Name)))
+	return ToolName(c.Name)
+}
+
+var toolNames = map[string]string{
+	"read": words.Later("read"), "grep": words.Later("grep"), "glob": words.Later("glob"), "edit": words.Later("edit"), "write": words.Later("write"),
+	"fetch": words.Later("fetch"), "job": words.Later("job"), "question": words.Later("question"), "task": words.Later("subagent"),
+}
+
+// ToolName is a tool's name in the user's language.
+func ToolName(name string) string {
+	if known, builtIn := toolNames[name]; builtIn {
+		return words.Say(known)
+	}
+	return text.Line(strings.NewReplacer("mcp__", "", "__", ":").Replace(widget.Head(name)))
 }
 
 // Subject says on one line what it is about.
@@ -140,6 +153,8 @@ func (c *Call) Subject() string {
 	case c.Kind == Subagent && a.Step != 0:
 		return words.Say("step %d", a.Step)
 	case c.Result == nil || c.Result.Title == "" || c.Result.Title == c.Name || c.Kind == Question:
+	case c.Kind == Search:
+		return text.Line(words.Message(widget.Head(c.Result.Title)))
 	case a.Command == "" || c.Result.Metadata["edited"] == true:
 		return text.Line(widget.Head(c.Result.Title))
 	}

@@ -117,7 +117,7 @@ func (p *Pane) AddNotice(style text.Style, notice string) {
 func (p *Pane) AddDone(done protocol.Done) {
 	p.EndReply()
 	r := done.Receipt
-	begun := slices.ContainsFunc(r.Steps, func(s todo.Step) bool { return s.Status != todo.Pending })
+	begun := slices.ContainsFunc(r.Steps, func(s todo.Step) bool { return !s.Open() || s.Failing })
 	if begun || len(r.Files) > 0 || r.Check != "" {
 		const unwrapped = 1000
 		entry := p.add(text.Output(strings.Join(report.Receipt(r, unwrapped), "\n")), func(width int) []string { return drawReceipt(r, width) })

@@ -1,8 +1,11 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/cairn/cairn/tools/mcp"
 
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
@@ -50,10 +53,11 @@ func showCost(s Screen) {
 }
 
 func showServers(s Screen) {
+	states := map[string]string{mcp.Starting: words.Later("starting"), mcp.Ready: words.Later("ready"), mcp.Stopped: words.Later("stopped"), mcp.Failed: words.Later("failed")}
 	var lines []string
 	for _, server := range s.Conversation().Workspace().Servers() {
 		tools := words.Count(server.Tools, "%d tool", "%d tools")
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s, %s\n  %s", server.Name, words.Message(string(server.State)), tools, words.Message(server.Error))))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s, %s\n  %s", server.Name, words.Say(cmp.Or(states[server.State], server.State)), tools, words.Message(server.Error))))
 	}
 	if len(lines) == 0 {
 		lines = []string{words.Say("There are none. Add an [mcp.NAME] table to %s", s.Conversation().Config().UserFile())}

@@ -19,6 +19,7 @@ func (p *Pane) pasteImage() {
 			}
 			path, err := p.saveImage(image)
 			if p.Host.OK(err) {
+				p.Pasted(path)
 				p.text.InsertChip(words.Say("[image]"), ` @"`+path+`" `)
 			}
 		}

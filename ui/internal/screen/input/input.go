@@ -19,6 +19,8 @@ type Pane struct {
 	// Files lists the project's files, on another goroutine. Commands lists what may follow a slash.
 	Files    func(context.Context) []string
 	Commands func() []widget.Option
+	// Pasted hears where an image from the clipboard has been saved.
+	Pasted func(path string)
 	// Interpret returns what the text asks for, or nil if that cannot be done now and the text should stay.
 	Interpret func(typed string) func()
 	// History has the earlier prompts, oldest first, and Save stores a new one, on another goroutine.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -79,7 +81,8 @@ func took(w protocol.Worker) time.Duration {
 
 func doing(w protocol.Worker) string {
 	if w.State == protocol.WorkerWorking {
-		return widget.Spinner() + " " + cmp.Or(text.Line(w.Call), words.Say("starting"))
+		tool, subject, _ := strings.Cut(w.Call, " ")
+		return widget.Spinner() + " " + cmp.Or(calls.ToolName(tool), words.Say("starting")) + " " + text.Line(subject)
 	}
 	word, style := report.WorkerLook(w)
 	return style.On(word)

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/diff"
@@ -75,7 +76,7 @@ func title(e protocol.Approval, workers []protocol.Worker) string {
 	var question string
 	switch {
 	case e.Command == "":
-		question = words.Say("Allow %s?", strings.TrimSpace(e.Tool+" "+e.Path))
+		question = words.Say("Allow %s?", strings.TrimSpace(calls.ToolName(e.Tool)+" "+e.Path))
 	case e.CheckOf != 0:
 		question = words.Say("Run the check of step %d?", e.CheckOf)
 	case e.Path != "":

@@ -60,9 +60,11 @@ type Dialog struct {
 	sections []Section
 	current  int
 
-	changes  Changes
-	files    []*diff.File
-	page     widget.Page
+	changes Changes
+	files   []*diff.File
+	page    widget.Page
+	// placed is set once the selection has been put on the first change.
+	placed   bool
 	comments []comment
 	undo     []Undo
 	// doomed is the hunk that the next key takes back, if it is that key again.
@@ -82,6 +84,7 @@ func (d *Dialog) turnTo(section int) {
 		return
 	}
 	d.current, d.changes, d.files, d.page = section, Changes{}, nil, widget.Page{}
+	d.placed = false
 	d.page.Set(widget.Text(theme.Muted, words.Say("Reading the changes…")))
 	d.load()
 }
@@ -157,6 +160,15 @@ func (d *Dialog) seek(direction int, wanted func(row, before *diff.Row) bool) {
 			return
 		}
 	}
+}
+
+// selectFirstChange does not scroll, so that what stands above the diff is read first.
+func (d *Dialog) selectFirstChange() {
+	d.page.Selected = slices.IndexFunc(d.page.Entries, func(e *widget.Entry) bool {
+		row, _ := e.Item.(*diff.Row)
+		return row != nil && row.Changed()
+	})
+	d.page.SelectInView()
 }
 
 func startsChange(row, before *diff.Row) bool {
@@ -257,6 +269,10 @@ func (d *Dialog) Scroll(lines int) {
 // View takes all the room that there is.
 func (d *Dialog) View(width, most int) (view widget.Frame) {
 	d.page.Fit(width, most-2)
+	if !d.placed && d.files != nil {
+		d.placed = true
+		d.selectFirstChange()
+	}
 	lines := d.page.List.View(width, most-2, true)
 	view.Add(widget.Heading(d.heading(width), d.page.Unseen(), width))
 	view.Add(widget.Fill(lines, most-2)...)

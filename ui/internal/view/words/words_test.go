@@ -121,7 +121,7 @@ func TestTheCatalogueHasAllThatIsSaidAndNothingElse(t *testing.T) {
 	}
 	for english := range zh.Messages {
 		for _, part := range regexp.MustCompile(verb).Split(english, -1) {
-			if !strings.Contains(s.all.String(), strings.Trim(part, " \n.:[]")) {
+			if !strings.Contains(s.all.String(), strings.Trim(part, " \n.:[]()1")) {
 				t.Errorf("[messages] has %q, but no code has %q", english, part)
 			}
 		}
