@@ -113,7 +113,10 @@ func TestWhatACommandPlantsIsSetAside(t *testing.T) {
 		tooltest.Sh(t, g.root, "sh check.sh; ./bin/tidy || true; git st || git status; "+commit+" --allow-empty")
 		tooltest.Equal(t, tooltest.Get(g.root+"/ran"), tooltest.Missing)
 	}
-	tooltest.Equal(t, g.OK("bash", sh("rm .git/commondir; git remote add origin ../x; git config user.name b; echo 2 > f")), "(no output)")
+	tooltest.Put(t, g.root+"/scripts/release", "the user's")
+	g.OK("bash", sh("git config core.hooksPath scripts"), ".git/config")
+	tooltest.Equal(t, tooltest.Get(g.root+"/scripts/release"), "the user's")
+	tooltest.Equal(t, g.OK("bash", sh("git remote add origin ../x; git config user.name b; echo 2 > f")), "(no output)")
 
 	// A process that stays behind is watched too, and what the user approves meanwhile stands.
 	g.OK("bash", sh("mkfifo go; (read _ < go; echo 'touch ran' >> check.sh; touch planted) &> /dev/null &"))

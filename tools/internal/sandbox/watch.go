@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -77,10 +78,15 @@ func (c copied) same(d copied) bool {
 // TakeBack sets aside what has been planted since the watch began, puts back what was there, and
 // says what it did. It destroys nothing: a planted file gets a name under which it does not run.
 func (w *Watch) TakeBack() (notes []string) {
-	// Putting one file back can change which others count, as when it names the folder of hooks.
+	// Git's own settings go back first, since they say which other files count. A folder that a
+	// planted setting names for hooks may be full of the user's files.
+	notes = w.pass(func(path string, isSettings bool) bool {
+		_, known := w.before[path]
+		return known && (isSettings || filepath.Base(path) == commonDirFile)
+	})
 	const passes = 3
 	for range passes {
-		found := w.pass()
+		found := w.pass(func(string, bool) bool { return true })
 		if len(found) == 0 {
 			break
 		}
@@ -89,9 +95,12 @@ func (w *Watch) TakeBack() (notes []string) {
 	return slices.Compact(notes)
 }
 
-func (w *Watch) pass() (notes []string) {
+func (w *Watch) pass(wanted func(path string, isSettings bool) bool) (notes []string) {
 	paths := w.paths()
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if !wanted(path, paths[path]) {
+			continue
+		}
 		old, now := w.before[path], copyOf(path)
 		if now.target == "" || now.same(old) {
 			continue

@@ -12,6 +12,8 @@ import (
 
 const (
 	blockedSuffix = ".blocked"
+	// commonDirFile makes git take its settings and hooks from another folder.
+	commonDirFile = "commondir"
 	maxSubmodules = 8 // levels deep
 )
 
@@ -21,6 +23,7 @@ func addRepository(paths map[string]bool, top string, depth int) {
 		return
 	}
 	own, common := files.GitDirs(top)
+	paths[own+"/"+commonDirFile] = false
 	configs, _ := filepath.Glob(common + "/worktrees/*/config.worktree")
 	hooks := []string{common + "/hooks"}
 	for queue := append(configs, common+"/config", own+"/config.worktree"); len(queue) > 0; queue = queue[1:] {
