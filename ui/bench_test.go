@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
@@ -45,6 +46,26 @@ func BenchmarkKeystroke(b *testing.B) {
 
 func BenchmarkResize(b *testing.B) {
 	underTranscripts(b, func(m *model, n int) { m.Update(tea.WindowSizeMsg{Width: 100 + n%2*60, Height: 48}) })
+}
+
+// An approval opens, and is drawn again at another width.
+func BenchmarkApproval(b *testing.B) {
+	for name, diff := range map[string]string{
+		"100000 lines":  "@@ -0,0 +1,100000 @@\n" + strings.Repeat("+\treturn load(path) // 缓存\n", 100_000),
+		"one 5 MB line": "@@ -0,0 +1 @@\n+" + strings.Repeat("x = 1; ", 5<<20/7),
+	} {
+		b.Run(name, func(b *testing.B) {
+			m := transcript(b, 0)
+			for b.Loop() {
+				m.Update(batch{protocol.Approval{Question: permit.Question{Tool: "write", Path: "a.go", Diff: diff}}})
+				for _, width := range []int{100, 160} {
+					m.Update(tea.WindowSizeMsg{Width: width, Height: 48})
+					m.View()
+				}
+				m.Update(batch{protocol.Withdrawn{}})
+			}
+		})
+	}
 }
 
 // A frame is drawn for each kilobyte.

@@ -12,7 +12,7 @@ import (
 )
 
 // frameGap is the least time between two batches of a stream, each of which costs a frame.
-const frameGap = 30 * time.Millisecond
+const frameGap = 50 * time.Millisecond
 
 // batch is all that arrived since the last one, in order.
 type batch []any

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/ui/internal/screen/chat"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/screen/plan"
 	"github.com/cairn/cairn/ui/internal/screen/request"
 	"github.com/cairn/cairn/ui/internal/screen/status"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
@@ -148,6 +149,9 @@ func (l *layout) body(height int) []string {
 	// The chat tells of the calls too, so the plan may leave the tool log little.
 	logRows := min(max(height/5, 2), 8)
 	planRows := 1 + max(l.plan.Height(side, height-logRows-1), 1)
+	if l.showsLegend() {
+		planRows = min(1+len(plan.Legend(side)), height-logRows)
+	}
 	if l.focus == focusLog {
 		planRows = min(planRows, height/2)
 	}
@@ -177,6 +181,9 @@ func (l *layout) pane(which focus, width, height int) []string {
 	switch which {
 	case focusPlan:
 		title, aside, lines = words.Say("Plan"), l.plan.Progress(width), l.plan.View(width, height-1)
+		if l.showsLegend() {
+			lines = plan.Legend(width)
+		}
 	case focusLog:
 		title, lines = l.story.Log.Title(), l.story.Log.View(width, height-1, focused)
 	default:
@@ -192,6 +199,10 @@ func (l *layout) pane(which focus, width, height int) []string {
 		title = (theme.Strong + theme.Accent).On("[" + title + "]")
 	}
 	return widget.Fill(append([]string{widget.Rule(title, aside, width)}, lines...), height)
+}
+
+func (l *layout) showsLegend() bool {
+	return len(l.story.Chat.List.Entries) == 0 && len(l.plan.Steps()) == 0 && l.focus != focusPlan
 }
 
 func (l *layout) welcomeView(width int) []string {

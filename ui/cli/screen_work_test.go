@@ -205,3 +205,13 @@ func TestEveryLineOfTheHelpComesInChinese(t *testing.T) {
 	holds(t, r.auto(0).stderr, "Took", "passed")
 	r.open("--continue").see("对话", "已通过", "窗格")
 }
+
+func TestAHunkOfAnEarlierStepIsTakenBackFromUnderALaterOne(t *testing.T) {
+	r := repository(t)
+	r.put("g", "a\n"+strings.Repeat("-\n", 9)+"b\n"+strings.Repeat("-\n", 9)+"c\n")
+	r.sh("git add g && git commit -qm g")
+	r.script(plan("one", "two"), edit("g", "a", "AAA"), edit("g", "b", "BBB"), complete(1), edit("g", "c", "CCC"), complete(2))
+	s := r.openAuto("go").see("Took", idle).press(ctrlR).see("▌ 1 - a", "BBB").press("x").see("Press x again").press("x").see("Taken back", "!AAA", "BBB", "!CCC")
+	s.press("q").see(idle).send("/commit").see("make 2 commits").press(enter).see("Made 2 commits")
+	holds(t, r.sh("git show HEAD~ && git status --short"), "+BBB", "!AAA", "!CCC", "! M g")
+}

@@ -67,7 +67,7 @@ func (p *Pane) AddText(delta string) {
 func (p *Pane) addPart(part markdown.Part) {
 	r := p.reply
 	r.tail = &part
-	r.open = &widget.Entry{Spaced: !part.Joined, Source: r.text.String, Draw: func(width int) []string { return part.Render(width) }}
+	r.open = &widget.Entry{Spaced: !part.Joined, Source: r.text.String, Draw: r.tail.Render}
 	p.List.Add(r.open)
 }
 

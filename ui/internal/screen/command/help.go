@@ -15,7 +15,7 @@ import (
 )
 
 // helpColumn is the least width of a column of the help, and helpKeys the room for the keys in it.
-const helpColumn, helpKeys = 76, 20
+const helpColumn, helpKeys = 76, 21
 
 // Help shows the keys as they now are, each with its name in the config, and the commands.
 func Help(s Screen) {

@@ -110,3 +110,24 @@ func (p *Pane) facts(s todo.Step, width int, whole bool) []string {
 	}
 	return lines
 }
+
+// Legend explains the verdicts, on a screen that has nothing else to show yet.
+func Legend(width int) []string {
+	lines := []string{theme.Muted.On(words.Say("No plan yet.")), ""}
+	for _, verdict := range []struct {
+		step    todo.Step
+		meaning string
+	}{
+		{todo.Step{Verified: true, Proof: todo.Proved}, words.Say("its check needs the work")},
+		{todo.Step{Verified: true, Proof: todo.Passed}, words.Say("it may pass without it")},
+		{todo.Step{Verified: true, Proof: todo.Doubtful}, words.Say("it needs a test's change")},
+		{todo.Step{Status: todo.Completed}, words.Say("only the model says so")},
+	} {
+		mark, word, style := report.Look(verdict.step)
+		lines = append(lines, style.On(fmt.Sprintf("%-*s%s", indent, mark, word)), theme.Muted.On(strings.Repeat(" ", indent)+verdict.meaning))
+	}
+	for i, line := range lines {
+		lines[i] = text.Fit(" "+line, width)
+	}
+	return append(lines, "")
+}

@@ -35,7 +35,10 @@ type Hunk struct {
 
 // The kinds of line. A remark is about the line before it.
 const (
-	Kept, Added, Removed, remark = ' ', '+', '-', '\\'
+	Kept    = ' '
+	Added   = '+'
+	Removed = '-'
+	remark  = '\\'
 )
 
 // Line is a line of a hunk, or one piece of a very long line.

@@ -19,12 +19,37 @@ import (
 // The roles. Lip Gloss is asked for each one's escape sequence once, since rendering through it
 // costs microseconds a span.
 var (
-	Accent, Muted, Strong, Emphasis, Border, Selected text.Style
-	Success, Warning, Failure, Note                   text.Style
-	Heading, Link, Code                               text.Style
-	Keyword, Type, String, Number, Function, Comment  text.Style
-	Added, AddedLine, AddedWord                       text.Style
-	Removed, RemovedLine, RemovedWord                 text.Style
+	Accent   text.Style
+	Muted    text.Style
+	Strong   text.Style
+	Emphasis text.Style
+	Border   text.Style
+	Selected text.Style
+
+	Success text.Style
+	Warning text.Style
+	Failure text.Style
+	Note    text.Style
+
+	Heading text.Style
+	Link    text.Style
+	Code    text.Style
+
+	Keyword  text.Style
+	Type     text.Style
+	String   text.Style
+	Number   text.Style
+	Function text.Style
+	Comment  text.Style
+
+	Added     text.Style
+	AddedLine text.Style
+	AddedWord text.Style
+
+	Removed     text.Style
+	RemovedLine text.Style
+	RemovedWord text.Style
+
 	// Prompt is behind what the user has sent.
 	Prompt text.Style
 )
