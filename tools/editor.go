@@ -30,6 +30,25 @@ type Editor struct {
 	// saved has, by path, the digest of the editor's text when that was last known to hold no work of
 	// the user's. If the editor still has that text, a file that differs is newer, and not older.
 	saved sync.Map
+	// overtaken has the paths that have changed on disk since the editor was last seen to agree with it.
+	overtaken sync.Map
+}
+
+// Changed notes that the file at a resolved path has been changed on disk. Until the editor has taken
+// that up, its text is neither read nor saved, since that could undo the change.
+func (e *Editor) Changed(path string) {
+	if saved, known := e.saved.Load(path); known {
+		if c, isText := onDisk(path, ""); !isText || textDigest(c.Old) == saved {
+			return
+		}
+	}
+	e.overtaken.Store(path, true)
+}
+
+// agrees notes that the editor and the disk both have text.
+func (e *Editor) agrees(path, text string) {
+	e.saved.Store(path, textDigest(text))
+	e.overtaken.Delete(path)
 }
 
 type editorKey struct{}
@@ -79,8 +98,12 @@ func (e *Editor) unsaved(ctx context.Context, path, encoding string) *files.Chan
 		return nil
 	}
 	digest := textDigest(text)
-	if saved, _ := e.saved.Load(path); saved == digest || digest == textDigest(c.Old) {
-		e.saved.Store(path, digest)
+	if digest == textDigest(c.Old) {
+		e.agrees(path, text)
+		return nil
+	}
+	saved, _ := e.saved.Load(path)
+	if _, overtaken := e.overtaken.Load(path); overtaken || saved == digest {
 		return nil
 	}
 	text = files.Plain(strings.TrimPrefix(text, "\ufeff"))
@@ -124,7 +147,7 @@ func (k *Kit) SaveUnsaved() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		if editor := editorOf(ctx); editor != nil {
 			if c, err := k.preview(ctx, call); err == nil && c != nil {
-				if err := k.save(ctx, editor, c.Unsaved()); err != nil {
+				if err := k.save(editor, c.Unsaved()); err != nil {
 					return agent.Failf("the user's unsaved text could not be saved first: %v", err)
 				}
 			}
@@ -133,7 +156,7 @@ func (k *Kit) SaveUnsaved() agent.Middleware {
 	}}
 }
 
-func (k *Kit) save(ctx context.Context, editor *Editor, c *files.Change) error {
+func (k *Kit) save(editor *Editor, c *files.Change) error {
 	if c == nil {
 		return nil
 	}
@@ -144,7 +167,7 @@ func (k *Kit) save(ctx context.Context, editor *Editor, c *files.Change) error {
 	if err := c.Apply(); err != nil {
 		return err
 	}
-	editor.saved.Store(c.Path, textDigest(c.New))
+	editor.agrees(c.Path, c.New)
 	return nil
 }
 
@@ -166,7 +189,7 @@ func (e *Editor) show(ctx context.Context, c *files.Change) error {
 		}
 	}
 	if err == nil {
-		e.saved.Store(c.Path, textDigest(c.New))
+		e.agrees(c.Path, c.New)
 	}
 	return err
 }

@@ -105,9 +105,9 @@ func (c *client) initialize(ctx context.Context, root string) error {
 	defer cancel()
 	var answer struct {
 		Capabilities struct {
-TextDocumentSync json.RawMessage
-DiagnosticProvider any
-}
+			TextDocumentSync   json.RawMessage
+			DiagnosticProvider any
+		}
 	}
 	err := c.conn.Call(ctx, "initialize", object{
 		"processId": nil, "clientInfo": object{"name": "cairn"}, "rootUri": uriOf(root),

@@ -101,21 +101,7 @@ func (m *member) submit(j *job) (taken bool) {
 func (m *member) live() {
 	c, err := m.launch()
 	if err == nil {
-		ctx, cancel := context.WithCancel(m.pool.ctx)
-		ended := make(chan error, 1)
-		go func() { ended <- m.serve(ctx, c) }()
-		select {
-		case err = <-ended:
-			err = c.close(err)
-		case <-c.conn.DisconnectNotify():
-			cancel()
-			err = c.close(errors.New("it broke the connection"))
-			<-ended
-		case <-ctx.Done():
-			err = c.close(ctx.Err())
-			<-ended
-		}
-		cancel()
+		err = m.supervise(c)
 	}
 	m.update(func() {
 		m.status.State, m.status.Error, m.documents = Failed, err.Error(), nil
@@ -123,6 +109,21 @@ func (m *member) live() {
 			m.finish(<-m.jobs)
 		}
 	})
+}
+
+// supervise returns why the server has ended. Closing it frees a worker that is stuck in a write.
+func (m *member) supervise(c *client) error {
+	var working sync.WaitGroup
+	defer working.Wait()
+	ctx, cancel := context.WithCancelCause(m.pool.ctx)
+	defer cancel(nil)
+	working.Go(func() { cancel(m.serve(ctx, c)) })
+	select {
+	case <-c.conn.DisconnectNotify():
+		cancel(errors.New("it broke the connection"))
+	case <-ctx.Done():
+	}
+	return c.close(context.Cause(ctx))
 }
 
 func (m *member) serve(ctx context.Context, c *client) error {

@@ -65,11 +65,12 @@ func (p *Pool) handshake(ctx context.Context, server Server, version string) (c 
 		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { c.noteChange() },
 		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { c.noteChange() }})
 	c.session, err = client.Connect(ctx, c.link.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	switch {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("%w within %v", errSilent, p.timeout)
-	} else if errors.Is(err, errLogin) {
+	case errors.Is(err, errLogin):
 		err = errLogin
-	} else if server.URL == "" && isBroken(err) {
+	case server.URL == "" && isBroken(err):
 		err = errors.New("it ended before it answered")
 	}
 	if err != nil {

@@ -215,4 +215,17 @@ func TestUnsavedTextIsReadKeptAndNotRewound(t *testing.T) {
 	r.script(bash("printf 'new\\nlast\\n' > a.txt"), change("a.txt", "last", "end"))
 	e.prompt(id, "Stale.")
 	r.wantFile("a.txt", "new\nend\n")
+
+	// Where both have changed a file, each keeps its own.
+	e.with(func() { e.buffers[r.path("b.txt")] = "typed\n" })
+	r.script(bash("echo made > b.txt"), change("b.txt", "made", "edited"))
+	e.prompt(id, "Both.")
+	r.wantFile("b.txt", "edited\n")
+	e.with(func() {
+		holds(t, e.buffers[r.path("b.txt")], "typed")
+		e.buffers[path] += "typed\n"
+	})
+	r.script(change("a.txt", "typed", "seen"))
+	e.prompt(id, "After an edit of cairn's own.")
+	r.wantFile("a.txt", "new\nend\nseen\n")
 }

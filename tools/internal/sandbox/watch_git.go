@@ -26,7 +26,7 @@ func addRepository(paths map[string]bool, top string, depth int) {
 	paths[own+"/"+commonDirFile] = false
 	configs, _ := filepath.Glob(common + "/worktrees/*/config.worktree")
 	hooks := []string{common + "/hooks"}
-	for queue := append(configs, common+"/config", own+"/config.worktree"); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Concat(configs, []string{common + "/config", own + "/config.worktree"}); len(queue) > 0; queue = queue[1:] {
 		config := queue[0]
 		if paths[config] {
 			continue

@@ -71,6 +71,8 @@ func (s *session) hear(event agent.Event) {
 		s.showProgress(e)
 	case agent.ResultEvent:
 		s.endCall(e)
+	case protocol.Changed:
+		s.noteChanged(e.Paths)
 	case todo.Event:
 		s.sendPlan(e.Steps)
 	case protocol.Approval:

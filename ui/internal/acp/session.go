@@ -36,6 +36,8 @@ type session struct {
 	conversation *conversation.Conversation
 	editor       *sdk.AgentSideConnection
 	offered      sdk.ClientCapabilities
+	// texts is nil if the editor offers none.
+	texts *tools.Editor
 	// root is the project's real path, and folder is how the editor spells it.
 	root, folder string
 	// life ends when the conversation closes.
@@ -58,8 +60,9 @@ func (s *server) open(how setting) (*session, error) {
 	s.mu.Lock()
 	opened := &session{editor: s.editor, offered: s.offered, root: cfg.Project, folder: filepath.Clean(how.folder)}
 	s.mu.Unlock()
+	opened.texts = opened.files()
 	opened.conversation, err = conversation.Open(&s.engine, cfg, conversation.Options{ID: string(how.id), Interactive: true,
-		NoQuestions: opened.offered.Elicitation == nil || opened.offered.Elicitation.Form == nil, Editor: opened.files()})
+		NoQuestions: opened.offered.Elicitation == nil || opened.offered.Elicitation.Form == nil, Editor: opened.texts})
 	if err != nil {
 		return nil, failure(codeInternal, err)
 	}
@@ -188,4 +191,16 @@ func (s *session) files() *tools.Editor {
 		}
 	}
 	return editor
+}
+
+func (s *session) noteChanged(paths []string) {
+	if s.texts == nil {
+		return
+	}
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.root, path)
+		}
+		s.texts.Changed(path)
+	}
 }

@@ -126,12 +126,14 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	if err != nil {
 		return c, err
 	}
-	if file != nil && review {
+	switch {
+	case file == nil:
+	case review:
 		project, c.Untrusted = Settings{Deny: project.Deny, ClaudeSettings: project.ClaudeSettings}, file
-	} else if file != nil && !places.trusts(*file) {
-		project, c.Untrusted = Settings{Deny: project.Deny, Ask: project.Ask}, file
-	} else if file != nil {
+	case places.trusts(*file):
 		c.Trusted = file.Path
+	default:
+		project, c.Untrusted = Settings{Deny: project.Deny, Ask: project.Ask}, file
 	}
 	if c.LostDeny, err = places.lostDeny(places.denyFile(), project.Deny, file != nil && c.Untrusted == nil); err != nil {
 		return c, err

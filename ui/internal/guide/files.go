@@ -66,11 +66,11 @@ func (g *Guide) find(root, marker string) (paths []string) {
 			}
 			return
 		}
-		real, _ := filepath.EvalSymlinks(dir) // it has just been read
-		if seen[real] {
+		resolved, _ := filepath.EvalSymlinks(dir) // it has just been read
+		if seen[resolved] {
 			return
 		}
-		seen[real] = true
+		seen[resolved] = true
 		if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), marker) }); i >= 0 {
 			paths = append(paths, filepath.Join(dir, entries[i].Name()))
 			if depth > 0 {
