@@ -74,7 +74,6 @@ func (h *host) react(event agent.Event) {
 		h.plan.SetWorker(e)
 	case todo.Event:
 		h.plan.Refresh()
-		h.narrowLog()
 	case protocol.JobEnded:
 		output, _ := c.Workspace().JobOutput(e.Job) // its end is news even if its log is gone
 		h.story.Add(h.story.Calls.JobEnded(e.Job, output))

@@ -91,7 +91,6 @@ func (r *router) pressInPane(msg tea.KeyMsg) {
 		r.input.Press(tea.KeyMsg{Type: tea.KeyRunes, Runes: append([]rune(b.typed), msg.Runes...)})
 		b.last = time.Time{}
 	}
-	r.narrowLog()
 }
 
 // paste goes to whatever takes text. It never answers anything.

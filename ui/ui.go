@@ -117,6 +117,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg()
 	}
 	m.router.offerKeysToRequest()
+	m.narrowLog()
 	if m.leaving {
 		return m, tea.Quit
 	}

@@ -84,7 +84,7 @@ func TestARewindKeepsTheUsersSteps(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("the model's"), complete(1))
 	s := r.open("Go.").see("Done.", idle)
-	s.press(tab).see("[Plan]").press("a").see("New step").send("my own").see("2 my own")
+	s.press(tab).see("[Plan]").press("a").see("New step").send("my own").see("○  my own")
 	s.quit()
 	holds(t, r.cairn(0, "rewind", "p1", "--dry-run").stdout, "stay in the plan:", "my own", "!the model's")
 	r.cairn(0, "rewind", "p1")

@@ -146,7 +146,11 @@ func (r *Record) Diff(points ...Point) (string, []snapshot.File, error) {
 	if len(indexes) == 0 {
 		return "", nil, err
 	}
-	return r.journal.Diff(indexes)
+	changes, err := r.journal.Changes(indexes)
+	if err != nil {
+		return "", nil, err
+	}
+	return r.journal.Show(r.withoutReversed(changes))
 }
 
 // LeftOut names what a point changed, or may have, that its diff lacks.

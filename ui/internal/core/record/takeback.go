@@ -57,7 +57,25 @@ func (r *Record) changesTo(p Point, path string) ([]snapshot.Change, error) {
 		return nil, err
 	}
 	changes, err := r.journal.Changes(indexes)
-	return slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Path != path }), err
+	return r.withoutReversed(slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Path != path })), err
+}
+
+// withoutReversed joins two changes to a file where the second only takes back part of the first.
+// They are apart when another step has changed the file between them.
+func (r *Record) withoutReversed(changes []snapshot.Change) (joined []snapshot.Change) {
+	for _, c := range changes {
+		if last := len(joined) - 1; last >= 0 && joined[last].Path == c.Path {
+			// If either cannot be worked out, both changes are shown.
+			before, okBefore, _ := r.journal.Carry(c, joined[last].Before)
+			after, okAfter, _ := r.journal.Carry(c, joined[last].After)
+			if okBefore && okAfter && before == joined[last].Before {
+				joined[last].After = after
+				continue
+			}
+		}
+		joined = append(joined, c)
+	}
+	return slices.DeleteFunc(joined, func(c snapshot.Change) bool { return c.Before == c.After })
 }
 
 // contentLike stores text as the file of c. If nothing is left of the change that made or deleted the file, that is undone too.

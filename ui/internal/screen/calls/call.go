@@ -197,6 +197,7 @@ func (c *Call) Source() string { return fmt.Sprintf("%s %s\n\n%s", c.Name, c.Arg
 
 func newCall(e protocol.Call) *Call {
 	c := &Call{Call: e, Kind: kinds[e.Name], begun: time.Now()}
+	c.Waiting = c.Kind == Question
 	_ = json.Unmarshal(e.Args, &c.About) // an argument of another type only leaves the subject out
 	return c
 }

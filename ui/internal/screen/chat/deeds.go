@@ -56,8 +56,11 @@ func (p *Pane) FinishCall(c *calls.Call) {
 }
 
 func drawCall(c *calls.Call, width int) []string {
+	if c.Kind == calls.Question {
+		return drawQuestion(c, width)
+	}
 	aside := ""
-	if c.Took() >= time.Second && c.Kind != calls.Question {
+	if c.Took() >= time.Second {
 		aside = theme.Muted.On(text.Duration(c.Took()))
 	}
 	lines := []string{text.Spread(headline(c), aside, width)}
@@ -67,6 +70,17 @@ func drawCall(c *calls.Call, width int) []string {
 		body = append(body, text.Fit(theme.Warning.On("✎ ")+changed, width-2))
 	}
 	return append(lines, text.Hang("  ", "  ", body)...)
+}
+
+// drawQuestion keeps to one line while the question is being asked, since it then stands in full below.
+func drawQuestion(c *calls.Call, width int) []string {
+	lead := theme.Note.On("? ")
+	if c.Result == nil {
+		return []string{text.Fit(lead+theme.Strong.On(c.Subject()), width)}
+	}
+	question := widget.Excerpt(theme.Strong.Wrap(width-2, c.Subject()), reasonLines)
+	answer := widget.Excerpt(text.Plain.Wrap(width-4, text.Line(words.Message(widget.Head(c.Output())))), reasonLines)
+	return append(text.Hang(lead, "  ", question), text.Hang(theme.Accent.On("  ❯ "), "    ", answer)...)
 }
 
 func headline(c *calls.Call) string {
@@ -84,8 +98,6 @@ func headline(c *calls.Call) string {
 		return c.Mark(passed) + " " + theme.Strong.On(words.Say("Job %d ended with exit code %v", c.About.ID, c.Result.Metadata["exit"])) + " " + theme.Muted.On(c.Subject())
 	case calls.Plan:
 		return c.Mark(theme.Accent.On("≡")) + " " + planChange(c)
-	case calls.Question:
-		return theme.Note.On("?") + " " + theme.Strong.On(c.Subject())
 	case calls.Subagent:
 		return c.Mark(theme.Accent.On("»")) + " " + theme.Strong.On(words.Say("Subagent")) + " " + c.Subject()
 	}
@@ -137,8 +149,6 @@ func detail(c *calls.Call, width int) []string {
 		return reason(c, theme.Failure, width)
 	case c.Patch() != "":
 		return drawPatch(c.Patch(), width)
-	case c.Kind == calls.Question && c.Result != nil:
-		return widget.Excerpt(text.Hang(theme.Accent.On("❯ "), "  ", text.Plain.Wrap(width-2, text.Line(words.Message(widget.Head(c.Output()))))), reasonLines)
 	case c.Kind == calls.Subagent && c.Result == nil && c.Latest != nil:
 		return []string{theme.Muted.On(text.Fit(c.Latest.Tool()+" "+c.Latest.Subject(), width))}
 	case c.Kind == calls.Subagent || c.Kind == calls.Other:
