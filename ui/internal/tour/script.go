@@ -67,7 +67,8 @@ func leadScript() []move {
 	}
 	return []move{
 		{words.Say("This is a tour: **the model is scripted**, and the project is a temporary copy. The screen, the tools and the checks are real."),
-			[]call{{tool: "read", args: object{"path": "cart.sh"}}, {tool: "read", args: object{"path": "tests/total.sh"}}}},
+			[]call{{tool: "read", args: object{"path": "cart.sh"}}}},
+		{"", []call{{tool: "read", args: object{"path": "tests/total.sh"}}}},
 		{words.Say("Here is the plan. Each step has a check that fails until the step is done."), []call{{tool: "todo_write", args: object{"todos": []object{
 			step(words.Say("Fix the total"), "in_progress", "sh tests/total.sh"),
 			step(words.Say("Write a README"), "pending", "grep -q total README.md"),

@@ -36,6 +36,9 @@ func (s *Story) Tell(event agent.Event) {
 		s.Calls.Progress(e)
 	case protocol.Worker:
 		s.Calls.Worker(e)
+		if e.Step == 0 && e.Attempt == 1 && e.State == protocol.WorkerWaiting {
+			s.Chat.AddNotice(theme.Muted, words.Say("The attempts work in copies of the project. /subagents shows each one."))
+		}
 	case protocol.Changed:
 		s.Calls.Changed(e)
 	case agent.ResultEvent:
