@@ -25,7 +25,11 @@ const (
 // for a request that exceeds the window. An attempt that is billed but gives no reply is reported
 // as an [agent.UsageEvent], and if ctx is cancelled by then, no other follows.
 func (c *Client) Generate(ctx context.Context, req agent.Request) (agent.Message, error) {
-	return c.generate(ctx, req, throttledRetries)
+	reply, err := c.generate(ctx, req, throttledRetries)
+	if err == nil && c.learned().has(textTools) && onlyDescribes(req, reply) {
+		return c.askForCall(ctx, req, reply)
+	}
+	return reply, err
 }
 
 // generation is the attempts at one reply.

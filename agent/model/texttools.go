@@ -29,40 +29,6 @@ To call one, reply with its name and arguments as JSON inside these tags, and no
 </tool_call>
 Its result comes back in <tool_response> tags. Keep calling until the request is carried out. Code that you only show changes nothing.`
 
-// A small model forgets the guide by the time that it answers, so each turn of the user's side ends with one of these.
-const (
-	hintAtFirst   = "(To act, reply with a <tool_call>. Read a file before you change it.)"
-	hintIfFailed  = "(That call failed. Reply with a better <tool_call>.)"
-	hintIfLooked  = "(Nothing is changed yet. If the request needs a change, do not describe it: reply with the <tool_call> that makes it.)"
-	hintIfChanged = "(If anything is left to do, reply with the next <tool_call>. Otherwise answer in one line.)"
-)
-
-// hintAfter returns the hint for the turn that ends a history.
-func hintAfter(history []agent.Message, tools []agent.Tool) string {
-	hint := hintAtFirst
-	for _, m := range slices.Backward(history) {
-		switch {
-		case m.Role == agent.RoleUser && m.Source == "":
-			return hint
-		case m.Role == agent.RoleTool && m.Failed && hint == hintAtFirst:
-			return hintIfFailed
-		case slices.ContainsFunc(m.Calls, func(call agent.Call) bool { return mayChange(call, tools) }):
-			return hintIfChanged
-		case m.Role == agent.RoleAssistant:
-			hint = hintIfLooked
-		}
-	}
-	return hint
-}
-
-func mayChange(call agent.Call, tools []agent.Tool) bool {
-	i := slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == call.Name })
-	if i < 0 || call.Fault != "" {
-		return false
-	}
-	return tools[i].Effects == nil || !slices.Contains([]agent.Action{agent.Harmless, agent.Reads, agent.Fetches}, tools[i].Effects(call.Args).Action)
-}
-
 // withToolsAsText rewrites a request for a server that knows only a system prompt, a user and an assistant.
 func withToolsAsText(req agent.Request) agent.Request {
 	if len(req.Tools) > 0 {
@@ -92,8 +58,9 @@ func withToolsAsText(req agent.Request) agent.Request {
 			parts = append(parts, userText(rest[0]))
 			turn.Images = append(turn.Images, rest[0].Images...)
 		}
-		if len(req.Tools) > 0 {
-			parts = append(parts, hintAfter(req.Messages[:len(req.Messages)-len(rest)], req.Tools))
+		sofar := req.Messages[:len(req.Messages)-len(rest)]
+		if len(req.Tools) > 0 && sofar[len(sofar)-1].Source != asideSource {
+			parts = append(parts, hintAfter(sofar, req.Tools))
 		}
 		turn.Text = strings.Join(parts, "\n\n")
 		turns = append(turns, turn)

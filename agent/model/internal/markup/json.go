@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 var errNoCall = errors.New(`it needs a "name" and "arguments"`)
@@ -129,9 +131,18 @@ func appendConstant(out []byte, text string) (_ []byte, size int) {
 	return append(out, text[0]), 1
 }
 
+// longString is a last argument in Python's triple quotes, which holds a file as it is, docstrings and all.
+var longString = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^"""([^"\\][^\\]*?)"""\s*\}\s*\}?\s*(?:$|</tool_call>)`)
+})
+
 // appendString copies the string at the start of text, and escapes what the model did not:
 // new lines, tabs, a pattern's backslashes and a docstring's quotes. The size is zero if the string never ends.
 func appendString(out []byte, text string) (_ []byte, size int) {
+	if long := longString().FindStringSubmatch(text); long != nil {
+		quoted, _ := json.Marshal(long[1]) // any string can be
+		return append(out, quoted...), len(long[1]) + 2*len(`"""`)
+	}
 	out = append(out, '"')
 	for i := 1; i < len(text); i++ {
 		switch b := text[i]; {
