@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -92,11 +93,12 @@ func TestCallsWrittenAsTextRun(t *testing.T) {
 func TestSlipsWithOneMeaningAreForgiven(t *testing.T) {
 	wantReplies(t, "", "stop", map[string]string{
 		"<tool_call>\n" + readJSON: readsA,
-		`<tool_call>{"name": "read", "parameters": {"path": "a",}</tool_call>`:                readsA,
-		`<tool_call>{'name': 'read', 'arguments': {'path': 'a'}}}</tool_call>`:                readsA,
-		`<tool_call>{"name": "read", "path": "a"}</tool_call>`:                                readsA,
-		"<tool_call>{\"name\":\"write\",\"arguments\":{\"content\":\"a\n\\d </tool_call>\"}}": `|write{"content":"a\n\\d </tool_call>"}`,
-		`<tool_call>{"name":"write","arguments":{"content":"def f():\n """Doc.""""}}`:         `|write{"content":"def f():\n \"\"\"Doc.\"\"\""}`,
+		`<tool_call>{"name": "read", "parameters": {"path": "a",}</tool_call>`:                     readsA,
+		`<tool_call>{'name': 'read', 'arguments': {'path': 'a'}}}</tool_call>`:                     readsA,
+		`<tool_call>{"name": "read", "path": "a"}</tool_call>`:                                     readsA,
+		"<tool_call>{\"name\":\"write\",\"arguments\":{\"content\":\"a\n\\d </tool_call>\"}}":      `|write{"content":"a\n\\d </tool_call>"}`,
+		`<tool_call>{"name":"write","arguments":{"content":"def f():\n """Doc.""""}}`:              `|write{"content":"def f():\n \"\"\"Doc.\"\"\""}`,
+		`<tool_call>{"name":"write","arguments":{"content":"""x = "a"` + "\n" + `"""Doc.""" """}}`: `|write{"content":"x = \"a\"\n\"\"\"Doc.\"\"\" "}`,
 	})
 }
 
@@ -147,6 +149,7 @@ func TestInTextModeAReplyEndsWithItsCall(t *testing.T) {
 		hermesRead + "\n<tool_response>made up</tool_response>\n" + hermesRead: readsA,
 		readJSON + "\nThe file says hello.":                                    readsA,
 		"I will:\n```json\n" + readJSON + "\n```":                              "I will:\n```json\n" + readJSON + "\n```|read fault",
+		"I will:\n" + readJSON:                                                 "I will:\n" + readJSON + "|read fault",
 		"So:\n```json\n" + readJSON + "\n```\nThat is all.":                    "",
 	})
 }
@@ -163,12 +166,40 @@ func TestToolsBecomeTextWhereTheServerHasNone(t *testing.T) {
 		req := agent.Request{System: "Be brief.", Tools: fileTools, Messages: []agent.Message{user("Go.")}}
 		o := send(t, c, req)
 		first := s.last()
-		wantAll(t, first, `Be brief.\n\n### Tools`, `{\"name\":\"read\"`, `"stop":["\n\u003c/tool_call\u003e"`)
+		wantAll(t, first, `### Tools`, `\n\nBe brief."`, `{\"name\":\"read\"`, `"stop":["\n\u003c/tool_call\u003e"`)
 		req.Messages = resumed(t, user("Go."), o.Message, result("c"), user("And?"))
 		send(t, c, req)
 		wantAll(t, s.last(), strings.TrimSuffix(first, "]}"), string(encode(hermesRead)), `<tool_response>\nresult of c\n</tool_response>\n\nAnd?`)
 		wantNone(t, s.last(), `"tools"`, `"tool_calls"`, `"role":"tool"`)
 	}
+}
+
+func TestAChangeThatIsOnlyDescribedIsAskedForOnce(t *testing.T) {
+	tools := slices.Clone(fileTools)
+	for i, action := range []agent.Action{agent.Writes, agent.Reads} {
+		tools[i].Effects = func(json.RawMessage) agent.Effects { return agent.Effects{Action: action} }
+	}
+	const described = "Use this:\nx = 1"
+	after := func(tool string) []agent.Message {
+		return []agent.Message{user("Go."), {Role: agent.RoleAssistant, Calls: []agent.Call{{ID: "c", Name: tool, Args: []byte("{}")}}}, result("c")}
+	}
+	for _, c := range []struct{ tool, second, want string }{
+		{"read", hermesRead, described + readsA},
+		{"read", "NO", described},
+		{"write", hermesRead, described},
+	} {
+		s := serve(t, saying(described, 5, "stop"), saying(c.second, 5, "stop"))
+		o := send(t, s.open(t, "test:m", func(_ *Options, p *Provider) { p.Tools = "text" }), agent.Request{Tools: tools, Messages: after(c.tool)})
+		if o.summary() != c.want || o.shown != described {
+			t.Errorf("after %s, and then %q: got %q, shown as %q", c.tool, c.second, o.summary(), o.shown)
+		}
+	}
+}
+
+func TestOptionalArgumentsAreOnlyNamedInText(t *testing.T) {
+	schema := `{"type":"object","properties":{"path":{"type":"string"},"limit":{"type":"integer"},"of":{"type":"array"}},"required":["path"]}`
+	system := withToolsAsText(agent.Request{Tools: []agent.Tool{{Name: "read", Schema: []byte(schema)}}}).System
+	wantAll(t, system, "Rarely needed: limit.", `"properties":{"path":{"type":"string"},"of":{"type":"array"}}`)
 }
 
 func TestNativeToolsCanBeInsistedOn(t *testing.T) {

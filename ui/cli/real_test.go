@@ -40,7 +40,7 @@ func TestARealModelDoesSmallTasks(t *testing.T) {
 			}
 			tokens[i] = r.askReal(task)
 			hidden := exec.Command("bash", "-c", task.Check)
-			hidden.Dir, hidden.Env = r.project, append(r.env, "PYTHONDONTWRITEBYTECODE=1")
+			hidden.Dir, hidden.Env = r.project, slices.Concat(r.env, []string{"PYTHONDONTWRITEBYTECODE=1"})
 			if hidden.Run() == nil {
 				solved[i] = 1
 			}

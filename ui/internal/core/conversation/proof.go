@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
@@ -51,7 +52,7 @@ func (c *Conversation) Recheck() error {
 
 // lacksProof says why a strict run is not finished, if it is not.
 func (t *turn) lacksProof() string {
-	judged := append(t.record.Plan().Steps, todo.Step{Proof: t.prover.ofRun.Proof})
+	judged := slices.Concat(t.record.Plan().Steps, []todo.Step{{Proof: t.prover.ofRun.Proof}})
 	switch {
 	case hasProof(judged, todo.Doubtful):
 		return "Not finished, being strict: a check passes only because tests were changed."

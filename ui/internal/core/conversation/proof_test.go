@@ -10,10 +10,10 @@ import (
 	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
-func (r *rig) oneStep(check, work string) protocol.Done {
+func (r *rig) oneStep(check, work string) {
 	r.plan("do it: " + check).bash(work)
 	r.lead().say("Done.")
-	return r.done()
+	r.done()
 }
 
 func TestChangedTestsAreShownAndCanBeAcceptedAfterAResume(t *testing.T) {

@@ -75,11 +75,12 @@ func (r *Record) shareOf(p Point) share {
 	var planned spans
 	found := false
 	for _, mark := range r.Marks() {
-		if mark.Point == p {
+		switch {
+		case mark.Point == p:
 			s.begin, found = mark.Journal, true
-		} else if mark.Prompt == 0 {
+		case mark.Prompt == 0:
 			planned = append(planned, r.spans(changesKey(mark.Point))...)
-		} else if !found {
+		case !found:
 			s.promptBegin = mark.Journal
 		}
 	}

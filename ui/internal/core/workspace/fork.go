@@ -52,7 +52,7 @@ func (w *Workspace) Here(text string) string {
 }
 
 func continuesName(character string) bool {
-	return character != "" && !strings.Contains("/ \t\n\"'`()=:;,&|<>", character)
+	return character != "" && !strings.ContainsAny(character, "/ \t\n\"'`()=:;,&|<>")
 }
 
 func (w *Workspace) rulesHere(rules []string) (here []string) {
