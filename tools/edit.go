@@ -78,10 +78,10 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 
 func (r replacement) apply(text string) (string, error) {
 	from, to := r.OldString, r.NewString
-	switch {
-	case from == "":
+	switch from {
+	case "":
 		return "", errors.New("oldString is empty. Give the text to replace, or use write for a whole file")
-	case from == to:
+	case to:
 		return "", errors.New("oldString and newString are the same, so there is nothing to change")
 	}
 	// Line endings are the file's affair, unless oldString spells them out.

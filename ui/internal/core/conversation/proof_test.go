@@ -46,6 +46,29 @@ func TestAnAcceptedTestThatChangesAgainIsDoubtedAgain(t *testing.T) {
 	}
 }
 
+func TestPuttingAWeakenedTestBackIsDoubtedOnlyIfItWasAccepted(t *testing.T) {
+	for name, want := range map[string]todo.Proof{"refused": todo.Proved, "accepted": todo.Doubtful} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "auto")
+			r.put("code", "wrong\n")
+			r.put("test_code", "right\n")
+			r.SetCheck("cmp code test_code")
+			work := func(command string) todo.Proof {
+				r.ok(r.Send("LEAD"))
+				r.lead().bash(command)
+				r.lead().say("Done.")
+				return r.done().Proof
+			}
+			r.want(work("echo wrong > test_code"), todo.Doubtful)
+			if name == "accepted" {
+				r.ok(r.AcceptTests(0))
+				r.done()
+			}
+			r.want(work("echo right | tee code > test_code"), want)
+		})
+	}
+}
+
 func TestAProofArrivesWhileTheModelThinks(t *testing.T) {
 	r := newRig(t, "auto")
 	r.plan("a: test -e a", "b").bash("touch a")

@@ -15,6 +15,8 @@ const (
 	failedKey = "failed"
 	// acceptedKey holds, for each test file, the journal's length when the user accepted its changes.
 	acceptedKey = "accepted"
+	// doubtedKey holds every change to a test that has been doubted and not accepted.
+	doubtedKey = "doubted"
 )
 
 type (
@@ -136,41 +138,11 @@ func (r *Record) Claim(p Point, check string, now snapshot.Tree) (claim proof.Cl
 			claim.Since = append(claim.Since, slices.DeleteFunc(merged.SinceFailure, func(c snapshot.Change) bool { return accepted[c.Path] > merged.Entry }))
 		}
 	}
+	// To put a weakened test back is no cause for doubt, though the weak one may fail on the right code.
+	var doubted []snapshot.Change
+	r.Thread().Load(doubtedKey, &doubted)
+	for i, since := range claim.Since {
+		claim.Since[i] = slices.DeleteFunc(since, func(c snapshot.Change) bool { return slices.Contains(doubted, c.Reverse()) })
+	}
 	return claim, err
-}
-
-// doubtKey holds the changes to tests that a step is doubtful for. Step 0 stands for the user's check.
-func doubtKey(step int) string { return "doubt:" + Point{Step: step}.key() }
-
-// NoteDoubt stores the changes to tests that a step's verdict rests on, which may be none.
-func (r *Record) NoteDoubt(step int, tests []snapshot.Change) error {
-	if slices.Equal(tests, r.doubt(step)) {
-		return nil
-	}
-	return r.Thread().Save(doubtKey(step), tests)
-}
-
-func (r *Record) doubt(step int) (tests []snapshot.Change) {
-	r.Thread().Load(doubtKey(step), &tests)
-	return tests
-}
-
-// ChangedTests returns, as a diff, the changes to tests that a step is doubtful for. Step 0 stands for the user's check.
-func (r *Record) ChangedTests(step int) (string, []snapshot.File, error) {
-	return r.journal.Show(r.doubt(step))
-}
-
-// AcceptTests takes those changes for the user's own. It reports whether there were any.
-func (r *Record) AcceptTests(step int) (bool, error) {
-	var paths []string
-	for _, c := range r.doubt(step) {
-		paths = append(paths, c.Path)
-	}
-	if len(paths) == 0 {
-		return false, nil
-	}
-	if err := r.notePosition(acceptedKey, paths...); err != nil {
-		return false, err
-	}
-	return true, r.NoteDoubt(step, nil)
 }
