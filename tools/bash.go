@@ -63,7 +63,8 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (agent.Result, error) {
 	switch err := c.await(ctx, timeout); {
 	case err == nil || !c.Running():
 		<-c.done
-		if code = c.Wait(); code != 0 {
+		code = c.Wait()
+		if code != 0 {
 			remark = fmt.Sprintf("[exit code %d]", code)
 		}
 	case errors.Is(err, errBackground):

@@ -59,7 +59,8 @@ func prune(dir string) {
 	slices.SortFunc(spilled, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, info := range spilled {
-		if total += info.Size(); total > maxSpillTotal || time.Since(info.ModTime()) > maxSpillAge {
+		total += info.Size()
+		if total > maxSpillTotal || time.Since(info.ModTime()) > maxSpillAge {
 			_ = os.Remove(filepath.Join(dir, info.Name())) // the next prune tries again
 		}
 	}

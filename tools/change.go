@@ -73,12 +73,14 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 // nobody approved is worked out again if another process got there first.
 func lockedChange(ctx context.Context, plan func() (*files.Change, error)) (c *files.Change, unlock func(), err error) {
 	approved := grant.From(ctx).Change
-	if c = approved; c == nil {
+	c = approved
+	if c == nil {
 		if c, err = plan(); err != nil {
 			return nil, nil, err
 		}
 	}
-	if unlock, err = c.Lock(ctx); err != nil || approved != nil || c.Current() {
+	unlock, err = c.Lock(ctx)
+	if err != nil || approved != nil || c.Current() {
 		return c, unlock, err
 	}
 	if c, err = plan(); err != nil {

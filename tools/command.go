@@ -54,7 +54,8 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	c := &command{text: args.Command, sandboxed: grant.From(ctx).Sandbox, readOnly: grant.From(ctx).ReadOnly, done: make(chan struct{}),
 		out: &output{keep: k.limit() - noteRoom, create: k.createSpill}}
 	if args.Background {
-		if c.out.openLog(); c.out.logErr != nil {
+		c.out.openLog()
+		if c.out.logErr != nil {
 			return nil, c.out.logErr
 		}
 	}
@@ -148,7 +149,8 @@ func (c *command) await(ctx context.Context, timeout time.Duration) error {
 	for shown := ""; ; {
 		select {
 		case <-background:
-			if background = nil; c.out.startLog() {
+			background = nil
+			if c.out.startLog() {
 				return errBackground
 			}
 		case <-c.done:

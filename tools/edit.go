@@ -67,7 +67,8 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 		if err := c.CheckAddition(r.OldString + r.NewString); err != nil {
 			return nil, err
 		}
-		if text, err = r.apply(text); err != nil && len(args.Edits) > 0 {
+		text, err = r.apply(text)
+		if err != nil && len(args.Edits) > 0 {
 			return nil, fmt.Errorf("edit %d: %w", i+1, err)
 		} else if err != nil {
 			return nil, err

@@ -76,7 +76,8 @@ func onDisk(path, encoding string) (*files.Change, bool) {
 	}
 	c := &files.Change{Path: path}
 	var err error
-	if c.Before, err = files.ReadAll(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	c.Before, err = files.ReadAll(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, false
 	}
 	c.Exists = err == nil

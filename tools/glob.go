@@ -119,7 +119,8 @@ func isBinary(path string) bool {
 func (k *Kit) Files(ctx context.Context) []string {
 	var names []string
 	for path := range k.visible(ctx, k.project.Root) {
-		if names = append(names, k.project.Name(path)); len(names) == maxListed {
+		names = append(names, k.project.Name(path))
+		if len(names) == maxListed {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func (k *Kit) job(ctx context.Context, args jobArgs) (agent.Result, error) {
 	if c.ended() {
 		c.endKnown.Store(true)
 		state, result.Metadata["exit"] = fmt.Sprint("ended with exit code ", c.Wait()), c.Wait()
-		if result.Failed = c.Wait() != 0 && !args.Stop; args.Stop {
+		result.Failed = c.Wait() != 0 && !args.Stop
+		if args.Stop {
 			state = "is stopped"
 		}
 	}

@@ -32,7 +32,8 @@ func (o *output) Write(p []byte) (int, error) {
 	}
 	o.record(p)
 	o.head = append(o.head, p[:min(len(p), o.keep-len(o.head))]...)
-	if o.tail = append(o.tail, p[max(len(p)-o.keep, 0):]...); len(o.tail) > 4*o.keep {
+	o.tail = append(o.tail, p[max(len(p)-o.keep, 0):]...)
+	if len(o.tail) > 4*o.keep {
 		o.tail = append(o.tail[:0], o.tail[len(o.tail)-o.keep:]...)
 	}
 	o.size += int64(len(p))

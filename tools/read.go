@@ -201,7 +201,8 @@ func (k *Kit) list(ctx context.Context, dir string, args readArgs) (string, erro
 		if permitted.Hides(filepath.Join(dir, entry.Name())) {
 			continue
 		}
-		if number++; number < args.Offset {
+		number++
+		if number < args.Offset {
 			continue
 		}
 		if number-args.Offset >= args.Limit || out.Len()+len(entry.Name()) > room {

@@ -192,7 +192,8 @@ func (c checked) take(run *agent.Run, hook Hook, input Input, out string, o *out
 }
 
 func (c checked) notify(run *agent.Run, what, text string) {
-	if text = strings.Join(strings.Fields(text), " "); text != "" {
+	text = strings.Join(strings.Fields(text), " ")
+	if text != "" {
 		what += ": " + clip.Line(text, noticeWidth)
 	}
 	if run != nil {

@@ -31,7 +31,8 @@ func (s Set) Middleware() (agent.Middleware, error) {
 
 func forgetLastRun(_ context.Context, run *agent.Run) (err error) {
 	var sentBack int
-	if run.Load(sentBackKey, &sentBack); sentBack != 0 {
+	run.Load(sentBackKey, &sentBack)
+	if sentBack != 0 {
 		err = run.Save(sentBackKey, 0)
 	}
 	if stopReason(run) != "" {

@@ -79,7 +79,8 @@ func unmatched(faults, others []fault, key func(fault) fault) (left []fault) {
 		counts[key(other)]++
 	}
 	for _, f := range faults {
-		if counts[key(f)]--; counts[key(f)] < 0 {
+		counts[key(f)]--
+		if counts[key(f)] < 0 {
 			left = append(left, f)
 		}
 	}

@@ -108,7 +108,8 @@ func (s Server) over(base Server) Server {
 
 // Check reports what is wrong with the settings of the server called name, if anything.
 func Check(name string, server Server) error {
-	if server = server.over(usual[name]); !server.Disabled && (server.Command == "" || len(server.Files) == 0) {
+	server = server.over(usual[name])
+	if !server.Disabled && (server.Command == "" || len(server.Files) == 0) {
 		return fmt.Errorf("the language server %s needs command and files", name)
 	}
 	for _, glob := range server.Files {

@@ -153,14 +153,16 @@ func (m *member) finish(j *job) {
 
 // endEdit needs the lock.
 func (m *member) endEdit(path string) {
-	if m.editing[path]--; m.editing[path] == 0 {
+	m.editing[path]--
+	if m.editing[path] == 0 {
 		delete(m.editing, path)
 	}
 }
 
 func (m *member) progressed(token, kind string) {
 	m.update(func() {
-		if m.lastWord = time.Now(); kind == "end" {
+		m.lastWord = time.Now()
+		if kind == "end" {
 			delete(m.busy, token)
 		} else {
 			m.busy[token] = true

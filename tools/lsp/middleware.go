@@ -51,7 +51,8 @@ func (p *Pool) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, ne
 		return next(ctx, call)
 	}
 	var existed bool
-	if j.before, existed = textOf(j.path); j.before == nil && (existed || !changes) {
+	j.before, existed = textOf(j.path)
+	if j.before == nil && (existed || !changes) {
 		return next(ctx, call)
 	}
 	if !changes {
@@ -60,7 +61,8 @@ func (p *Pool) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, ne
 	}
 	m.update(func() { m.editing[j.path]++ })
 	result := next(ctx, call)
-	if j.after, _ = textOf(j.path); result.Failed || j.after == nil || !m.submit(j) {
+	j.after, _ = textOf(j.path)
+	if result.Failed || j.after == nil || !m.submit(j) {
 		m.update(func() { m.endEdit(j.path) })
 		return result
 	}
@@ -74,7 +76,8 @@ func (p *Pool) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, ne
 func (m *member) awaitErrors(ctx context.Context, run *agent.Run, j *job) {
 	patience := editPatience
 	m.update(func() {
-		if m.editor = run.ID(); m.slow {
+		m.editor = run.ID()
+		if m.slow {
 			patience = slowPatience
 		}
 	})

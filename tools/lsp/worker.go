@@ -132,7 +132,8 @@ func (w *worker) show(path, text string) bool {
 			d = &document{}
 			w.documents[path] = d
 		}
-		if d.used = time.Now(); d.version == 0 || d.text != text {
+		d.used = time.Now()
+		if d.version == 0 || d.text != text {
 			d.version++
 			d.text, version = text, d.version
 		}

@@ -82,7 +82,8 @@ func (c caller) signedIn(request *http.Request) (*http.Response, error) {
 			return response, err
 		}
 		_ = response.Body.Close()
-		if refused = token; token == "" {
+		refused = token
+		if token == "" {
 			break
 		}
 	}
@@ -114,7 +115,8 @@ func (c caller) openStream(request *http.Request) *http.Response {
 	if late.Stop() && err == nil && response.StatusCode < http.StatusBadRequest {
 		return response
 	}
-	if cancel(); err == nil {
+	cancel()
+	if err == nil {
 		_ = response.Body.Close()
 	}
 	return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Header: http.Header{}, Request: request}

@@ -94,7 +94,8 @@ func (m *member) live(ctx context.Context) {
 		variables := &expansion{project: m.pool.dir}
 		wasReady, err := m.serve(ctx, variables)
 		var resume <-chan time.Time
-		if tries--; wasReady {
+		tries--
+		if wasReady {
 			tries = maxTries
 			m.update(func(s *state) { s.State, s.Error, s.connection = Stopped, variables.explain(err), nil })
 		} else if tries > 0 && !errors.Is(err, errSilent) && !errors.Is(err, errLogin) {

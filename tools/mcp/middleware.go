@@ -29,7 +29,8 @@ const (
 func (p *Pool) Middleware(registry func() *agent.Registry, wanted func(tool string) bool) agent.Middleware {
 	current := func() (offers []offer) {
 		for _, o := range p.offers() {
-			if o.tools = slices.DeleteFunc(o.tools, func(tool agent.Tool) bool { return !wanted(tool.Name) }); len(o.tools) > 0 {
+			o.tools = slices.DeleteFunc(o.tools, func(tool agent.Tool) bool { return !wanted(tool.Name) })
+			if len(o.tools) > 0 {
 				offers = append(offers, o)
 			}
 		}

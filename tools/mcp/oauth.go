@@ -81,7 +81,8 @@ func (s Server) accessToken(ctx context.Context, refused string) (string, error)
 		return "", err
 	}
 	defer unlock()
-	if g, err = s.loadGrant(); err != nil || g.Token == nil {
+	g, err = s.loadGrant()
+	if err != nil || g.Token == nil {
 		return "", err
 	} else if usable(g) {
 		return g.Token.AccessToken, nil
@@ -125,7 +126,8 @@ func Login(ctx context.Context, server Server, visit func(address string)) error
 	} else if server.URL == "" || server.TokenDir == "" {
 		return errors.New("only a server that has a url can be signed in to")
 	}
-	if err = login(ctx, server, visit); err != nil && ctx.Err() == nil {
+	err = login(ctx, server, visit)
+	if err != nil && ctx.Err() == nil {
 		return errors.New(variables.explain(err))
 	}
 	return err
@@ -149,8 +151,11 @@ func login(ctx context.Context, server Server, visit func(address string)) error
 		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "cairn", RedirectURIs: []string{config.RedirectURL}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}}}
-	} else if config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: server.ClientID}); server.ClientSecret != "" {
-		config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: server.ClientSecret}
+	} else {
+		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: server.ClientID}
+		if server.ClientSecret != "" {
+			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: server.ClientSecret}
+		}
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 		return oauth2.StaticTokenSource(token), server.saveGrant(grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, token})

@@ -43,13 +43,15 @@ func (m *member) list(ctx context.Context, session *sdk.ClientSession) (offer, e
 			if err != nil {
 				return o, err
 			}
-			if o.tools = append(o.tools, m.newTool(tool)); len(o.tools) > maxListed {
+			o.tools = append(o.tools, m.newTool(tool))
+			if len(o.tools) > maxListed {
 				return o, fmt.Errorf("it has more than %d tools", maxListed)
 			}
 		}
 	}
 	slices.SortStableFunc(o.tools, func(a, b agent.Tool) int { return strings.Compare(a.Name, b.Name) })
-	if o.count = len(o.tools); has.Resources != nil {
+	o.count = len(o.tools)
+	if has.Resources != nil {
 		o.tools = append(o.tools, m.resourceTool())
 	}
 	if has.Prompts != nil {
@@ -69,7 +71,8 @@ func (m *member) newPrompt(prompt *sdk.Prompt) Prompt {
 		if argument == nil {
 			continue
 		}
-		if p.Arguments = append(p.Arguments, argument.Name); argument.Required {
+		p.Arguments = append(p.Arguments, argument.Name)
+		if argument.Required {
 			p.Required = append(p.Required, argument.Name)
 		}
 	}

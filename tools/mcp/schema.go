@@ -51,7 +51,8 @@ func (w *rewriter) rewrite(schema any, path []string) object {
 	node := merged(original, nil)
 	if ref, ok := node["$ref"].(string); ok {
 		delete(node, "$ref")
-		if w.inlined++; slices.Contains(path, ref) || w.inlined > maxInlined {
+		w.inlined++
+		if slices.Contains(path, ref) || w.inlined > maxInlined {
 			return object{"type": "object"}
 		}
 		return w.rewrite(merged(w.resolve(ref), node), append(path, ref))

@@ -71,7 +71,8 @@ func (p *Pool) spawn(server Server) (link, error) {
 		case <-time.After(exitGrace):
 		}
 		process.Kill()
-		if stderr.Finish(); words.String() != "" {
+		stderr.Finish()
+		if words.String() != "" {
 			return fmt.Errorf("%w: %s", err, words.String())
 		}
 		return err
@@ -101,7 +102,8 @@ func (m *messages) Read(p []byte) (int, error) {
 			return 0, cmp.Or(m.lines.Err(), io.EOF)
 		}
 		line := slices.Concat(m.lines.Bytes(), []byte("\n"))
-		if m.pending = messageIn(line); m.pending == nil {
+		m.pending = messageIn(line)
+		if m.pending == nil {
 			_, _ = m.stray.Write(line)
 		}
 	}

@@ -163,7 +163,8 @@ func (p policy) doubts(ctx context.Context, script *shell.Script, dir string, on
 		if err := p.readOnly(ctx, c); err != nil {
 			why = cmp.Or(why, fmt.Sprintf("%s: %v", quoted(c), err))
 			rule := suggest(c)
-			if complete = complete && rule != ""; !slices.Contains(rules, rule) {
+			complete = complete && rule != ""
+			if !slices.Contains(rules, rule) {
 				rules = append(rules, rule)
 			}
 		}

@@ -80,7 +80,8 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 		if v.grant.Change != nil {
 			now = policy{Gate: g, mode: Ask, deny: g.deny}.judge(ctx, call) // with no rule, so that it is shown again
 		}
-		if v = now; v.outcome == asks {
+		v = now
+		if v.outcome == asks {
 			v.Why, v.Routine = "it changed while you were deciding", false
 		}
 	}

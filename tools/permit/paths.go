@@ -90,7 +90,8 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		return v
 	}
 	var err error
-	if v.grant.Change, err = p.config.Kit.ForGate().Preview(ctx, call); err != nil && private && v.action == agent.Edits {
+	v.grant.Change, err = p.config.Kit.ForGate().Preview(ctx, call)
+	if err != nil && private && v.action == agent.Edits {
 		return v.refuse("this edit does not apply to %s as it is. Read the file first", v.Path)
 	} else if err != nil {
 		return v.refuse("%v", err)

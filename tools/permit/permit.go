@@ -150,7 +150,8 @@ func New(config Config) (*Gate, error) {
 	if g.confirm, err = parseRules(config.Confirm, g.project, true); err != nil {
 		return nil, err
 	}
-	if err = g.SetAllow(config.Allow); err == nil && config.Mode != "" {
+	err = g.SetAllow(config.Allow)
+	if err == nil && config.Mode != "" {
 		err = g.SetMode(config.Mode)
 	}
 	if err != nil {

@@ -80,7 +80,8 @@ func (r *rule) parse(project files.Project, deny bool) error {
 	case "bash":
 		return r.parseCommand(body, foreign || deny)
 	case "fetch":
-		if r.pattern = strings.TrimPrefix(strings.ToLower(body), "domain:"); strings.ContainsAny(r.pattern, "/ ") {
+		r.pattern = strings.TrimPrefix(strings.ToLower(body), "domain:")
+		if strings.ContainsAny(r.pattern, "/ ") {
 			return errors.New("it takes a host alone, as in fetch(go.dev) or fetch(*.python.org)")
 		}
 	default:

@@ -132,7 +132,8 @@ func (f *filler) saved(at string, want *node) (made *node, err error) {
 	if want.State.isLink() {
 		return made, os.Symlink(f.retarget(at, string(content)), path)
 	}
-	if err = writeNew(path, content, want.State.permissions()); err == nil && f.first && want.Stamp.Modified != 0 {
+	err = writeNew(path, content, want.State.permissions())
+	if err == nil && f.first && want.Stamp.Modified != 0 {
 		modified := time.Unix(0, want.Stamp.Modified)
 		err = os.Chtimes(path, time.Time{}, modified)
 		made.Racy = time.Since(modified) < coarsestTick // otherwise any write gives it another time

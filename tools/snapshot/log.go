@@ -186,7 +186,7 @@ func (l *log) append(path string, r record) error {
 	var last [1]byte
 	if info.Size() == 0 {
 		text.Write(headerLine(l.len()))
-	} else if _, _ = file.ReadAt(last[:], info.Size()-1); last[0] != '\n' {
+	} else if _, err := file.ReadAt(last[:], info.Size()-1); err != nil || last[0] != '\n' {
 		text.WriteByte('\n')
 	}
 	r.Index = l.len()

@@ -110,7 +110,8 @@ func (j *Journal) claim(suffix string, l *log) (*os.File, error) {
 	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		return nil, file.Close()
 	}
-	if *l, err = readLog(j.file(j.conversation, logSuffix)); err != nil || !stillNamed(file) {
+	*l, err = readLog(j.file(j.conversation, logSuffix))
+	if err != nil || !stillNamed(file) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -137,7 +137,8 @@ func (p *planner) aim(path name, target state) error {
 	open := true
 	if target.exists() {
 		var err error
-		if open, err = p.makeFolder(path.parent()); err == nil && open && !target.isDir() {
+		open, err = p.makeFolder(path.parent())
+		if err == nil && open && !target.isDir() {
 			open, err = p.empty(path)
 		}
 		if err != nil {

@@ -139,7 +139,8 @@ func (s *store) put(kind string, content []byte) (id string, err error) {
 	if err = errors.Join(err, w.Close()); err != nil {
 		return "", err
 	}
-	if err = place(s.path(id), packed.Bytes()); errors.Is(err, fs.ErrNotExist) {
+	err = place(s.path(id), packed.Bytes())
+	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(s.path(id)), 0o700); err == nil {
 			err = place(s.path(id), packed.Bytes())
 		}

@@ -175,7 +175,8 @@ func (f *rewindFlags) apply(ctx context.Context, c *record.Record, point record.
 		plan, err = c.Undo(ctx, snapshot.RestoreOptions{Force: f.Force, Progress: showProgress})
 		return plan, "The rewind is undone.", err
 	case f.dryRun:
-		if plan, err = c.Preview(point); !f.Files {
+		plan, err = c.Preview(point)
+		if !f.Files {
 			plan = snapshot.Plan{}
 		}
 		return plan, "This was a dry run: nothing was changed.", err

@@ -44,7 +44,8 @@ func doctorCommand() *cobra.Command {
 				findings = engine.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
 			}
 			for _, finding := range findings {
-				if show(finding, "✗"); !finding.OK {
+				show(finding, "✗")
+				if !finding.OK {
 					err = exit{code: exitError}
 				}
 			}

@@ -107,7 +107,8 @@ func listServers(ctx context.Context, cfg config.Config, _ []string) (err error)
 		return output("There are no servers. Add one with: cairn mcp add\n")
 	}
 	for _, finding := range tryServers(ctx, cfg) {
-		if show(finding, "✗"); !finding.OK {
+		show(finding, "✗")
+		if !finding.OK {
 			err = exit{code: exitError}
 		}
 	}

@@ -112,7 +112,8 @@ func (f *flags) runHeadless() (err error) {
 	defer func() { err = errors.Join(err, a.Close()) }()
 	prompt := f.prompt
 	if !term.IsTerminal(os.Stdin) {
-		if prompt, err = headless.JoinStdin(ctx, prompt, os.Stdin, os.Stderr); ctx.Err() != nil {
+		prompt, err = headless.JoinStdin(ctx, prompt, os.Stdin, os.Stderr)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			return usage(err)

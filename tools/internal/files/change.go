@@ -32,7 +32,8 @@ type Change struct {
 func BeginChange(path, encoding string) (*Change, error) {
 	c := &Change{Path: path}
 	var err error
-	if c.Before, err = ReadAll(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	c.Before, err = ReadAll(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	c.Exists = err == nil

@@ -72,7 +72,8 @@ func anchors(before, after string) []match {
 	}
 	series := make([]match, len(ends))
 	for i := len(ends) - 1; i >= 0; i-- {
-		if series[i] = ends[i].match; i > 0 {
+		series[i] = ends[i].match
+		if i > 0 {
 			ends[i-1] = ends[i].previous
 		}
 	}

@@ -30,14 +30,16 @@ func EncodingOf(start []byte, name string) (Encoding, error) {
 			e = marked
 		}
 	}
-	if name = cmp.Or(e.Name, name); name == "" {
+	name = cmp.Or(e.Name, name)
+	if name == "" {
 		return e, nil
 	}
 	codec, err := htmlindex.Get(name)
 	if err != nil || codec == encoding.Replacement {
 		return e, fmt.Errorf("unknown encoding %.40q. Use a name such as utf-8, gbk, gb18030, big5, shift_jis, windows-1252 or utf-16le", name)
 	}
-	if e.Name, _ = htmlindex.Name(codec); e.Name != "utf-8" {
+	e.Name, _ = htmlindex.Name(codec)
+	if e.Name != "utf-8" {
 		e.codec = codec
 	}
 	return e, nil

@@ -50,7 +50,8 @@ func start(cmd *exec.Cmd, mark string, launch func(*exec.Cmd) error) (*Process, 
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // the state says it all
-		if p.code = cmd.ProcessState.ExitCode(); p.code < 0 && cmd.ProcessState != nil {
+		p.code = cmd.ProcessState.ExitCode()
+		if p.code < 0 && cmd.ProcessState != nil {
 			p.code = 128 + int(cmd.ProcessState.Sys().(syscall.WaitStatus).Signal())
 		}
 	}()

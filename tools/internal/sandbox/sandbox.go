@@ -104,7 +104,8 @@ func makeCaches(workdir string) {
 			continue
 		}
 		for _, dir := range dirs {
-			if dir = files.Abs(".", dir); filepath.IsAbs(dir) {
+			dir = files.Abs(".", dir)
+			if filepath.IsAbs(dir) {
 				_ = os.MkdirAll(dir, 0o755) // if this fails, so will the tool, in its own words
 			}
 		}

@@ -61,7 +61,8 @@ func required(re *syntax.Regexp) []needle {
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			needles := required(sub)
-			if best = append(best, needles...); needles == nil || len(best) > maxNeedles {
+			best = append(best, needles...)
+			if needles == nil || len(best) > maxNeedles {
 				return nil
 			}
 		}
@@ -107,7 +108,8 @@ func (n needle) index(text []byte, from int) int {
 		if i < 0 {
 			break
 		}
-		if at += i; bytes.HasPrefix(text[at-n.rare:], n.text) {
+		at += i
+		if bytes.HasPrefix(text[at-n.rare:], n.text) {
 			return at - n.rare
 		}
 	}

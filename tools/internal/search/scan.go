@@ -65,7 +65,8 @@ func (s *scanner) scan(ctx context.Context, file *File, keep int) error {
 			whole = bytes.LastIndexByte(chunk, '\n') + 1
 		}
 		file.NotUTF8 = file.NotUTF8 || s.wide && !utf8.Valid(chunk[:whole])
-		if s.match(file, chunk[:whole], line, keep); ended {
+		s.match(file, chunk[:whole], line, keep)
+		if ended {
 			break
 		}
 		line += bytes.Count(chunk[:whole], []byte{'\n'})
@@ -106,10 +107,12 @@ func (s *scanner) match(file *File, text []byte, number, keep int) {
 		start := from + bytes.LastIndexByte(text[from:hit], '\n') + 1
 		line, _, _ := bytes.Cut(text[start:], []byte{'\n'})
 		from = start + len(line) + 1
-		if line = bytes.TrimSuffix(line, []byte{'\r'}); !s.re.Match(line) {
+		line = bytes.TrimSuffix(line, []byte{'\r'})
+		if !s.re.Match(line) {
 			continue
 		}
-		if file.Count++; len(file.Lines) < keep {
+		file.Count++
+		if len(file.Lines) < keep {
 			number, counted = number+bytes.Count(text[counted:start], []byte{'\n'}), start
 			file.Lines = append(file.Lines, Line{number, s.excerpt(line)})
 		}

@@ -53,7 +53,8 @@ func (p *Pattern) Search(ctx context.Context, paths iter.Seq[string], keep int, 
 			files = make([]File, 0, batchSize)
 		}
 		for path := range paths {
-			if files = append(files, File{Path: path}); len(files) == batchSize {
+			files = append(files, File{Path: path})
+			if len(files) == batchSize {
 				send()
 			}
 		}

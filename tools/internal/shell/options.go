@@ -60,10 +60,12 @@ func parseOptions(known string, words []string) (arguments, error) {
 			continue
 		}
 		// If some version of the program takes no value here, the next word must not be an option to it.
-		if i++; i == len(words) || len(words[i]) > 1 && words[i][0] == '-' && pending != "-e" && !number.MatchString(words[i][1:]) {
+		i++
+		if i == len(words) || len(words[i]) > 1 && words[i][0] == '-' && pending != "-e" && !number.MatchString(words[i][1:]) {
 			return a, fmt.Errorf("its option %s has no plain value", pending)
 		}
-		if a.options[pending] = append(a.options[pending], words[i]); len(a.operands) > 0 {
+		a.options[pending] = append(a.options[pending], words[i])
+		if len(a.operands) > 0 {
 			a.late = append(a.late, words[i])
 		}
 	}

@@ -76,7 +76,8 @@ func (r *reader) read(reach Reach, paths ...string) {
 			continue
 		}
 		resolved, err := files.Resolve(join(r.dir, path))
-		if r.Reads = append(r.Reads, Read{resolved, reach, r.only, r.follows}); err != nil {
+		r.Reads = append(r.Reads, Read{resolved, reach, r.only, r.follows})
+		if err != nil {
 			r.err = err
 		}
 	}

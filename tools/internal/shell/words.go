@@ -52,7 +52,8 @@ func (s *Script) expand(word *syntax.Word, dir string) []string {
 	}
 	var fields []string
 	for field, err := range expand.FieldsSeq(config, word) {
-		if s.budget--; err != nil || s.budget < 0 || len(fields) == maxFields {
+		s.budget--
+		if err != nil || s.budget < 0 || len(fields) == maxFields {
 			return []string{Unknown}
 		}
 		fields = append(fields, field)

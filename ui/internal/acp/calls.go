@@ -47,7 +47,8 @@ func (s *session) beginCall(call agent.CallEvent) {
 	if s.feed.calls == nil {
 		s.feed.calls = map[string]agent.CallEvent{}
 	}
-	if s.feed.calls[call.ID] = call; !showsInPlan(call) {
+	s.feed.calls[call.ID] = call
+	if !showsInPlan(call) {
 		s.announce(call)
 	}
 }
@@ -81,7 +82,8 @@ func (s *session) endCall(result agent.ResultEvent) {
 	diff, _ := result.Metadata["diff"].(string)
 	if path, _ := result.Metadata["path"].(string); diff != "" && path != "" {
 		hunks, places := hunksOf(s.path(path), diff)
-		if content = hunks; strings.Contains(result.Output, "\n") { // it has more to say than that it is done
+		content = hunks
+		if strings.Contains(result.Output, "\n") { // it has more to say than that it is done
 			content = append(content, verbatim("", result.Output)...)
 		}
 		changes = append(changes, sdk.WithUpdateLocations(places))

@@ -167,7 +167,8 @@ func plain(lines []string) string { return ansi.Strip(strings.Join(lines, "\n"))
 func fenced(language, content string) string {
 	longest, run := 2, 0
 	for _, r := range content {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

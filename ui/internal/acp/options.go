@@ -111,7 +111,8 @@ func (s *session) set(option sdk.SessionConfigId, value string) error {
 			cfg.Model, cfg.Effort = value, ""
 		}
 	case "effort":
-		if cfg.Effort = value; value == ownEffort {
+		cfg.Effort = value
+		if value == ownEffort {
 			cfg.Effort = ""
 		}
 	default:

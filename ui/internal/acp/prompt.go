@@ -28,7 +28,8 @@ func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Pro
 			return sdk.PromptResponse{}, failure(codeInvalidParams, err)
 		}
 	}
-	if m.words = strings.TrimSpace(m.words); m.words == "" {
+	m.words = strings.TrimSpace(m.words)
+	if m.words == "" {
 		return sdk.PromptResponse{}, failure(codeInvalidParams, errors.New("the prompt is empty"))
 	}
 	return open.prompt(ctx, m)

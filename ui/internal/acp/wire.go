@@ -58,7 +58,8 @@ func (w *wire) read(in io.Reader, toSDK io.Writer) {
 	lines := bufio.NewReader(in)
 	for {
 		line, err := readLine(lines)
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
 			w.pass(line, toSDK)
 		}
 		if err != nil {
@@ -129,7 +130,8 @@ func (w *wire) noteAnswer(line []byte) {
 		envelope
 		Result struct{ SessionID sdk.SessionId }
 	}
-	if _ = json.Unmarshal(line, &answer); answer.Method != "" {
+	_ = json.Unmarshal(line, &answer)
+	if answer.Method != "" {
 		return
 	}
 	w.mu.Lock()

@@ -169,7 +169,8 @@ func (p Places) readClaudeState() claudeState {
 
 func (s claudeState) addFile(files []ClaudeFile, servers claudeServers) []ClaudeFile {
 	f := ClaudeFile{Path: s.path}
-	if f.takeServers(servers); f.isEmpty() && len(f.serversOff) == 0 {
+	f.takeServers(servers)
+	if f.isEmpty() && len(f.serversOff) == 0 {
 		return files
 	}
 	return append(files, f)

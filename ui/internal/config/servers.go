@@ -99,7 +99,8 @@ func (p Places) editUserFile(edit func(text string, want *Settings) (string, err
 		return err
 	}
 	got, err := parse(path, text)
-	if got.MCP = maps.Collect(maps.All(got.MCP)); err != nil || !reflect.DeepEqual(got, want) {
+	got.MCP = maps.Collect(maps.All(got.MCP))
+	if err != nil || !reflect.DeepEqual(got, want) {
 		return fmt.Errorf("%s does not have its servers as [mcp.NAME] tables, so change it by hand", path)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -79,7 +79,8 @@ func (g *Guide) addAgent(a Agent, m matter) {
 	a.Description = m.describe(a.Prompt)
 	a.Effort = cmp.Or(m.text("effort"), m.text("modelreasoningeffort"))
 	a.Skills = m.list("skills")
-	if a.Model = m.text("model"); strings.EqualFold(a.Model, "inherit") {
+	a.Model = m.text("model")
+	if strings.EqualFold(a.Model, "inherit") {
 		a.Model = ""
 	}
 	for _, key := range []string{"maxturns", "steps"} {
@@ -147,7 +148,8 @@ func (a *Agent) takePermissions(permissions any) error {
 	case nil:
 	case map[string]any:
 		for tool, effect := range permissions {
-			if effects[tool], _ = effect.(map[string]any); effects[tool] == nil {
+			effects[tool], _ = effect.(map[string]any)
+			if effects[tool] == nil {
 				effects[tool] = map[string]any{"*": effect}
 			}
 		}

@@ -72,7 +72,8 @@ func (g *Guide) followImports(from Rules, fence string, depth int) {
 			return
 		}
 		text, err := g.readImport(target, fence)
-		if text = strings.TrimSpace(text); err == nil && depth == maxImportDepth && !g.has(text) {
+		text = strings.TrimSpace(text)
+		if err == nil && depth == maxImportDepth && !g.has(text) {
 			err = fmt.Errorf("imports go only %d deep", maxImportDepth)
 		}
 		if err != nil {

@@ -148,7 +148,8 @@ func splitWords(text string) []string {
 		depth += strings.Count("({", string(r)) - strings.Count(")}", string(r))
 		return depth <= 0 && (unicode.IsSpace(r) || strings.ContainsRune(",，、;", r))
 	}) {
-		if word = strings.Trim(word, `"'“”‘’`); word != "" && word != "-" {
+		word = strings.Trim(word, `"'“”‘’`)
+		if word != "" && word != "-" {
 			words = append(words, word)
 		}
 	}

@@ -137,7 +137,8 @@ func (g Guide) RulesFor(path string) (rules []Rules, problems []error) {
 	g.Rules, g.Scoped, g.Problems, g.Remarks, g.Untrusted = slices.Clip(g.Rules), slices.Clip(g.Scoped), nil, nil, nil
 	full := g.places.Project
 	for name := range strings.SplitSeq(path, "/") {
-		if full = filepath.Join(full, name); name == ".claude" {
+		full = filepath.Join(full, name)
+		if name == ".claude" {
 			full = filepath.Join(g.places.Project, path)
 			break
 		}

@@ -135,7 +135,8 @@ func (p *Printer) progress(event agent.Event) {
 	case compact.Event:
 		p.sayf("Compacted from %s to %s tokens.", text.Count(e.Before), text.Count(e.After))
 	case permit.Refusal:
-		if p.sayf("Refused %s, since nobody can be asked: %s", e.Tool, e.Why); e.Flag != "" {
+		p.sayf("Refused %s, since nobody can be asked: %s", e.Tool, e.Why)
+		if e.Flag != "" {
 			p.sayf("  To allow it, add: %s", e.Flag)
 		}
 	case protocol.Done:

@@ -30,7 +30,8 @@ func JoinStdin(ctx context.Context, prompt string, stdin io.Reader, stderr io.Wr
 			return
 		}
 		close(begun)
-		if piped, err = textfile.Decode(buffered); limited.N == 0 {
+		piped, err = textfile.Decode(buffered)
+		if limited.N == 0 {
 			err = fmt.Errorf("it is over %d MB: save it to a file and name that in the prompt", maxStdin>>20)
 		}
 	}()

@@ -72,7 +72,8 @@ func (t *turn) merge(ctx context.Context, run *agent.Run, d record.Delivery) (er
 	if d.Entry != nil && entry.Index < 0 { // a kill came after the merge
 		entry.Index = *d.Entry
 	}
-	if err = t.checkMerged(record.ForStep(ctx, d.Step), run, d.Step); err == nil || entry.Index < 0 {
+	err = t.checkMerged(record.ForStep(ctx, d.Step), run, d.Step)
+	if err == nil || entry.Index < 0 {
 		return err
 	}
 	if undoErr := t.record.Unmerge(context.WithoutCancel(ctx), run, d.Step, entry.Index); undoErr != nil {

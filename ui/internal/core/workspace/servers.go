@@ -128,7 +128,8 @@ func (w *Workspace) attachResources(ctx context.Context, run *agent.Run, prompt 
 		if !is || slices.Contains(seen, r) {
 			continue
 		}
-		if seen = append(seen, r); len(seen) > mostMentions {
+		seen = append(seen, r)
+		if len(seen) > mostMentions {
 			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Only the first %d resources are attached.", mostMentions)})
 			break
 		}

@@ -165,7 +165,8 @@ func (in *input) paste() tea.Msg {
 			end = searched + i
 			break
 		}
-		if searched = max(0, len(in.pending)-len(pasteEnd)); searched > MaxPaste {
+		searched = max(0, len(in.pending)-len(pasteEnd))
+		if searched > MaxPaste {
 			tooLong, in.pending, searched = true, in.pending[searched:], 0
 		}
 		if !in.more(pasteWait) {

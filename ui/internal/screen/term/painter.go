@@ -23,7 +23,8 @@ func (p *painter) paint(view string, x, y int) string {
 	if frame.Len() == 0 && x == p.x && y == p.y {
 		return ""
 	}
-	if p.rows, p.x, p.y = rows, x, y; y >= 0 {
+	p.rows, p.x, p.y = rows, x, y
+	if y >= 0 {
 		fmt.Fprintf(&frame, "\x1b[%d;%dH\x1b[?25h", y+1, x+1)
 	}
 	return "\x1b[?2026h\x1b[?25l" + frame.String() + "\x1b[?2026l"

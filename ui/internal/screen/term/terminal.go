@@ -168,7 +168,8 @@ func (t *Terminal) Notify(clean string) { t.write(ansi.Notify("cairn: "+clean) +
 
 // SetMouse chooses whether the wheel comes to the model, or the mouse is left to select text.
 func (t *Terminal) SetMouse(on bool) {
-	if t.noMouse = !on; on {
+	t.noMouse = !on
+	if on {
 		t.write(mouseOn)
 	} else {
 		t.write(mouseOff)

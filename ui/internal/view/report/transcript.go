@@ -55,7 +55,8 @@ func verdicts(steps []todo.Step) string {
 func fenced(s string) string {
 	longest, run := 2, 0
 	for _, r := range s {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -38,7 +38,8 @@ func Tail(clean string, width int) string {
 
 // Spread puts left and right at the two ends of a row. Left gives way first.
 func Spread(left, right string, width int) string {
-	if right = Fit(right, width); right == "" {
+	right = Fit(right, width)
+	if right == "" {
 		return Fit(left, width)
 	}
 	room := width - Width(right)
