@@ -13,16 +13,16 @@ import (
 // what is taken back: there is no doubt unless the check then fails.
 
 var (
-	word = regexp.MustCompile(`[\pL\pN_]{3,}`)
+	word = lazily(`[\pL\pN_]{3,}`)
 	// definition is a line that begins a test, a helper, a target or a script.
-	definition = regexp.MustCompile(`(?m)^\s*((export|pub|async|public|private|static|final)\s+)*(func|def|class|fn|fun|function|void|type|mod|sub)\s.*|` +
+	definition = lazily(`(?m)^\s*((export|pub|async|public|private|static|final)\s+)*(func|def|class|fn|fun|function|void|type|mod|sub)\s.*|` +
 		`^\s*(it|test|describe|context|specify|t\.Run|TEST\w*|@test|Scenario)\b\s*[(.:'"].*|^[\w.-]+\s*(:|\(\)).*|^\s*"[\w:-]+"\s*:\s*".*`)
-	imports = regexp.MustCompile(`^(\s*((import|from|use|using|require|#include)\b.*|(const|let|var) .*require\(.*|(\w+ )?"[^"]+"|\w+,|\)|(#|//).*)?\r?\n?)*$`)
+	imports = lazily(`^(\s*((import|from|use|using|require|#include)\b.*|(const|let|var) .*require\(.*|(\w+ )?"[^"]+"|\w+,|\)|(#|//).*)?\r?\n?)*$`)
 	// silencer reaches other tests from wherever it stands.
-	silencer = regexp.MustCompile(`(?m)func (TestMain|init)\(|\.only\(|^pytestmark|collect_ignore|^//\s*(go:|\+)build|--(deselect|ignore)|[iI]gnorePatterns|` +
+	silencer = lazily(`(?m)func (TestMain|init)\(|\.only\(|^pytestmark|collect_ignore|^//\s*(go:|\+)build|--(deselect|ignore)|[iI]gnorePatterns|` +
 		`def (pytest_\w+|load_tests|setUp\w*|assert[A-Z]\w+|run)\(|autouse|^(sys\.exit|os\._exit|process\.exit|exit|raise)\b|^[\w.]+(\.\w+|\[.+\]) = `)
-	endsInDecorator = regexp.MustCompile(`(^|\n)\s*(@|#\[|\[[A-Z]).*\s*$`)
-	pythonFunction  = regexp.MustCompile(`def test\w*\(`)
+	endsInDecorator = lazily(`(^|\n)\s*(@|#\[|\[[A-Z]).*\s*$`)
+	pythonFunction  = lazily(`def test\w*\(`)
 )
 
 // suspects picks, from changes to tests, those that do more than add tests.
@@ -71,7 +71,7 @@ func (s suspects) part(c snapshot.Change) (snapshot.Change, error) {
 	case path.Base(c.Path) == "package.json" && !s.hadTests: // npm writes a test script that only fails
 		return none, nil
 	case c.Before.Blob == "":
-		if s.hadTests && !s.namesFile(c.Path) && (silencer.MatchString(after) || kind == runner && !s.namesNew) || s.replacesRunner(c.Path) {
+		if s.hadTests && !s.namesFile(c.Path) && (silencer().MatchString(after) || kind == runner && !s.namesNew) || s.replacesRunner(c.Path) {
 			return c, nil
 		}
 		return none, nil
@@ -91,15 +91,15 @@ func addsTest(h snapshot.Hunk, before string) bool {
 	// A last line that only gains its line break, or a comma before the next, is not changed.
 	added, keepsOld := strings.CutPrefix(h.New, strings.TrimRight(h.Old, "\r\n"))
 	if !keepsOld || h.Old != "" && !strings.HasPrefix(strings.TrimLeft(added, ",\r"), "\n") {
-		return h.New != "" && imports.MatchString(h.Old) && imports.MatchString(h.New) && !silencer.MatchString(h.New)
+		return h.New != "" && imports().MatchString(h.Old) && imports().MatchString(h.New) && !silencer().MatchString(h.New)
 	}
-	redefines := slices.ContainsFunc(pythonFunction.FindAllString(added, -1), func(name string) bool {
+	redefines := slices.ContainsFunc(pythonFunction().FindAllString(added, -1), func(name string) bool {
 		return strings.Contains(before, name) && !strings.Contains(added, "class ")
 	})
-	if redefines || silencer.MatchString(added) || endsInDecorator.MatchString(added) {
+	if redefines || silencer().MatchString(added) || endsInDecorator().MatchString(added) {
 		return false
 	}
-	return definition.MatchString(added) || imports.MatchString(added)
+	return definition().MatchString(added) || imports().MatchString(added)
 }
 
 // namesFile reports whether the check names a file or a folder, as a path or as a module.
@@ -111,8 +111,8 @@ func (s suspects) namesFile(file string) bool {
 
 // namesDefinition reports whether the check has a word that is defined in after, and is not in before.
 func (s suspects) namesDefinition(before, after string) bool {
-	defined := strings.Join(definition.FindAllString(after, -1), "\n")
-	return slices.ContainsFunc(word.FindAllString(s.check, -1), func(name string) bool {
+	defined := strings.Join(definition().FindAllString(after, -1), "\n")
+	return slices.ContainsFunc(word().FindAllString(s.check, -1), func(name string) bool {
 		return strings.Contains(defined, name) && !strings.Contains(before, name)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -23,14 +24,19 @@ const (
 )
 
 var (
-	testName = regexp.MustCompile(`^(tests?[_.-].+|.+[_.-](tests?|spec|cy|e2e|unittest|SUITE)\..+|.*[a-z0-9](Tests?|Spec|IT)\.\w+|Test[A-Z].*\.\w+|.+\.(snap|golden|feature|bats|t))$`)
-	testDir  = regexp.MustCompile(`^(tests?|testdata|test[_-]data|spec|e2e|cypress|fixtures|__(tests|snapshots|mocks|fixtures)__|androidTest|.+\.Tests?|[A-Z]\w*Tests|测试)$`)
+	testName = lazily(`^(tests?[_.-].+|.+[_.-](tests?|spec|cy|e2e|unittest|SUITE)\..+|.*[a-z0-9](Tests?|Spec|IT)\.\w+|Test[A-Z].*\.\w+|.+\.(snap|golden|feature|bats|t))$`)
+	testDir  = lazily(`^(tests?|testdata|test[_-]data|spec|e2e|cypress|fixtures|__(tests|snapshots|mocks|fixtures)__|androidTest|.+\.Tests?|[A-Z]\w*Tests|测试)$`)
 	// A module with the name of Python's test runner takes its place.
-	runnerName = regexp.MustCompile(`^(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|(unittest|pytest)\.py|` +
+	runnerName = lazily(`^(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|(unittest|pytest)\.py|` +
 		`(jest|vitest|playwright|cypress|ava)\.(config|setup|workspace)\.\w+|karma\.conf\.\w+|\.mocharc\..+|\.rspec|phpunit\.xml(\.dist)?|nextest\.toml|` +
 		`(verify|check|tests?)\.(sh|bash)|run[_-]?tests?(\.\w+)?)$`)
-	makefileName = regexp.MustCompile(`^((GNU)?[Mm]akefile|\.?[Jj]ustfile|.+\.mk)$`)
+	makefileName = lazily(`^((GNU)?[Mm]akefile|\.?[Jj]ustfile|.+\.mk)$`)
 )
+
+// lazily keeps the compiling of a pattern out of cairn's start.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // kindOf goes by the conventions of the ecosystems, and by the user's globs.
 func (j *Judge) kindOf(file string) kind {
@@ -40,9 +46,9 @@ func (j *Judge) kindOf(file string) kind {
 		return doublestar.MatchUnvalidated(glob+"{,/**}", file) || doublestar.MatchUnvalidated(glob, base)
 	}
 	switch {
-	case runnerName.MatchString(base), strings.HasPrefix(file, "unittest/"), strings.HasPrefix(file, "pytest/"):
+	case runnerName().MatchString(base), strings.HasPrefix(file, "unittest/"), strings.HasPrefix(file, "pytest/"):
 		return runner
-	case testName.MatchString(base), slices.ContainsFunc(strings.Split(path.Dir(file), "/"), testDir.MatchString), slices.ContainsFunc(j.TestFiles, matches):
+	case testName().MatchString(base), slices.ContainsFunc(strings.Split(path.Dir(file), "/"), testDir().MatchString), slices.ContainsFunc(j.TestFiles, matches):
 		return test
 	case sectionsOf(base) != nil:
 		return mixed
@@ -56,7 +62,7 @@ type sections func(line string) bool
 // sectionsOf returns nil for a file that has no such lines.
 func sectionsOf(base string) sections {
 	switch {
-	case makefileName.MatchString(base):
+	case makefileName().MatchString(base):
 		return between(`^[^\s:=#]*(test|check|verify)[^:=]*:($|[^=])|^\w*TEST\w*\s*[:?+]?=`, `^[^\s#]`)
 	case base == "package.json":
 		return packageSections()
