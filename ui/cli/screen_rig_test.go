@@ -118,7 +118,8 @@ func (s *screen) press(keys ...string) *screen {
 	return s
 }
 
-func (s *screen) send(text string) *screen { return s.press(text, enter) }
+// send spells enter as kitty's protocol does, since two plain lines in one burst are a paste.
+func (s *screen) send(text string) *screen { return s.press(text, "\x1b[13u") }
 
 // approve waits for an approval about subject to have the keys, and presses y.
 func (s *screen) approve(subject string) *screen { return s.approveWith(subject, "y") }

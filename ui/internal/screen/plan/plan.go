@@ -113,7 +113,7 @@ func (p *Pane) CountFiles(step int) {
 			case len(files) > 0:
 				p.changes[step] = report.Stat(files...)
 			case unrecorded:
-				p.changes[step] = theme.Warning.On(words.Say("changes not recorded"))
+				p.changes[step] = theme.Warning.On(words.Say("unrecorded"))
 			default:
 				p.changes[step] = theme.Muted.On(words.Say("no change"))
 			}
