@@ -1,7 +1,6 @@
 package model
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,33 +78,3 @@ func hintAfter(history []agent.Message, tools []agent.Tool) string {
 	}
 	return "The request: " + request + "\nIf a part of that is not done yet, reply with the next <tool_call>. Otherwise answer in one line."
 }
-
-// onlyDescribes reports whether a reply may be a change in words.
-func onlyDescribes(req agent.Request, reply agent.Message) bool {
-	p, _ := progressOf(req.Messages, req.Tools)
-	isLong := strings.Contains(strings.TrimSpace(reply.Text), "\n")
-	return len(reply.Calls) == 0 && isLong && (p == onlyLooked || p == justFailed) && changers(req.Tools) != ""
-}
-
-// askForCall asks once, aside, for the call that a reply describes. Without one, the reply stands as the answer.
-func (c *Client) askForCall(ctx context.Context, req agent.Request, reply agent.Message) (agent.Message, error) {
-	const question = "Words change no file. If you have described a change, reply with only the <tool_call> that makes it. If there is none to make, reply NO."
-	emit := req.Emit
-	reply.Role = agent.RoleAssistant
-	req.Messages = append(slices.Clip(req.Messages), reply, agent.Message{Role: agent.RoleUser, Source: asideSource, Text: question})
-	req.Emit = func(event agent.Event) {
-		if _, billed := event.(agent.UsageEvent); billed && emit != nil {
-			emit(event)
-		}
-	}
-	second, err := c.generate(ctx, req, 0)
-	if err != nil {
-		return reply, ctx.Err() // the answer is worth more than the question
-	}
-	req.Emit(agent.UsageEvent{Usage: second.Usage})
-	reply.Calls = second.Calls
-	return reply, nil
-}
-
-// asideSource marks that question, which needs no hint after it.
-const asideSource = "aside"

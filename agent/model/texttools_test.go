@@ -179,19 +179,22 @@ func TestAChangeThatIsOnlyDescribedIsAskedForOnce(t *testing.T) {
 	for i, action := range []agent.Action{agent.Writes, agent.Reads} {
 		tools[i].Effects = func(json.RawMessage) agent.Effects { return agent.Effects{Action: action} }
 	}
-	const described = "Use this:\nx = 1"
+	const described, fenced, asking = "Use this:\nx = 1", "Use this:\n```py\nx = 1\n```", "There are two.\nWhich one?"
 	after := func(tool string) []agent.Message {
 		return []agent.Message{user("Go."), {Role: agent.RoleAssistant, Calls: []agent.Call{{ID: "c", Name: tool, Args: []byte("{}")}}}, result("c")}
 	}
-	for _, c := range []struct{ tool, second, want string }{
-		{"read", hermesRead, described + readsA},
-		{"read", "NO", described},
-		{"write", hermesRead, described},
+	for _, c := range []struct{ tool, reply, wanted, call, want string }{
+		{"read", described, "Yes.", hermesRead, described + readsA},
+		{"read", fenced, "YES", readJSON, fenced + readsA},
+		{"read", described, "YES", "I must not.", described},
+		{"read", described, "NO", hermesRead, described},
+		{"read", asking, "YES", hermesRead, asking},
+		{"write", described, "YES", hermesRead, described},
 	} {
-		s := serve(t, saying(described, 5, "stop"), saying(c.second, 5, "stop"))
+		s := serve(t, saying(c.reply, 5, "stop"), saying(c.wanted, 5, "stop"), saying(c.call, 5, "stop"))
 		o := send(t, s.open(t, "test:m", func(_ *Options, p *Provider) { p.Tools = "text" }), agent.Request{Tools: tools, Messages: after(c.tool)})
-		if o.summary() != c.want || o.shown != described {
-			t.Errorf("after %s, and then %q: got %q, shown as %q", c.tool, c.second, o.summary(), o.shown)
+		if o.summary() != c.want || o.shown != c.reply {
+			t.Errorf("%+v: got %q, shown as %q", c, o.summary(), o.shown)
 		}
 	}
 }
