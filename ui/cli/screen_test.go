@@ -190,14 +190,14 @@ func TestTheTerminalIsRestoredAndNoChildIsLeft(t *testing.T) {
 func (r *rig) openInShell() *screen {
 	shell := exec.CommandContext(r.t.Context(), "bash", "--norc", "-i")
 	shell.Dir, shell.Env = r.project, r.env
-	return r.attach(shell, 80, 24).send("sh -c 'echo $$ > pid; exec " + binary + "'").see(idle)
+	return r.attach(shell, 80, 24).press("sh -c 'echo $$ > pid; exec "+binary+"'", enter).see(idle)
 }
 
 func TestSuspendAndResume(t *testing.T) {
 	for name, meanwhile := range map[string]string{"stopped": "", "in the background": "bg; "} {
 		t.Run(name, func(t *testing.T) {
 			s := newRig(t).openInShell().press("草稿", ctrlZ).see("Stopped", "!"+idle)
-			s.send(meanwhile+"echo $((6*7))-ok").see("42-ok").send("fg").see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
+			s.press(meanwhile+"echo $((6*7))-ok", enter).see("42-ok").press("fg", enter).see(idle, "❯ 草稿").press("!").see("❯ 草稿!")
 		})
 	}
 }
@@ -212,7 +212,7 @@ func TestAStoppedJobCanBeKilled(t *testing.T) {
 			} else {
 				r.ok(syscall.Kill(pid, syscall.SIGSTOP))
 			}
-			s.until("the shell", func() bool { return strings.Contains(s.output(), "Stopped") }).send("kill %1")
+			s.until("the shell", func() bool { return strings.Contains(s.output(), "Stopped") }).press("kill %1", enter)
 			if !ends(pid) {
 				t.Error("cairn is still there")
 				r.ok(syscall.Kill(pid, syscall.SIGKILL))
