@@ -25,6 +25,7 @@ import (
 const (
 	defaultWindow = 128_000
 	defaultIdle   = 10 * time.Minute
+	smallModel    = 4_000_000_000
 	// A shorter key is a placeholder, and hiding it would garble ordinary words.
 	minSecret = 6
 )
@@ -68,8 +69,10 @@ type Client struct {
 	listedEfforts              atomic.Pointer[[]string]
 	// toolless is set if the server says that its chat template cannot hold tools, and askedTemplate once it has had its say.
 	toolless, askedTemplate atomic.Bool
-	warned                  sync.Map
-	encodings               encodings
+	// parameters is the model's size, if the server has told it.
+	parameters atomic.Int64
+	warned     sync.Map
+	encodings  encodings
 }
 
 // Open returns the model called name, which is "provider:model" or, for the server that
@@ -199,6 +202,15 @@ func (c *Client) learned() habits { return habits(c.habits.Load()) }
 
 // SupportsSchema reports whether the server can hold an answer to [agent.Request.Schema] and still call tools.
 func (c *Client) SupportsSchema() bool { return c.learned().has(takesSchema) }
+
+// IsSmall reports whether the model has under four billion parameters, as [Provider.Small] or [Client.Discover] has it.
+func (c *Client) IsSmall() bool {
+	if c.provider.Small != nil {
+		return *c.provider.Small
+	}
+	parameters := c.parameters.Load()
+	return parameters > 0 && parameters < smallModel
+}
 
 // Window returns the context window in tokens: [Options.Window], else what the server has said, else the catalogue's, else 128,000.
 func (c *Client) Window() int { return cmp.Or(c.knownWindow(), defaultWindow) }

@@ -67,7 +67,9 @@ func (c *Client) discover(ctx context.Context) (warnings []string) {
 	if !c.builtin.hosted {
 		root := c.root()
 		window = c.askLlama(ctx)
-		if window == 0 {
+		if window > 0 {
+			c.askSize(ctx)
+		} else {
 			window, warnings = c.ollamaWindow(ctx, root)
 		}
 		if window == 0 {
@@ -122,6 +124,13 @@ func (c *Client) askLlama(ctx context.Context) (window int) {
 	}
 	c.askedTemplate.Store(true)
 	return props.Settings.Window
+}
+
+// askSize learns the size of the one model that llama-server answers with, whatever name it is asked for.
+func (c *Client) askSize(ctx context.Context) {
+	if models, _ := c.list(ctx, c.BaseURL()); len(models) == 1 { // without it the model counts as large
+		c.parameters.Store(models[0].Meta.Parameters)
+	}
 }
 
 // ollamaWindow believes the running model, not its description: Ollama drops what exceeds it without an error.

@@ -82,3 +82,19 @@ func TestAStaleConnectionIsNoFailure(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 }
+
+func TestLlamaServerTellsWhetherAModelIsSmall(t *testing.T) {
+	const smol, large = `{"id":"a","meta":{"n_params":3075098624}}`, `{"id":"b","meta":{"n_params":4022468096}}`
+	for _, c := range []struct {
+		models  string
+		setting *bool
+		want    bool
+	}{{smol, nil, true}, {large, nil, false}, {`{"id":"a"}`, nil, false}, {smol + "," + large, nil, false}, {smol, new(false), false}, {large, new(true), true}} {
+		s := serve(t, pages(map[string]string{"/props": `{"default_generation_settings":{"n_ctx":8192}}`, "/v1/models": `{"data":[` + c.models + `]}`}))
+		client := s.open(t, "llamacpp:m", func(_ *Options, p *Provider) { p.Small = c.setting })
+		client.Discover(t.Context())
+		if client.IsSmall() != c.want {
+			t.Errorf("%+v: got %v", c, !c.want)
+		}
+	}
+}

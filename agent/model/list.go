@@ -24,6 +24,10 @@ type listed struct {
 	MaxContextLength int `json:"max_context_length"`
 	MaxInputTokens   int `json:"max_input_tokens"`
 	LoadedLength     int `json:"loaded_context_length"`
+	// Meta is llama-server's.
+	Meta struct {
+		Parameters int64 `json:"n_params"`
+	}
 	// These are Anthropic's.
 	MaxTokens    int `json:"max_tokens"`
 	Capabilities struct {

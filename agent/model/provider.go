@@ -15,7 +15,9 @@ type Provider struct {
 	API string `toml:"api"`
 	// Tools is "native" for the API's own tool calls, or "text" to describe the tools in the prompt and read calls
 	// from the reply. By default they are native unless the server says that it has none.
-	Tools   string            `toml:"tools"`
+	Tools string `toml:"tools"`
+	// Small says whether the models need the help that small ones get. By default llama-server is asked for their size.
+	Small   *bool             `toml:"small"`
 	Headers map[string]string `toml:"headers"`
 	// ExtraBody is merged into the top level of every request.
 	ExtraBody map[string]any `toml:"extra_body"`

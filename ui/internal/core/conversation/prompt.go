@@ -12,13 +12,9 @@ const systemPrompt = "You are cairn, a coding agent in the user's terminal. Do t
 
 // system is the same for every request, so that providers' caches hit.
 func (c *Conversation) system() string {
-	guide := c.workspace.Guide
-	parts := []string{systemPrompt}
-	for _, rules := range guide.Rules {
-		parts = append(parts, rules.String())
-	}
+	parts := append([]string{systemPrompt}, c.rules()...)
 	skills := ""
-	for _, skill := range guide.Skills {
+	for _, skill := range c.workspace.Guide.Skills {
 		if !skill.Manual {
 			skills += fmt.Sprintf("\n- %s: %s (%s)", skill.Name, skill.Description, skill.Path)
 		}
@@ -27,4 +23,12 @@ func (c *Conversation) system() string {
 		parts = append(parts, "Skills. When one fits the task, read its file first:"+skills)
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// rules returns the user's and the project's standing instructions.
+func (c *Conversation) rules() (texts []string) {
+	for _, rules := range c.workspace.Guide.Rules {
+		texts = append(texts, rules.String())
+	}
+	return texts
 }

@@ -93,7 +93,7 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.NotFound(w, request)
 		return
 	}
-	x := exchange{"^" + fmt.Sprint(body.Messages[1].Content), fmt.Sprint(body.Messages), make(chan object, 1)}
+	x := exchange{"^" + fmt.Sprint(body.Messages[min(1, len(body.Messages)-1)].Content), fmt.Sprint(body.Messages), make(chan object, 1)}
 	r.requests <- x
 	select {
 	case delta := <-x.reply:

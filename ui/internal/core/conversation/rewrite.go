@@ -1,0 +1,165 @@
+package conversation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/permit"
+)
+
+// A small model can rewrite a short file, but not with the tools in view: then it picks the wrong
+// one, or writes a fragment over the whole. So it is asked for the new text aside, without them.
+
+const (
+	// Past these sizes in bytes, of the file and of the whole question, the model edits as any other does.
+	longestRewritten, longestAside = 4000, 12000
+
+	rewriteQuestion = "Does the request need a change to the text inside %s? Reply with one word, YES or NO."
+	rewriteOrder    = "Reply with only the whole new %s, in one code block. Keep every line that the request does not change."
+)
+
+// codeBlock ends at the last fence, since the file may hold fences of its own.
+var codeBlock = regexp.MustCompile("(?ms)^```+[^\n`]*\n(.*)^```+[ \t]*$")
+
+// wholeFile is also the arguments of write.
+type wholeFile struct {
+	Path     string `json:"path"`
+	Content  string `json:"content"`
+	Encoding string `json:"encoding,omitempty"`
+}
+
+// rewrites turns a small model's new text for the files that it has just read into calls of write.
+func (t *turn) rewrites() agent.Middleware {
+	return agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+		if !t.currentModel().IsSmall() || t.Mode() == permit.Plan ||
+			!slices.ContainsFunc(req.Tools, func(tool agent.Tool) bool { return tool.Name == "write" }) {
+			return next.Generate(ctx, req)
+		}
+		var reply agent.Message
+		for _, file := range justRead(req.Messages) {
+			content, err := t.newContent(ctx, req, next, file)
+			if err != nil {
+				return agent.Message{}, err
+			}
+			if content != file.Content {
+				file.Content = content
+				args, _ := json.Marshal(file) // strings always encode
+				reply.Calls = append(reply.Calls, agent.Call{Name: "write", Args: args})
+			}
+		}
+		if reply.Calls == nil {
+			return next.Generate(ctx, req)
+		}
+		return reply, nil
+	}}
+}
+
+// newContent returns what the model wants the file to hold. That is its old content if the model gives no other.
+func (t *turn) newContent(ctx context.Context, req agent.Request, model agent.Model, file wholeFile) (string, error) {
+	opening := describeJob(req.Messages, file)
+	aside := agent.Request{System: t.role.system(strings.Join(t.rules(), "\n\n")), Round: req.Round, Emit: func(event agent.Event) {
+		switch event.(type) {
+		case agent.UsageEvent, agent.RetryEvent, agent.NoticeEvent:
+			req.Emit(event)
+		}
+	}}
+	if len(aside.System)+len(opening) > longestAside {
+		return file.Content, nil
+	}
+	ask := func(question string) string {
+		aside.Messages = []agent.Message{{Role: agent.RoleUser, Text: opening + fmt.Sprintf(question, file.Path)}}
+		reply, err := model.Generate(ctx, aside)
+		if err == nil { // a failure that lasts is reported by the ordinary request
+			aside.Emit(agent.UsageEvent{Usage: reply.Usage})
+		}
+		return reply.Text
+	}
+	if !strings.HasPrefix(strings.ToUpper(strings.Trim(ask(rewriteQuestion), " \n*")), "YES") {
+		return file.Content, ctx.Err()
+	}
+	block := codeBlock.FindStringSubmatch(ask(rewriteOrder))
+	if block == nil || strings.TrimSpace(block[1]) == "" {
+		return file.Content, ctx.Err()
+	}
+	return block[1], nil
+}
+
+// describeJob returns the file, the user's last request and what else was said, without the calls and their results.
+func describeJob(history []agent.Message, file wholeFile) string {
+	var earlier, request string
+	for _, m := range history {
+		switch {
+		case m.Role == agent.RoleTool && !isRefusal(m), len(m.Calls) > 0:
+		case m.Role == agent.RoleAssistant:
+			request += "Your answer: " + m.Text + "\n\n"
+		case m.Source != "", isRefusal(m):
+			request += m.Text + "\n\n"
+		default:
+			earlier += request
+			request = "The user's request: " + m.Text + "\n\n"
+		}
+	}
+	if earlier != "" {
+		earlier = "Earlier:\n\n" + earlier + "Now:\n\n"
+	}
+	fence := "```"
+	for strings.Contains(file.Content, fence) {
+		fence += "`"
+	}
+	return fmt.Sprintf("%sThis is the file %s:\n\n%s\n%s%[3]s\n\n%[5]s", earlier, file.Path, fence, file.Content, request)
+}
+
+// justRead returns the short files that the last reply read whole. It leaves out those that the model has changed
+// since it last answered, since it then reads only to look at its work. After a refusal the model must choose for itself.
+func justRead(history []agent.Message) (files []wholeFile) {
+	var lastReply []agent.Message
+	settled := map[string]bool{}
+	for i, m := range slices.Backward(history) {
+		if m.Role == agent.RoleUser && m.Source == "" || m.Role == agent.RoleAssistant && len(m.Calls) == 0 {
+			break
+		}
+		switch {
+		case isRefusal(m):
+			return nil
+		case m.Role == agent.RoleAssistant && lastReply == nil:
+			lastReply = history[i:]
+		case m.Metadata["diff"] != nil:
+			settled[fmt.Sprint(m.Metadata["path"])] = true
+		}
+	}
+	for _, m := range lastReply {
+		calls := lastReply[0].Calls
+		i := slices.IndexFunc(calls, func(call agent.Call) bool { return call.ID == m.CallID && call.Name == "read" })
+		content, isWhole := unnumbered(m.Text)
+		var file wholeFile
+		// The title of a part of a file has its lines in it.
+		if i < 0 || !isWhole || m.Title != m.Metadata["path"] || settled[m.Title] || json.Unmarshal(calls[i].Args, &file) != nil {
+			continue
+		}
+		settled[m.Title] = true
+		file.Path, file.Content = m.Title, content
+		files = append(files, file)
+	}
+	return files
+}
+
+func isRefusal(m agent.Message) bool { return agent.Result{Metadata: m.Metadata}.Refused() }
+
+// unnumbered returns the text that read has shown, if that is a short file with no note after it.
+func unnumbered(shown string) (content string, isWhole bool) {
+	number := 0
+	for line := range strings.Lines(shown + "\n") {
+		number++
+		text, isNumbered := strings.CutPrefix(line, fmt.Sprint(number, "|"))
+		content += text
+		if !isNumbered || len(content) > longestRewritten {
+			return "", false
+		}
+	}
+	return content, true
+}
