@@ -95,13 +95,14 @@ func (m *member) live(ctx context.Context) {
 		wasReady, err := m.serve(ctx, variables)
 		var resume <-chan time.Time
 		tries--
-		if wasReady {
+		switch {
+		case wasReady:
 			tries = maxTries
 			m.update(func(s *state) { s.State, s.Error, s.connection = Stopped, variables.explain(err), nil })
-		} else if tries > 0 && !errors.Is(err, errSilent) && !errors.Is(err, errLogin) {
+		case tries > 0 && !errors.Is(err, errSilent) && !errors.Is(err, errLogin):
 			resume = time.After(retryPause * time.Duration(maxTries-tries))
 			m.update(func(s *state) { s.failures++ })
-		} else {
+		default:
 			tries = 1
 			m.update(func(s *state) {
 				*s = state{Status: Status{Name: m.name, State: Failed, Error: variables.explain(err)}, failures: s.failures + 1}
