@@ -19,8 +19,10 @@ const (
 	// Past these sizes in bytes, of the file and of the whole question, the model edits as any other does.
 	longestRewritten, longestAside = 4000, 12000
 
-	rewriteQuestion = "Does the request need a change to the text inside %s? Reply with one word, YES or NO."
-	rewriteOrder    = "Reply with only the whole new %s, in one code block. Keep every line that the request does not change."
+	// It offers kinds of request, since a small model says yes to most that it is asked.
+	rewriteQuestion = "What does the user want done with %s? Reply with one word: EDIT (change or add to its text), " +
+		"MOVE (rename, copy or delete it), ANSWER (explain, review or answer a question, with no change) or OTHER."
+	rewriteOrder = "Reply with only the whole new %s, in one code block. Keep every line that the request does not change."
 )
 
 // codeBlock ends at the last fence, since the file may hold fences of its own.
@@ -79,7 +81,7 @@ func (t *turn) newContent(ctx context.Context, req agent.Request, model agent.Mo
 		}
 		return reply.Text
 	}
-	if !strings.HasPrefix(strings.ToUpper(strings.Trim(ask(rewriteQuestion), " \n*")), "YES") {
+	if !strings.HasPrefix(strings.ToUpper(strings.Trim(ask(rewriteQuestion), " \n*")), "EDIT") {
 		return file.Content, ctx.Err()
 	}
 	block := codeBlock.FindStringSubmatch(ask(rewriteOrder))

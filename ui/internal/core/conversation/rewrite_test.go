@@ -43,7 +43,7 @@ func TestASmallModelsRewriteIsAnOrdinaryWrite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := readBySmallModel(t, "ask", c.old, object{"encoding": c.encoding})
-			r.aside().say("Yes.")
+			r.aside().say("**Edit**.")
 			order := r.aside()
 			for _, part := range []string{"Spell colour so.", "LEAD, at first", "Shall I?", c.shown + "\n\nThe user's request: Yes, do"} {
 				r.wantIn(order.all, part)
@@ -68,10 +68,10 @@ func TestASmallModelGoesOnAsUsualWithoutANewText(t *testing.T) {
 		args      object
 		replies   []string
 	}{
-		"no change wanted": {"edits", "a\n", object{}, []string{"NO"}},
-		"the same text":    {"edits", "a\n", object{}, []string{"YES", "```\na\n```"}},
-		"cut off":          {"edits", "a\n", object{}, []string{"YES", "```\nb\n"}},
-		"an empty block":   {"edits", "a\n", object{}, []string{"YES", "```\n\n```"}},
+		"no change wanted": {"edits", "a\n", object{}, []string{"ANSWER"}},
+		"the same text":    {"edits", "a\n", object{}, []string{"EDIT", "```\na\n```"}},
+		"cut off":          {"edits", "a\n", object{}, []string{"EDIT", "```\nb\n"}},
+		"an empty block":   {"edits", "a\n", object{}, []string{"EDIT", "```\n\n```"}},
 		"plan mode":        {"plan", "a\n", object{}, nil},
 		"the first part":   {"edits", "a\nb\n", object{"limit": 1}, nil},
 		"the last part":    {"edits", "a\nb\n", object{"offset": 2}, nil},
@@ -91,7 +91,7 @@ func TestASmallModelGoesOnAsUsualWithoutANewText(t *testing.T) {
 
 func TestARefusedRewriteIsNotProposedAgain(t *testing.T) {
 	r := readBySmallModel(t, "ask", "a\n", object{})
-	r.aside().say("YES")
+	r.aside().say("EDIT")
 	r.aside().say("```\nb\n```")
 	r.Approve(next[protocol.Approval](r).ID, permit.Answer{Reason: "never b"})
 	r.lead().call("read", object{"path": "a.md"})
