@@ -76,10 +76,23 @@ func TestHugeBlocksComeInSmallPartsAndLoseNothing(t *testing.T) {
 }
 
 func TestCuttingCodeLeavesItsLinesAlone(t *testing.T) {
-	source := "```go\n" + strings.Repeat("func a() {\n\n\treturn\n}\n\n", 400) + "```\n\nafter"
-	whole := Part{Source: source}
-	if got, _ := stream(source, 5, 40); !slices.Equal(got, whole.Render(40)) {
-		t.Errorf("got %q", got)
+	for _, code := range []string{"func a() {\n\n\treturn\n}\n\n", "\tb()\n", "\tb()\n\n\n"} {
+		source := "```go\n" + strings.Repeat(code, 1000) + "```\n\nafter"
+		whole := Part{Source: source}
+		if got, _ := stream(source, 50, 40); !slices.Equal(got, whole.Render(40)) {
+			t.Errorf("%q gave %q", code, got)
+		}
+	}
+}
+
+func TestALongBlockIsCutSoonButOutsideItsQuotes(t *testing.T) {
+	lines := strings.Repeat("\tsome words\n", 100)
+	for _, c := range []struct{ opening, closing string }{{`"""`, `"""`}, {"'''", "'''"}, {"`", "`"}, {"/*", "*/"}, {"<!--", "-->"}} {
+		quoted := "a " + c.opening + "\n" + lines + "\tend" + c.closing + "\n"
+		part := Part{Source: quoted + lines, Fence: "```go"}
+		if head, _, _ := part.Cut(); head.Source != quoted {
+			t.Errorf("%s: cut after %d bytes, want %d", c.opening, len(head.Source), len(quoted))
+		}
 	}
 }
 

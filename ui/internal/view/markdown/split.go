@@ -8,7 +8,8 @@ import (
 // maxPart bounds what is rendered again for each delta, so that a reply of any shape streams in linear time.
 const maxPart = 4 << 10
 
-// codePart is the size past which code is cut between top-level declarations, since highlighting is slow.
+// codePart is the size past which code is cut, since highlighting is slow. A cut makes the lexer forget
+// where it was, so a block's first cut waits for a top-level declaration, or for maxPart.
 const codePart = 512
 
 // Part is a piece of a document that can be rendered alone.
@@ -33,6 +34,8 @@ func (p *Part) Cut() (head, tail Part, ok bool) {
 			return cut(at, "", false)
 		case afterBlank && at > codePart && !blank && !strings.ContainsAny(line[:1], " \t`~"), at+len(line) > maxPart && at > 0:
 			return cut(at, fence, fence != "" || !afterBlank)
+		case p.Fence != "" && fence != "" && at > codePart && isCode(line) && !endsInQuote(p.Source[:at]):
+			return cut(at, fence, true)
 		case len(line) > maxPart:
 			return cut(breakIn(line), fence, true)
 		}
@@ -40,6 +43,20 @@ func (p *Part) Cut() (head, tail Part, ok bool) {
 		at, seenText, afterBlank = at+len(line), seenText || !blank, blank
 	}
 	return *p, Part{}, false
+}
+
+// isCode reports whether a line, or the start of one, is neither blank nor a fence.
+func isCode(line string) bool { return strings.TrimLeft(line, " \t\r\n`~") != "" }
+
+// endsInQuote guesses whether code ends inside a string or a comment of several lines.
+func endsInQuote(code string) bool {
+	for _, quote := range []string{`"""`, "'''", "`"} {
+		if strings.Count(code, quote)%2 == 1 {
+			return true
+		}
+	}
+	return strings.LastIndex(code, "/*") > strings.LastIndex(code, "*/") ||
+		strings.LastIndex(code, "<!--") > strings.LastIndex(code, "-->")
 }
 
 func breakIn(line string) int {
