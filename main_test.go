@@ -85,3 +85,45 @@ func TestTheDocsGoExamplesBuild(t *testing.T) {
 		}
 	}
 }
+
+func output(t *testing.T, dir string, command ...string) string {
+	t.Helper()
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	printed, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", command, err, printed)
+	}
+	return strings.TrimSpace(string(printed))
+}
+
+func TestTheVersionNamesTheCommitOfACloneAndOfASourceArchive(t *testing.T) {
+	if source, err := os.ReadFile("ui/cli/version.go"); err == nil && !strings.Contains(string(source), "%H") {
+		t.Skip("this source came from an archive, so its commit is filled in already")
+	}
+	source, built := t.TempDir(), t.TempDir()
+	output(t, source, "git", "init")
+	output(t, ".", "git", "--git-dir", source+"/.git", "--work-tree", ".", "add", "--all")
+	output(t, source, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "All")
+	output(t, source, "git", "reset", "--hard")
+	output(t, source, "git", "tag", "v1.2.3")
+	commit := output(t, source, "git", "rev-parse", "HEAD")[:12]
+	expect := func(version string) {
+		t.Helper()
+		output(t, source, "go", "build", "-buildvcs=auto", "-o", built+"/cairn", ".")
+		want := "cairn version " + version + " (commit " + commit + ")"
+		if got := output(t, built, built+"/cairn", "--version"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	expect("v1.2.3")
+
+	// Unpacked in the same folder, so that Go compiles only what differs.
+	output(t, source, "git", "archive", "-o", built+"/source.tar", "HEAD")
+	if err := os.RemoveAll(source + "/.git"); err != nil {
+		t.Fatal(err)
+	}
+	output(t, source, "tar", "-xf", built+"/source.tar")
+	expect("(devel)")
+}

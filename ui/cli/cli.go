@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -22,16 +21,6 @@ const (
 	exitWorkLeft    = 3
 	exitInterrupted = 130
 )
-
-// version is set when a release is linked.
-var version string
-
-func currentVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return info.Main.Version
-	}
-	return version
-}
 
 // exit is an error with its exit code. With no error inside, all has been said already.
 type exit struct {
@@ -54,7 +43,7 @@ func Main() int {
 		Example: `  cairn                          the full screen
   cairn tour                     a scripted run that needs no model
   cairn --mode edits -p "Fix the failing test" --check "go test ./..."`,
-		Version: currentVersion(), Args: cobra.ArbitraryArgs, SilenceErrors: true, SilenceUsage: true,
+		Version: versionAndCommit(), Args: cobra.ArbitraryArgs, SilenceErrors: true, SilenceUsage: true,
 		RunE: f.run,
 	}
 	f.register(root)
