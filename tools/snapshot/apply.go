@@ -127,7 +127,7 @@ func (a applier) create(path string, c change) error {
 	if bothFiles && c.After.Inode != 0 && c.After.Inode == c.Before.Inode {
 		return overwrite(path, c, content)
 	}
-	err = a.replace(path, c.After, content)
+	err = a.replace(path, c, content)
 	// A rename is out of reach in another user's folder, and on a mount point.
 	if bothFiles && (errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EBUSY)) {
 		return overwrite(path, c, content)
@@ -135,15 +135,18 @@ func (a applier) create(path string, c change) error {
 	return err
 }
 
-func (a applier) replace(path string, target state, content []byte) (err error) {
+func (a applier) replace(path string, c change, content []byte) (err error) {
 	temp := filepath.Join(filepath.Dir(path), a.temp)
-	if target.isLink() {
+	if c.After.isLink() {
 		err = os.Symlink(string(content), temp)
 	} else {
-		err = writeNew(temp, content, target.permissions())
+		err = writeNew(temp, content, c.After.permissions())
 	}
 	if err == nil {
 		err = a.checkpoint()
+	}
+	if err == nil {
+		err = a.checkUnchanged(path, c) // writing the copy took time, in which the user may have saved
 	}
 	if err == nil {
 		err = unix.Rename(temp, path)

@@ -105,6 +105,20 @@ func TestAChangeDuringARestoreIsNotOverwritten(t *testing.T) {
 	equal(t, fileContents(p.root), map[string]string{"a": "1\n", "b": "mine\n"})
 }
 
+func TestAChangeWhileItsReplacementIsWrittenIsNotOverwritten(t *testing.T) {
+	p := newProject(t, "echo 0 > a")
+	p.run("echo 1 > a")
+	p.fault = func() error {
+		if len(must(filepath.Glob(p.root+"/.cairn-*"))) > 0 {
+			p.user("echo mine >> a")
+		}
+		return nil
+	}
+	_, err := p.Restore(0, false)
+	equal(t, fileContents(p.root), map[string]string{"a": "1\nmine\n"})
+	equal(t, errors.Is(err, errChangedNow), true)
+}
+
 func TestAnyStartClearsTheCopyOfAKilledEdit(t *testing.T) {
 	p := newProject(t, "mkdir d; touch d/.cairn-notes")
 	announced := must(p.announce(pending{Seen: must(p.lookAt([]string{p.root + "/d/a"}))}))

@@ -47,7 +47,7 @@ func TestStepsWorkAtOnceAndEachIsOneEntry(t *testing.T) {
 	r.put("f", "1\n2\n3\n")
 	r.team([]reply{plan("a: grep -q one f", "b: grep -q two f"), handOut("a", "b")}, map[string][]reply{
 		"a": {bash("touch ~/a"), after("test -e ~/b", "echo one > a"), edit("f", "1", "one")},
-		"b": {bash("touch ~/b"), after("test -e ~/project/a", "echo user >> ~/project/f"), edit("f", "2", "two")},
+		"b": {bash("touch ~/b"), after("grep -q one ~/project/f", "echo user >> ~/project/f"), edit("f", "2", "two")},
 	})
 	o := r.auto(0, "--json")
 	o.wantProofs("proved,proved")

@@ -118,13 +118,13 @@ func (c *Change) isOnDisk() bool {
 // Apply writes the file, so that a failure leaves the old one.
 func (c *Change) Apply() error {
 	if !c.Current() || c.Unsaved != nil && !c.isOnDisk() {
-		return fmt.Errorf("%s changed just now, so it was left alone. Read it and try again", c.Path)
+		return c.changedNow()
 	}
 	if !c.Exists {
 		if err := os.MkdirAll(filepath.Dir(c.Path), 0o777); err != nil {
 			return err
 		}
-		return replace(c.Path, c.After, nil)
+		return c.replace(nil)
 	}
 	// A rename would get round the file's own permissions.
 	if err := unix.Access(c.Path, unix.W_OK); err != nil {
@@ -136,18 +136,22 @@ func (c *Change) Apply() error {
 	}
 	if info.Sys().(*syscall.Stat_t).Nlink == 1 {
 		// A rename is out of reach for another's file, in a closed folder and on a mount point.
-		if err := replace(c.Path, c.After, info); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
+		if err := c.replace(info); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
 			return err
 		}
 	}
 	return Overwrite(c.Path, c.Before, c.After)
 }
 
+func (c *Change) changedNow() error {
+	return fmt.Errorf("%s changed just now, so it was left alone. Read it and try again", c.Path)
+}
+
 // replace renames a finished copy into place, with the owner and mode of old if there is one.
-func replace(path string, data []byte, old fs.FileInfo) (err error) {
+func (c *Change) replace(old fs.FileInfo) (err error) {
 	defer func() {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			failure.Path = path // the copy's name would mean nothing
+			failure.Path = c.Path // the copy's name would mean nothing
 		}
 	}()
 	mode := fs.FileMode(0o666)
@@ -155,7 +159,7 @@ func replace(path string, data []byte, old fs.FileInfo) (err error) {
 		mode = old.Mode()
 	}
 	// The copy's name is short, since the file's own may leave no room for a suffix.
-	pending, err := os.OpenFile(filepath.Dir(path)+"/"+copyPrefix+rand.Text()[:copyLetters], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	pending, err := os.OpenFile(filepath.Dir(c.Path)+"/"+copyPrefix+rand.Text()[:copyLetters], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
 	if err != nil {
 		return err
 	}
@@ -167,13 +171,16 @@ func replace(path string, data []byte, old fs.FileInfo) (err error) {
 			return err
 		}
 	}
-	if _, err := pending.Write(data); err != nil {
+	if _, err := pending.Write(c.After); err != nil {
 		return err
 	}
 	if err := pending.Sync(); err != nil {
 		return err
 	}
-	return os.Rename(pending.Name(), path)
+	if !c.isOnDisk() { // writing the copy took time, in which the user may have saved
+		return c.changedNow()
+	}
+	return os.Rename(pending.Name(), c.Path)
 }
 
 // Overwrite changes the file itself, which keeps its hard links. It grows the file first, so
