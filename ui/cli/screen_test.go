@@ -190,7 +190,9 @@ func TestTheTerminalIsRestoredAndNoChildIsLeft(t *testing.T) {
 func (r *rig) openInShell() *screen {
 	shell := exec.CommandContext(r.t.Context(), "bash", "--norc", "-i")
 	shell.Dir, shell.Env = r.project, r.env
-	return r.attach(shell, 80, 24).press("sh -c 'echo $$ > pid; exec "+binary+"'", enter).see(idle)
+	s := r.attach(shell, 80, 24)
+	r.t.Cleanup(func() { _ = shell.Process.Kill() }) // bash can miss a hang-up while it draws its prompt
+	return s.press("sh -c 'echo $$ > pid; exec "+binary+"'", enter).see(idle)
 }
 
 func TestSuspendAndResume(t *testing.T) {

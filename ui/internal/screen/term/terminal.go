@@ -138,7 +138,7 @@ func (t *Terminal) Suspend() error {
 		resumed := make(chan os.Signal, 1)
 		signal.Notify(resumed, syscall.SIGCONT)
 		defer signal.Stop(resumed)
-		if err := syscall.Kill(0, syscall.SIGTSTP); err != nil {
+		if err := stopJob(); err != nil {
 			return err
 		}
 		select {
@@ -150,6 +150,14 @@ func (t *Terminal) Suspend() error {
 		}
 		return nil
 	})
+}
+
+// stopJob stops the process group. A program that is just starting is still in that group, and
+// stopping it would leave cairn waiting for it, half stopped, which the shell never hears of.
+func stopJob() error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return syscall.Kill(0, syscall.SIGTSTP)
 }
 
 func (t *Terminal) heldByAnotherJob() bool {

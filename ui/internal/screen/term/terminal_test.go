@@ -1,12 +1,15 @@
 package term
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/creack/pty"
@@ -48,5 +51,55 @@ func TestACrashRestoresTheTerminal(t *testing.T) {
 				t.Errorf("got %q", output)
 			}
 		})
+	}
+}
+
+// stopWhileStartingPrograms stops its own job again and again, until it is killed.
+func stopWhileStartingPrograms(t *testing.T) {
+	start := func() {
+		cmd := exec.Command("true")
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		_ = cmd.Run()
+	}
+	start() // Go probes the kernel at its first start, which in cairn is the guard's
+	go func() {
+		for {
+			start()
+		}
+	}()
+	resumed := make(chan os.Signal, 1)
+	signal.Notify(resumed, syscall.SIGCONT)
+	for {
+		if err := stopJob(); err != nil {
+			t.Fatal(err)
+		}
+		<-resumed
+	}
+}
+
+func TestTheShellSeesAStopThatComesWhileAProgramStarts(t *testing.T) {
+	if os.Getenv("STOPPING") != "" {
+		stopWhileStartingPrograms(t)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	job := exec.CommandContext(ctx, os.Args[0], "-test.run", "^"+t.Name()+"$")
+	job.Env = append(os.Environ(), "STOPPING=1")
+	job.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := job.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		cancel()
+		_ = job.Wait()
+	}()
+	for stop := range 2000 {
+		var status syscall.WaitStatus
+		if _, err := syscall.Wait4(job.Process.Pid, &status, syscall.WUNTRACED, nil); err != nil || !status.Stopped() {
+			t.Fatalf("stop %d was never reported: %v, %v", stop, status, err)
+		}
+		if err := syscall.Kill(-job.Process.Pid, syscall.SIGCONT); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
