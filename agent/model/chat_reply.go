@@ -9,11 +9,12 @@ import (
 // chatChunk is a streamed chunk or a whole completion. go-openai's own types drop fields that must go back.
 type chatChunk struct {
 	Choices []struct {
-		Delta, Message *chatDelta
-		FinishReason   string `json:"finish_reason"`
-		Usage          *usage
-		Error          json.RawMessage
-	}
+		Delta        *chatDelta `json:"delta"`
+		Message      *chatDelta
+		FinishReason string `json:"finish_reason"`
+		Usage        *usage
+		Error        json.RawMessage
+	} `json:"choices"`
 	Usage *usage
 	troubles
 }
@@ -47,7 +48,7 @@ func present(raw json.RawMessage) bool {
 }
 
 type chatDelta struct {
-	Content          content
+	Content          content `json:"content"`
 	Refusal          string
 	Reasoning        string
 	ReasoningContent string         `json:"reasoning_content"`

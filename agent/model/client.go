@@ -71,8 +71,10 @@ type Client struct {
 	toolless, askedTemplate atomic.Bool
 	// parameters is the model's size, if the server has told it.
 	parameters atomic.Int64
-	warned     sync.Map
-	encodings  encodings
+	// lightReplies is set if the last reply was too short or too slow to be gathered.
+	lightReplies atomic.Bool
+	warned       sync.Map
+	encodings    encodings
 }
 
 // Open returns the model called name, which is "provider:model" or, for the server that

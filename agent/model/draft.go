@@ -21,8 +21,8 @@ const thinkOpen, thinkClose = "<think>", "</think>"
 
 // draft is a reply as it arrives, on any wire.
 type draft struct {
-	round int
-	emit  func(agent.Event)
+	round  int
+	events joiner
 
 	text, reasoning strings.Builder
 	calls           []*draftCall
@@ -52,7 +52,7 @@ type draft struct {
 }
 
 func newDraft(req agent.Request, h habits) *draft {
-	d := &draft{round: req.Round, emit: req.Emit, fresh: h.has(staleReasoning)}
+	d := &draft{round: req.Round, events: joiner{out: req.Emit, round: req.Round}, fresh: h.has(staleReasoning)}
 	d.answer = markup.Scanner{Tools: req.Tools, Expected: h.has(textTools), Say: d.say, Thought: d.takeBack}
 	return d
 }
@@ -64,12 +64,12 @@ func (d *draft) think(field, text string) {
 	d.field, d.size = cmp.Or(d.field, field), d.size+len(text)
 	d.reasoning.WriteString(text)
 	d.answer.Thought = nil // the reasoning has come, so a later </think> is part of the answer
-	d.emit(agent.ReasoningEvent{Text: text, Round: d.round})
+	d.events.emit(agent.ReasoningEvent{Text: text, Round: d.round})
 }
 
 func (d *draft) say(text string) {
 	d.text.WriteString(text)
-	d.emit(agent.TextEvent{Text: text, Round: d.round})
+	d.events.emit(agent.TextEvent{Text: text, Round: d.round})
 }
 
 // takeBack makes reasoning of the text so far. Some chat templates open the think block themselves.
@@ -77,7 +77,7 @@ func (d *draft) takeBack() {
 	thought := d.text.String()
 	d.text.Reset()
 	if thought != "" {
-		d.emit(agent.RetryEvent{Round: d.round})
+		d.events.emit(agent.RetryEvent{Round: d.round})
 	}
 	d.think("think", thought)
 }
@@ -152,12 +152,12 @@ func (d *draft) conclude() *failure {
 		if empty {
 			return &failure{kind: fatal, words: "the provider's content filter withheld the reply"}
 		}
-		d.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
+		d.events.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
 	case "length":
 		if empty {
 			return &failure{kind: outOfOutput, words: "the model reached its output limit before it gave an answer"}
 		} else if len(d.calls) == 0 {
-			d.emit(agent.NoticeEvent{Text: "This reply was cut off at the model's output limit."})
+			d.events.emit(agent.NoticeEvent{Text: "This reply was cut off at the model's output limit."})
 		}
 	}
 	if empty && !d.isPaused() {

@@ -40,20 +40,23 @@ type exchange struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	payload payload
+	draft   *draft
 
-	// sent is set once the request has got past go-openai's own checks, and reused if it went on a kept connection.
-	sent     bool
-	reused   atomic.Bool
-	idle     time.Duration
-	watchdog *time.Timer
-	response io.ReadCloser
-	events   eventFilter
+	// sent is set once the request has got past go-openai's own checks.
+	sent       bool
+	connection atomic.Pointer[httptrace.GotConnInfo]
+	idle       time.Duration
+	watchdog   *time.Timer
+	response   io.ReadCloser
+	gatherer   gatherer
+	events     eventFilter
 }
 
 // attempt makes one request, and leaves as much of the reply as came in d.
 func (c *Client) attempt(ctx context.Context, req agent.Request, s settings, d *draft) *failure {
-	x := &exchange{client: c, payload: c.compose(req, s), idle: c.options.IdleTimeout}
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { x.reused.Store(conn.Reused) }})
+	x := &exchange{client: c, payload: c.compose(req, s), draft: d, idle: c.options.IdleTimeout}
+	x.connection.Store(&httptrace.GotConnInfo{})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { x.connection.Store(&conn) }})
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.watchdog = time.AfterFunc(x.idle, func() { x.cancel(errSilent) })
 	defer x.end()
@@ -84,7 +87,9 @@ func (c *Client) attempt(ctx context.Context, req agent.Request, s settings, d *
 			x.idle = min(x.idle, usageGrace)
 		}
 	}
+	d.events.flush()
 	x.drain()
+	c.lightReplies.Store(!x.gatherer.hasBegun())
 	return d.conclude()
 }
 
@@ -112,20 +117,36 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	req.Body, _ = req.GetBody()
 	req.ContentLength = int64(length(body))
 	req.Header["Idempotency-Key"] = nil // never sent: it lets net/http replace a kept connection that proves dead
+	// Without TLS a new connection costs little, and its closing tells at once that a gathered reply has ended.
+	req.Close = req.URL.Scheme == "http" && !x.client.lightReplies.Load()
 	x.sent = true
 	resp, err := x.client.do(req)
 	if err != nil {
 		return nil, err
 	}
 	x.response = resp.Body
-	x.events.lines = bufio.NewScanner(&gatherer{source: x})
+	x.gatherer = gatherer{source: readerFunc(x.receive), pause: briefPause}
+	if answered := resp.Request; answered != nil && answered.Close && resp.ProtoMajor == 1 { // a redirect drops Close
+		x.gatherer.pause = pauseOn(x.connection.Load().Conn, longPause)
+	}
+	x.events.lines = bufio.NewScanner(readerFunc(x.read))
 	x.events.lines.Buffer(nil, maxReply)
 	resp.Body = io.NopCloser(&x.events)
 	return resp, nil
 }
 
-// Read reads the response. Silence is timed only here, so a slow reader is not taken for a slow server.
-func (x *exchange) Read(p []byte) (int, error) {
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// read passes on all that has come, and then waits for more.
+func (x *exchange) read(p []byte) (int, error) {
+	x.draft.events.flush()
+	return x.gatherer.Read(p)
+}
+
+// receive reads the response. Silence is timed only here, so a slow reader is not taken for a slow server.
+func (x *exchange) receive(p []byte) (int, error) {
 	x.watchdog.Reset(x.idle)
 	defer x.watchdog.Stop()
 	return x.response.Read(p)
@@ -142,6 +163,7 @@ func (x *exchange) end() {
 		_ = x.response.Close()
 	}
 	x.cancel(nil)
+	x.draft.events.flush()
 }
 
 func (x *exchange) failure(err error) *failure {
@@ -152,7 +174,7 @@ func (x *exchange) failure(err error) *failure {
 		return &failure{words: err.Error()}
 	}
 	f := failureOf(err)
-	unanswered := x.reused.Load() && !x.events.started && !errors.Is(err, errClosedEarly)
+	unanswered := x.connection.Load().Reused && !x.events.started && !errors.Is(err, errClosedEarly)
 	f.deadConnection = f.kind == dropped && (unanswered || errors.Is(err, net.ErrClosed))
 	return f
 }

@@ -6,28 +6,37 @@ import (
 )
 
 const (
-	// gatherTime is far less than a frame, so nobody sees the pause.
-	gatherTime = 5 * time.Millisecond
-	// A read of fewer than sipBytes has emptied the connection. The first freeSips are never
-	// followed by a pause, which spares short replies.
-	sipBytes, freeSips = 2 << 10, 32
+	// A stream is fast if its deltas are less than fastGap apart.
+	fastGap = 5 * time.Millisecond
+	// A read of fewer than smallRead bytes has emptied the connection. The first freeReads of them
+	// are never followed by a pause, which spares short replies.
+	smallRead, freeReads = 2 << 10, 32
 	// A read that takes less than noWait found its bytes already there.
 	noWait = 50 * time.Microsecond
+	// longPause is about a frame. It is for a connection that will close at the end of the reply.
+	longPause = 50 * time.Millisecond
 )
 
 // gatherer lets the deltas of a fast stream collect between reads. Waking for each one costs
 // several times what parsing and drawing it does. A slow stream or a backlog is read at once.
 type gatherer struct {
 	source io.Reader
-	sips   int
-	pause  bool
+	pause  func()
+
+	smallReads int
+	pauseNext  bool
+	// draining is set while what came during the last pause is still being read, in large pieces.
+	draining bool
 	// delta is the size of the last read that had to wait.
 	delta int
 }
 
+// briefPause is for any connection. The end of a reply may have to wait for it, so it is far less than a frame.
+func briefPause() { time.Sleep(fastGap) }
+
 func (g *gatherer) Read(p []byte) (int, error) {
-	if g.pause {
-		time.Sleep(gatherTime)
+	if g.pauseNext {
+		g.pause()
 	}
 	begun := time.Now()
 	n, err := g.source.Read(p)
@@ -37,11 +46,15 @@ func (g *gatherer) Read(p []byte) (int, error) {
 		g.delta = n
 	}
 	// A backlog comes in small reads too, such as one TLS record each, but those neither wait nor grow after a pause.
-	gathered := g.pause && n >= 2*g.delta
-	sipped := n < min(len(p), sipBytes) && took < gatherTime && (waited || gathered)
-	if sipped {
-		g.sips++
+	grew := g.draining || g.pauseNext && n >= 2*g.delta
+	g.draining = grew && n >= min(len(p), smallRead)
+	small := n < min(len(p), smallRead) && took < fastGap && (waited || grew)
+	if small {
+		g.smallReads++
 	}
-	g.pause = sipped && g.sips > freeSips
+	g.pauseNext = small && g.hasBegun()
 	return n, err
 }
+
+// hasBegun reports whether the stream has proved long and fast.
+func (g *gatherer) hasBegun() bool { return g.smallReads > freeReads }

@@ -1,12 +1,17 @@
 package model
 
 import (
+	"fmt"
 	"io"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
 	"time"
+
+	"github.com/cairn/cairn/agent"
 )
 
 // drip is a connection on which size bytes arrive every gap, on synctest's clock.
@@ -32,14 +37,14 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 		size, pieces, mostReads int
 		mostDelay               time.Duration
 	}{
-		"fast":    {time.Millisecond, 200, 1000, 250, 2 * gatherTime},
-		"short":   {time.Millisecond, 200, freeSips, freeSips, 0},
+		"fast":    {time.Millisecond, 200, 1000, 250, 2 * fastGap},
+		"short":   {time.Millisecond, 200, freeReads, freeReads, 0},
 		"slow":    {20 * time.Millisecond, 200, 1000, 1000, 0},
 		"backlog": {time.Millisecond, 1 << 20, 10, 10 << 10, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			d := &drip{begun: time.Now(), gap: c.gap, size: c.size, total: c.size * c.pieces}
-			n, err := io.Copy(io.Discard, &gatherer{source: d})
+			n, err := io.Copy(io.Discard, &gatherer{source: d, pause: briefPause})
 			delay := time.Since(d.begun) - time.Duration(c.pieces)*c.gap
 			if int(n) != d.total || err != nil || d.reads > c.mostReads || delay > c.mostDelay {
 				t.Errorf("%s: %d bytes in %d reads, %v late: %v", name, n, d.reads, delay, err)
@@ -51,9 +56,73 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 func TestABacklogOfSmallRecordsIsReadAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		begun := time.Now()
-		_, err := io.Copy(io.Discard, &gatherer{source: iotest.OneByteReader(strings.NewReader(strings.Repeat("a", 1000)))})
+		_, err := io.Copy(io.Discard, &gatherer{source: iotest.OneByteReader(strings.NewReader(strings.Repeat("a", 1000))), pause: briefPause})
 		if took := time.Since(begun); err != nil || took > 0 {
 			t.Errorf("took %v: %v", took, err)
 		}
 	})
+}
+
+func TestWhatALongPauseHasGatheredIsReadInOneGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := &drip{begun: time.Now(), gap: time.Millisecond, size: 180, total: 180 * 1000}
+		g := &gatherer{source: d, pause: func() { time.Sleep(50 * time.Millisecond) }}
+		for buffer := make([]byte, 4<<10); d.read < d.total; {
+			_, _ = g.Read(buffer)
+		}
+		const pauses, readsEach = 20, 3
+		if d.reads > freeReads+1+pauses*readsEach {
+			t.Errorf("%d reads", d.reads)
+		}
+	})
+}
+
+func TestAConnectionIsKeptUnlessItsRepliesAreGathered(t *testing.T) {
+	const deltas = 1000
+	var askedToClose []bool
+	noting := func(reply http.HandlerFunc) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			askedToClose = append(askedToClose, r.Close)
+			reply(w, r)
+		}
+	}
+	short := noting(fine)
+	long := noting(func(w http.ResponseWriter, _ *http.Request) {
+		for range deltas {
+			fmt.Fprint(w, data(delta(`"content":"石"`)))
+			w.(http.Flusher).Flush()
+			time.Sleep(100 * time.Microsecond)
+		}
+		fmt.Fprint(w, data(delta(`"content":"Fine."`), "[DONE]"))
+	})
+	c := serve(t, short, short, long, long, short, short).open(t, "test:m")
+	for _, stones := range []int{0, 0, deltas, deltas, 0, 0} {
+		if o := ask(t, c); o.shown != strings.Repeat("石", stones)+"Fine." || o.Text != o.shown {
+			t.Fatalf("got %+v", o)
+		}
+	}
+	if want := []bool{true, false, false, true, true, false}; !slices.Equal(askedToClose, want) {
+		t.Errorf("asked to close: %v, want %v", askedToClose, want)
+	}
+}
+
+func TestDeltasThatComeTogetherAreOneEventAndNoneWaitsForTheNext(t *testing.T) {
+	events, seen := []agent.Event{}, make(chan struct{})
+	s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, data(delta(`"reasoning":"a"`), delta(`"reasoning":"b"`), delta(`"content":"c"`), delta(`"content":"d"`)))
+		w.(http.Flusher).Flush()
+		<-seen
+		fmt.Fprint(w, data(delta(`"content":"e"`), delta(`"reasoning":"f"`), "[DONE]"))
+	})
+	_, err := s.open(t, "test:m").Generate(t.Context(), agent.Request{Messages: []agent.Message{user("Hello.")}, Round: 7, Emit: func(e agent.Event) {
+		events = append(events, e)
+		if len(events) == 2 {
+			close(seen)
+		}
+	}})
+	want := []agent.Event{agent.ReasoningEvent{Text: "ab", Round: 7}, agent.TextEvent{Text: "cd", Round: 7},
+		agent.TextEvent{Text: "e", Round: 7}, agent.ReasoningEvent{Text: "f", Round: 7}}
+	if err != nil || !slices.Equal(events, want) {
+		t.Errorf("got %v, %v", events, err)
+	}
 }

@@ -76,8 +76,9 @@ func TestAnEffortThatOllamaRefusesCostsNoReasoning(t *testing.T) {
 
 // llama-server offers to keep a connection alive, and closes it after a stream all the same.
 func TestAStaleConnectionIsNoFailure(t *testing.T) {
-	c := serve(t, fine, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fine).open(t, "llamacpp:m")
+	c := serve(t, fine, fine, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fine).open(t, "llamacpp:m")
 	ask(t, c)
+	ask(t, c) // this connection is kept
 	if o := ask(t, c); o.Text != "Fine." || len(o.retries) > 0 {
 		t.Errorf("got %+v", o)
 	}

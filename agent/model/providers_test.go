@@ -183,8 +183,9 @@ func TestARefusedNameShowsWhatTheServerHas(t *testing.T) {
 }
 
 func TestAConnectionThatDiesAfterItsHeadersIsReplacedSilently(t *testing.T) {
-	c := serve(t, fine, then("", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), fine).open(t, "test:m")
+	c := serve(t, fine, fine, then("", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), fine).open(t, "test:m")
 	ask(t, c)
+	ask(t, c) // this connection is kept
 	if o := ask(t, c); o.Text != "Fine." || len(o.retries) > 0 {
 		t.Errorf("got %+v", o)
 	}

@@ -198,6 +198,7 @@ func FuzzStream(f *testing.F) {
 				}
 			}
 			complete := d.conclude() == nil && !d.isPaused()
+			d.events.flush()
 			m := d.message("test", d.usage)
 			if m.Text != shown.String() || complete && m.Text == "" && m.Calls == nil ||
 				slices.ContainsFunc(m.Calls, func(c agent.Call) bool { return c.Name == "" }) {
