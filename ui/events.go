@@ -46,6 +46,8 @@ func (h *host) receive(items batch) {
 			h.react(item)
 		case apply:
 			item()
+		case tick:
+			item()
 		}
 	}
 }
@@ -113,7 +115,7 @@ func (h *host) tick(w *status.Work) {
 		widget.Spin()
 		h.story.Calls.Tick()
 		h.plan.List.Redraw()
-		h.After(tickGap, func() { h.tick(w) })
+		time.AfterFunc(tickGap, func() { h.inbox.push(tick(func() { h.tick(w) })) })
 	}
 }
 

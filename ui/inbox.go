@@ -11,17 +11,26 @@ import (
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
-// frameGap is the least time between two batches of a stream, each of which costs a frame.
-const frameGap = 50 * time.Millisecond
+const (
+	// frameGap is the least time between two batches of a stream, each of which costs a frame.
+	frameGap = 50 * time.Millisecond
+	// Text that comes at more than readableRate bytes a second is too fast to read, and gets half the frames.
+	readableRate = 2000
+)
 
 // batch is all that arrived since the last one, in order.
 type batch []any
 
+// tick is an [apply] that can wait for the next frame.
+type tick func()
+
 // inbox carries events from other goroutines to the screen. Pushing never blocks and nothing is
 // dropped, even while an editor has the terminal.
 type inbox struct {
-	mu           sync.Mutex
-	items        batch
+	mu    sync.Mutex
+	items batch
+	// midReply is set if the screen shows a reply that is still coming.
+	midReply     bool
 	wake, urgent chan struct{}
 }
 
@@ -31,12 +40,16 @@ func (in *inbox) emit(event agent.Event) { in.push(event) }
 
 func (in *inbox) push(item any) {
 	in.mu.Lock()
+	defer in.mu.Unlock()
 	in.items = append(in.items, item)
-	in.mu.Unlock()
 	signal(in.wake)
 	switch item.(type) {
 	case apply, protocol.Idle, protocol.Approval, protocol.Question, protocol.Withdrawn:
 		signal(in.urgent)
+	case protocol.Replied:
+		if in.midReply {
+			signal(in.urgent)
+		}
 	}
 }
 
@@ -48,17 +61,45 @@ func signal(c chan struct{}) {
 }
 
 func (in *inbox) deliver(send func(tea.Msg)) {
+	last := time.Now()
 	for range in.wake {
-		in.mu.Lock()
-		items := in.items
-		in.items = nil
-		in.mu.Unlock()
+		items := in.take()
+		gap := frameGap
+		if float64(textBytes(items)) > readableRate*max(time.Since(last), frameGap).Seconds() {
+			gap = 2 * frameGap
+		}
+		last = time.Now()
 		send(mergeDeltas(items))
 		select {
 		case <-in.urgent:
-		case <-time.After(frameGap):
+		case <-time.After(gap):
 		}
 	}
+}
+
+func (in *inbox) take() batch {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	items := in.items
+	in.items = nil
+	for _, item := range items {
+		switch item.(type) {
+		case agent.TextEvent:
+			in.midReply = true
+		case protocol.Replied, protocol.Idle:
+			in.midReply = false
+		}
+	}
+	return items
+}
+
+func textBytes(items batch) (size int) {
+	for _, item := range items {
+		if delta, isDelta := item.(agent.TextEvent); isDelta {
+			size += len(delta.Text)
+		}
+	}
+	return size
 }
 
 func mergeDeltas(items batch) (merged batch) {

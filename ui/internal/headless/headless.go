@@ -49,7 +49,7 @@ func (p *Printer) Run(ctx context.Context, a *conversation.Conversation, prompt 
 	defer stop()
 	emit := func(event agent.Event) {
 		switch e := event.(type) {
-		case protocol.Busy, protocol.Idle:
+		case protocol.Busy, protocol.Idle, protocol.Replied:
 			return
 		case protocol.Done:
 			done = e

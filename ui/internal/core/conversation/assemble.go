@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/core/protocol"
 	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
@@ -70,7 +71,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	servers := t.workspace.ServerTools(func() *agent.Registry { return built.Tools() }, t.role.offers, t.front.notice)
 	middleware := append(t.guards(), model.Middleware(t.front.notice), servers, arrivals)
 	middleware = append(middleware, role...)
-	middleware = append(middleware, t.scene(), noRepeats(), t.record.SavingUsage(), t.compaction(), t.rewrites(),
+	middleware = append(middleware, t.scene(), announceReplies(), noRepeats(), t.record.SavingUsage(), t.compaction(), t.rewrites(),
 		t.engine.Meter.Middleware(cfg.MaxCost, t.front.notice))
 	built, err := agent.New(agent.Config{Model: model.Client, System: t.role.system(system), Tools: t.role.keep(tools),
 		MaxRounds: cfg.MaxRounds, Middleware: middleware})
@@ -85,6 +86,16 @@ func (t *turn) guards() []agent.Middleware {
 		w.FreshRules(t.front.notice), t.passApprovedChecks(), w.Gate.Middleware(), w.Kit.SaveUnsaved(),
 		w.Diagnostics(t.front.notice), t.prover.watchCalls(), t.record.Snapshots(w.Reach),
 	}
+}
+
+func announceReplies() agent.Middleware {
+	return agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+		reply, err := next.Generate(ctx, req)
+		if err == nil {
+			req.Emit(protocol.Replied{})
+		}
+		return reply, err
+	}}
 }
 
 func (t *turn) planConfig(ctx context.Context) todo.Config {

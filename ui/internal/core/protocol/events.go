@@ -21,6 +21,9 @@ type Idle struct {
 	Unsent string `json:"unsent"`
 }
 
+// Replied says that the last words of a reply have come. It does not wait for them to be stored.
+type Replied struct{}
+
 // Call is a call with the step that it belongs to, if any.
 type Call struct {
 	agent.CallEvent
@@ -69,6 +72,9 @@ func (Busy) Type() string { return "busy" }
 
 // Type returns "idle".
 func (Idle) Type() string { return "idle" }
+
+// Type returns "replied".
+func (Replied) Type() string { return "replied" }
 
 // Type returns "files".
 func (Changed) Type() string { return "files" }
