@@ -47,7 +47,7 @@ func (p *Pipe) copy(w io.Writer) {
 	var err error
 	for err == nil {
 		var n int
-		n, err = p.reader.Read(buf)
+		n, err = readPipe(p.reader, buf)
 		_, _ = w.Write(buf[:n])
 	}
 	if raw, rawErr := p.reader.SyscallConn(); rawErr == nil && errors.Is(err, os.ErrDeadlineExceeded) {

@@ -1,6 +1,10 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // livePIDs lists the processes that are not zombies.
 func livePIDs() []int {
@@ -21,3 +25,5 @@ func environOf(pid int) []byte {
 }
 
 func widen(uintptr) {}
+
+func readPipe(pipe *os.File, buf []byte) (int, error) { return pipe.Read(buf) }

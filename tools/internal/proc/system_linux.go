@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,3 +59,27 @@ func readProc(pid int, name string) ([]byte, error) {
 
 // widen lets a pipe hold more, so that a flood takes fewer wake-ups. It works without.
 func widen(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) }
+
+// readPipe is Read for a pipe from [os.Pipe], whose reads never block. It keeps them from the Go scheduler,
+// which would wake a thread to watch each one, and so take a core from the program that is writing.
+func readPipe(pipe *os.File, buf []byte) (int, error) {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var n uintptr
+	var errno unix.Errno
+	err = raw.Read(func(fd uintptr) (done bool) {
+		n, _, errno = unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)))
+		return errno != unix.EAGAIN
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case errno != 0:
+		return 0, errno
+	case n == 0:
+		return 0, io.EOF
+	}
+	return int(n), nil
+}
