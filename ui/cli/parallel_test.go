@@ -194,6 +194,13 @@ func TestTheBestAttemptIsMergedAndAllAreCounted(t *testing.T) {
 	}
 }
 
+func TestAttemptsThatWaitStartInOrder(t *testing.T) {
+	r := newRig(t)
+	r.config("parallel = 1")
+	r.attempts(write("a", "1"), write("a", "2"), write("a", "3"), write("a", "4"), write("a", "5"), write("a", "6"))
+	holds(t, r.auto(0, "--attempts", "8", "--check", "grep -q 6 a").stderr, "Attempt 6 of 8 is merged")
+}
+
 func TestIfNoAttemptPassesEachCanBeRead(t *testing.T) {
 	r := newRig(t)
 	r.attempts(write("a", "one\n"), write("a", "two\n"))

@@ -28,6 +28,8 @@ type worker struct {
 	// conversation takes the user's steering, and has no record until the worker begins.
 	conversation *Conversation
 	stop         context.CancelCauseFunc
+	// doneWaiting is closed once it no longer waits for a place. ahead is that of the worker before it, if any.
+	doneWaiting, ahead chan struct{}
 
 	mu     sync.Mutex
 	status protocol.Worker
@@ -50,9 +52,27 @@ func (c *crew) enter(ctx context.Context, most int) (leave func(), err error) {
 	}
 }
 
+// enterInTurn is enter for a worker. Those that were added before it go first.
+func (c *crew) enterInTurn(ctx context.Context, w *worker, most int) (leave func(), err error) {
+	defer close(w.doneWaiting)
+	if w.ahead != nil {
+		select {
+		case <-w.ahead:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return c.enter(ctx, most)
+}
+
+// add puts w at the end of the queue, which it must then leave by enterInTurn.
 func (c *crew) add(w *worker) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	w.doneWaiting = make(chan struct{})
+	if len(c.workers) > 0 {
+		w.ahead = c.workers[len(c.workers)-1].doneWaiting
+	}
 	c.workers = append(c.workers, w)
 	w.status.ID = protocol.WorkerID(len(c.workers))
 }

@@ -58,7 +58,7 @@ func (w *worker) moveTo(run *agent.Run, state protocol.WorkerState) {
 // onPass is called before the next worker gets its place.
 func (t *turn) work(ctx context.Context, w *worker, a assignment, onPass func(outcome)) outcome {
 	o := outcome{worker: w}
-	leave, err := t.crew.enter(ctx, t.Config().Parallel)
+	leave, err := t.crew.enterInTurn(ctx, w, t.Config().Parallel)
 	o.err = err
 	if err == nil {
 		defer leave()
