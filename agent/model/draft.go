@@ -21,7 +21,6 @@ const thinkOpen, thinkClose = "<think>", "</think>"
 
 // draft is a reply as it arrives, on any wire.
 type draft struct {
-	round  int
 	events joiner
 
 	text, reasoning strings.Builder
@@ -52,7 +51,7 @@ type draft struct {
 }
 
 func newDraft(req agent.Request, h habits) *draft {
-	d := &draft{round: req.Round, events: joiner{out: req.Emit, round: req.Round}, fresh: h.has(staleReasoning)}
+	d := &draft{events: joiner{out: req.Emit, round: req.Round}, fresh: h.has(staleReasoning)}
 	d.answer = markup.Scanner{Tools: req.Tools, Expected: h.has(textTools), Say: d.say, Thought: d.takeBack}
 	return d
 }
@@ -64,12 +63,12 @@ func (d *draft) think(field, text string) {
 	d.field, d.size = cmp.Or(d.field, field), d.size+len(text)
 	d.reasoning.WriteString(text)
 	d.answer.Thought = nil // the reasoning has come, so a later </think> is part of the answer
-	d.events.emit(agent.ReasoningEvent{Text: text, Round: d.round})
+	d.events.addReasoning(text)
 }
 
 func (d *draft) say(text string) {
 	d.text.WriteString(text)
-	d.events.emit(agent.TextEvent{Text: text, Round: d.round})
+	d.events.addText(text)
 }
 
 // takeBack makes reasoning of the text so far. Some chat templates open the think block themselves.
@@ -77,7 +76,7 @@ func (d *draft) takeBack() {
 	thought := d.text.String()
 	d.text.Reset()
 	if thought != "" {
-		d.events.emit(agent.RetryEvent{Round: d.round})
+		d.events.emit(agent.RetryEvent{Round: d.events.round})
 	}
 	d.think("think", thought)
 }

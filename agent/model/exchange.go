@@ -125,28 +125,18 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.response = resp.Body
-	x.gatherer = gatherer{source: readerFunc(x.receive), pause: briefPause}
+	x.gatherer = gatherer{source: x, pause: briefPause}
 	if answered := resp.Request; answered != nil && answered.Close && resp.ProtoMajor == 1 { // a redirect drops Close
 		x.gatherer.pause = pauseOn(x.connection.Load().Conn, longPause)
 	}
-	x.events.lines = bufio.NewScanner(readerFunc(x.read))
+	x.events.lines = bufio.NewScanner(flushingReader{events: &x.draft.events, source: &x.gatherer})
 	x.events.lines.Buffer(nil, maxReply)
 	resp.Body = io.NopCloser(&x.events)
 	return resp, nil
 }
 
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// read passes on all that has come, and then waits for more.
-func (x *exchange) read(p []byte) (int, error) {
-	x.draft.events.flush()
-	return x.gatherer.Read(p)
-}
-
-// receive reads the response. Silence is timed only here, so a slow reader is not taken for a slow server.
-func (x *exchange) receive(p []byte) (int, error) {
+// Read reads the response. Silence is timed only here, so a slow reader is not taken for a slow server.
+func (x *exchange) Read(p []byte) (int, error) {
 	x.watchdog.Reset(x.idle)
 	defer x.watchdog.Stop()
 	return x.response.Read(p)

@@ -47,8 +47,9 @@ func (g *gatherer) Read(p []byte) (int, error) {
 	}
 	// A backlog comes in small reads too, such as one TLS record each, but those neither wait nor grow after a pause.
 	grew := g.draining || g.pauseNext && n >= 2*g.delta
-	g.draining = grew && n >= min(len(p), smallRead)
-	small := n < min(len(p), smallRead) && took < fastGap && (waited || grew)
+	emptied := n < min(len(p), smallRead)
+	g.draining = grew && !emptied
+	small := emptied && took < fastGap && (waited || grew)
 	if small {
 		g.smallReads++
 	}

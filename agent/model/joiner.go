@@ -1,6 +1,7 @@
 package model
 
 import (
+	"io"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
@@ -15,18 +16,20 @@ type joiner struct {
 	text, reasoning strings.Builder
 }
 
+func (j *joiner) addText(delta string) {
+	j.flushReasoning()
+	j.text.WriteString(delta)
+}
+
+func (j *joiner) addReasoning(delta string) {
+	j.flushText()
+	j.reasoning.WriteString(delta)
+}
+
+// emit passes on an event that is no delta, after those that came before it.
 func (j *joiner) emit(event agent.Event) {
-	switch e := event.(type) {
-	case agent.TextEvent:
-		j.flushReasoning()
-		j.text.WriteString(e.Text)
-	case agent.ReasoningEvent:
-		j.flushText()
-		j.reasoning.WriteString(e.Text)
-	default:
-		j.flush()
-		j.out(event)
-	}
+	j.flush()
+	j.out(event)
 }
 
 func (j *joiner) flush() {
@@ -46,4 +49,15 @@ func (j *joiner) flushReasoning() {
 		j.out(agent.ReasoningEvent{Text: j.reasoning.String(), Round: j.round})
 		j.reasoning.Reset()
 	}
+}
+
+// flushingReader flushes events before each read, which may have to wait.
+type flushingReader struct {
+	events *joiner
+	source io.Reader
+}
+
+func (r flushingReader) Read(p []byte) (int, error) {
+	r.events.flush()
+	return r.source.Read(p)
 }
