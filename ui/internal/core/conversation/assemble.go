@@ -34,7 +34,8 @@ func (t *turn) assemble(ctx context.Context) (*agent.Agent, error) {
 	}
 	return t.newAgent(t.system(), tools,
 		t.steer(), expandCommand, promptHooks, t.record.Points(), t.mergeWaiting(), t.delegations(), t.planConfig(ctx).Planner(),
-		t.attachments(), w.Mentions(), runCommand, t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, answer, t.finalCheck(), t.prover.middleware())
+		t.attachments(), w.Mentions(), runCommand, t.modeNotes(planModeNote), t.jobs(), t.endPause(), stopHooks, answer, t.finalCheck(), t.prover.middleware(),
+		announceReplies())
 }
 
 // assembleSubagent returns an agent for one job in the lead's folder.
@@ -71,7 +72,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	servers := t.workspace.ServerTools(func() *agent.Registry { return built.Tools() }, t.role.offers, t.front.notice)
 	middleware := append(t.guards(), model.Middleware(t.front.notice), servers, arrivals)
 	middleware = append(middleware, role...)
-	middleware = append(middleware, t.scene(), announceReplies(), noRepeats(), t.record.SavingUsage(), t.compaction(), t.rewrites(),
+	middleware = append(middleware, t.scene(), noRepeats(), t.record.SavingUsage(), t.compaction(), t.rewrites(),
 		t.engine.Meter.Middleware(cfg.MaxCost, t.front.notice))
 	built, err := agent.New(agent.Config{Model: model.Client, System: t.role.system(system), Tools: t.role.keep(tools),
 		MaxRounds: cfg.MaxRounds, Middleware: middleware})
