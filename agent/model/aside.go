@@ -15,10 +15,10 @@ func onlyDescribes(req agent.Request, reply agent.Message) bool {
 	p, _ := progressOf(req.Messages, req.Tools)
 	text := strings.TrimSpace(reply.Text)
 	isStatement := strings.Contains(text, "\n") && !strings.HasSuffix(text, "?") && !strings.HasSuffix(text, "？")
-	return len(reply.Calls) == 0 && isStatement && (p == onlyLooked || p == justFailed) && changers(req.Tools) != ""
+	return len(reply.Calls) == 0 && isStatement && (p == onlyLooked || p == justFailed) && slices.ContainsFunc(req.Tools, edits)
 }
 
-// askForCall asks, aside, for the call that a reply describes. Without one, the reply stands as the answer.
+// askForCall asks, aside, for the edit that a reply describes. Without one, the reply stands as the answer.
 // Whether a change is wanted is a question of its own, since a small model takes any way out that it is offered.
 func (c *Client) askForCall(ctx context.Context, req agent.Request, reply agent.Message) (agent.Message, error) {
 	_, request := progressOf(req.Messages, req.Tools)
@@ -28,16 +28,33 @@ func (c *Client) askForCall(ctx context.Context, req agent.Request, reply agent.
 	if !strings.HasPrefix(strings.ToUpper(strings.Trim(wanted.Text, " \n*")), "YES") {
 		return reply, ctx.Err()
 	}
+	tools := slices.DeleteFunc(slices.Clone(req.Tools), func(tool agent.Tool) bool { return !edits(tool) })
 	// A reply without code may be a refusal, which the model must stay free to repeat.
-	tools := req.Tools
-	if _, code, found := strings.Cut(reply.Text, "```"); found {
-		language, _, _ := strings.Cut(code, "\n")
-		tools = toolsFor(language, tools)
+	if strings.Contains(reply.Text, "```") {
 		req.Schema = callSchema(tools)
 	}
 	question := "No file has changed yet, since words change nothing. Reply with only the <tool_call> that makes the change: " + changers(tools) + "."
-	reply.Calls = c.askAside(ctx, req, question).Calls
+	reply.Calls = slices.DeleteFunc(c.askAside(ctx, req, question).Calls, func(call agent.Call) bool { return !isSafeToPress(call, req) })
 	return reply, ctx.Err()
+}
+
+// isSafeToPress reports whether a call may stand although the model made it only when pressed. It then
+// copies what it has shown, so that must not run, nor replace a file of which it may be a fragment.
+func isSafeToPress(call agent.Call, req agent.Request) bool {
+	action := effectsOf(call, req.Tools).Action
+	return action == agent.Edits || action == agent.Reads
+}
+
+func edits(tool agent.Tool) bool {
+	return tool.Effects != nil && tool.Effects([]byte("{}")).Action == agent.Edits
+}
+
+func effectsOf(call agent.Call, tools []agent.Tool) agent.Effects {
+	i := slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == call.Name })
+	if i < 0 || tools[i].Effects == nil {
+		return agent.Effects{}
+	}
+	return tools[i].Effects(call.Args)
 }
 
 // askAside asks a question that stays out of the conversation, apart from its cost. If it fails, the reply is empty.
@@ -54,17 +71,6 @@ func (c *Client) askAside(ctx context.Context, req agent.Request, question strin
 		req.Emit(agent.UsageEvent{Usage: reply.Usage})
 	}
 	return reply
-}
-
-// toolsFor returns the tools that can apply a block of code. One in any language but the shell's belongs in a file.
-func toolsFor(language string, tools []agent.Tool) []agent.Tool {
-	actions := []agent.Action{agent.Edits, agent.Writes}
-	if slices.Contains([]string{"", "bash", "sh", "shell", "json"}, language) { // JSON may be a quoted call
-		actions = append(actions, agent.Runs)
-	}
-	return slices.DeleteFunc(slices.Clone(tools), func(tool agent.Tool) bool {
-		return tool.Effects == nil || !slices.Contains(actions, tool.Effects([]byte("{}")).Action)
-	})
 }
 
 // callSchema lets a server hold a reply to a call of one of the tools.

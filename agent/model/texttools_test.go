@@ -150,6 +150,7 @@ func TestInTextModeAReplyEndsWithItsCall(t *testing.T) {
 		readJSON + "\nThe file says hello.":                                    readsA,
 		"I will:\n```json\n" + readJSON + "\n```":                              "I will:\n```json\n" + readJSON + "\n```|read fault",
 		"I will:\n" + readJSON:                                                 "I will:\n" + readJSON + "|read fault",
+		"```json\n" + readJSON + "\n```\nThat is how it looks.":                "",
 		"So:\n```json\n" + readJSON + "\n```\nThat is all.":                    "",
 	})
 }
@@ -175,17 +176,21 @@ func TestToolsBecomeTextWhereTheServerHasNone(t *testing.T) {
 }
 
 func TestAChangeThatIsOnlyDescribedIsAskedForOnce(t *testing.T) {
-	tools := slices.Clone(fileTools)
-	for i, action := range []agent.Action{agent.Writes, agent.Reads} {
+	tools := append(slices.Clone(fileTools), agent.Tool{Name: "edit", Schema: fileTools[0].Schema}, agent.Tool{Name: "bash", Schema: fileTools[0].Schema})
+	for i, action := range []agent.Action{agent.Writes, agent.Reads, agent.Edits, agent.Runs} {
 		tools[i].Effects = func(json.RawMessage) agent.Effects { return agent.Effects{Action: action} }
 	}
 	const described, fenced, asking = "Use this:\nx = 1", "Use this:\n```py\nx = 1\n```", "There are two.\nWhich one?"
+	const command = "You could run:\n```sh\nrm x\n```"
 	after := func(tool string) []agent.Message {
 		return []agent.Message{user("Go."), {Role: agent.RoleAssistant, Calls: []agent.Call{{ID: "c", Name: tool, Args: []byte("{}")}}}, result("c")}
 	}
 	for _, c := range []struct{ tool, reply, wanted, call, want string }{
 		{"read", described, "Yes.", hermesRead, described + readsA},
 		{"read", fenced, "YES", readJSON, fenced + readsA},
+		{"read", fenced, "YES", `{"name": "edit", "arguments": {}}`, fenced + "|edit{}"},
+		{"read", fenced, "YES", `{"name": "write", "arguments": {"content": "x = 1"}}`, fenced},
+		{"read", command, "YES", `{"name": "bash", "arguments": {"command": "rm x"}}`, command},
 		{"read", described, "YES", "I must not.", described},
 		{"read", described, "NO", hermesRead, described},
 		{"read", asking, "YES", hermesRead, asking},

@@ -149,10 +149,10 @@ func (r reader) brokenReply(text string, sofar []Call, cause error) []Call {
 	switch {
 	case errors.Is(cause, errNoCall) || !r.offered(nameIn(text)):
 		return nil
-	case sofar != nil && r.anyName:
-		return sofar
 	case sofar != nil && fenced: // an example, and its explanation
 		return nil
+	case sofar != nil && r.anyName:
+		return sofar
 	}
 	return []Call{r.unreadable(text, cause, r.cut)}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +23,6 @@ const (
 		"MOVE (rename, copy or delete it), ANSWER (explain, review or answer a question, with no change) or OTHER."
 	rewriteOrder = "Reply with only the whole new %s, in one code block. Keep every line that the request does not change."
 )
-
-// codeBlock ends at the last fence, since the file may hold fences of its own.
-var codeBlock = regexp.MustCompile("(?ms)^```+[^\n`]*\n(.*)^```+[ \t]*$")
 
 // wholeFile is also the arguments of write.
 type wholeFile struct {
@@ -84,11 +80,20 @@ func (t *turn) newContent(ctx context.Context, req agent.Request, model agent.Mo
 	if !strings.HasPrefix(strings.ToUpper(strings.Trim(ask(rewriteQuestion), " \n*")), "EDIT") {
 		return file.Content, ctx.Err()
 	}
-	block := codeBlock.FindStringSubmatch(ask(rewriteOrder))
-	if block == nil || strings.TrimSpace(block[1]) == "" {
+	text, ok := onlyBlock(ask(rewriteOrder), file.Content)
+	if !ok || !isWhole(text, file.Content, lastRequest(req.Messages)) {
 		return file.Content, ctx.Err()
 	}
-	return block[1], nil
+	return text, nil
+}
+
+func lastRequest(history []agent.Message) string {
+	for _, m := range slices.Backward(history) {
+		if m.Role == agent.RoleUser && m.Source == "" {
+			return m.Text
+		}
+	}
+	return ""
 }
 
 // describeJob returns the file, the user's last request and what else was said, without the calls and their results.
@@ -109,11 +114,15 @@ func describeJob(history []agent.Message, file wholeFile) string {
 	if earlier != "" {
 		earlier = "Earlier:\n\n" + earlier + "Now:\n\n"
 	}
+	return fmt.Sprintf("%sThis is the file %s:\n\n%s\n%s%[3]s\n\n%[5]s", earlier, file.Path, fenceFor(file.Content), file.Content, request)
+}
+
+func fenceFor(text string) string {
 	fence := "```"
-	for strings.Contains(file.Content, fence) {
+	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return fmt.Sprintf("%sThis is the file %s:\n\n%s\n%s%[3]s\n\n%[5]s", earlier, file.Path, fence, file.Content, request)
+	return fence
 }
 
 // justRead returns the short files that the last reply read whole. It leaves out those that the model has changed
@@ -137,10 +146,10 @@ func justRead(history []agent.Message) (files []wholeFile) {
 	for _, m := range lastReply {
 		calls := lastReply[0].Calls
 		i := slices.IndexFunc(calls, func(call agent.Call) bool { return call.ID == m.CallID && call.Name == "read" })
-		content, isWhole := unnumbered(m.Text)
+		content, isAll := unnumbered(m.Text)
 		var file wholeFile
 		// The title of a part of a file has its lines in it.
-		if i < 0 || !isWhole || m.Title != m.Metadata["path"] || settled[m.Title] || json.Unmarshal(calls[i].Args, &file) != nil {
+		if i < 0 || !isAll || m.Title != m.Metadata["path"] || settled[m.Title] || json.Unmarshal(calls[i].Args, &file) != nil {
 			continue
 		}
 		settled[m.Title] = true
@@ -153,7 +162,7 @@ func justRead(history []agent.Message) (files []wholeFile) {
 func isRefusal(m agent.Message) bool { return agent.Result{Metadata: m.Metadata}.Refused() }
 
 // unnumbered returns the text that read has shown, if that is a short file with no note after it.
-func unnumbered(shown string) (content string, isWhole bool) {
+func unnumbered(shown string) (content string, isAll bool) {
 	number := 0
 	for line := range strings.Lines(shown + "\n") {
 		number++

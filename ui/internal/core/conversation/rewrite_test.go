@@ -72,6 +72,7 @@ func TestASmallModelGoesOnAsUsualWithoutANewText(t *testing.T) {
 		"the same text":    {"edits", "a\n", object{}, []string{"EDIT", "```\na\n```"}},
 		"cut off":          {"edits", "a\n", object{}, []string{"EDIT", "```\nb\n"}},
 		"an empty block":   {"edits", "a\n", object{}, []string{"EDIT", "```\n\n```"}},
+		"a fragment":       {"edits", "a\nb\nc\n", object{}, []string{"EDIT", "```\nd\n```"}},
 		"plan mode":        {"plan", "a\n", object{}, nil},
 		"the first part":   {"edits", "a\nb\n", object{"limit": 1}, nil},
 		"the last part":    {"edits", "a\nb\n", object{"offset": 2}, nil},
