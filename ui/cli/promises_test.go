@@ -117,8 +117,13 @@ func TestARenamedFolderKeepsItsConversations(t *testing.T) {
 	}
 	holds(t, in(t.TempDir(), 2, "show", id).stderr, "belongs to "+old)
 	r.ok(os.Rename(old, old+"2"))
-	in(old+"2", 0, "rewind", "p1", "--resume", id)
-	r.wantFile("../"+filepath.Base(old)+"2/a", missing)
+	in(old+"2", 0, "show", id)
+	r.ok(os.Rename(old+"2", old+"3"))
+	r.script(write("b", "2"))
+	in(old+"3", 0, "--mode", "edits", "-p", "A new one.")
+	in(old+"3", 0, "rewind", "p1", "--resume", id)
+	r.wantFile("../"+filepath.Base(old)+"3/a", missing)
+	r.wantFile("../"+filepath.Base(old)+"3/b", "2")
 }
 
 func TestTwoProcessesKeepEachOthersEdits(t *testing.T) {

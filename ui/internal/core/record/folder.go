@@ -31,7 +31,7 @@ func noteFolder(dir history.Dir, project string) error {
 }
 
 // followRename looks for a conversation that dir lacks among the other projects'. If its project is
-// gone and dir is still unused, the project has been renamed, and all its conversations move to dir.
+// gone, the project has been renamed, and all its conversations move to dir.
 // Otherwise the error says where it belongs.
 func followRename(dir history.Dir, project, id string) error {
 	holds := func(dir history.Dir) bool {
@@ -55,12 +55,44 @@ func followRename(dir history.Dir, project, id string) error {
 		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%w %q. It belongs to %s: run cairn there", ErrNone, id, folder)
 		}
-		if os.Rename(string(other), string(dir)) != nil {
-			return fmt.Errorf("%w %q. It belongs to %s, which is gone: give the folder that name again to resume it", ErrNone, id, folder)
+		if err := moveInto(string(other), string(dir)); err != nil {
+			return fmt.Errorf("conversation %s: %w", id, err)
 		}
 		return noteFolder(dir, project)
 	}
 	return nil
+}
+
+// moveInto moves what is in one folder of conversations into another, which may be in use already.
+// A name that both have is a snapshot of the same bytes, or a note on the project, and the new one's stays.
+func moveInto(from, to string) error {
+	if os.Rename(from, to) == nil {
+		return nil
+	}
+	var stored, logs []string
+	err := fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.MkdirAll(filepath.Join(to, name), 0o700)
+		case filepath.Ext(name) == ".jsonl":
+			logs = append(logs, name)
+		default:
+			stored = append(stored, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// The logs come last, and nothing goes until all is there, so that a move which is cut short can be made again.
+	for _, name := range append(stored, logs...) {
+		if err := os.Link(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return os.RemoveAll(from)
 }
 
 // Folders returns the projects that have conversations.
