@@ -126,8 +126,47 @@ func messageIn(line []byte) []byte {
 		line = line[start:]
 		if _, err := jsonrpc.DecodeMessage(line); err == nil && json.Valid(line) {
 			return line
+		} else if id := answeredID(line); id != nil {
+			failure, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": map[string]any{ // the id came as JSON
+				"code": jsonrpc.CodeParseError, "message": "the server's answer is malformed, or nested too deeply"}})
+			return append(failure, '\n')
 		}
 		line = line[1:]
 	}
 	return nil
+}
+
+// answeredID returns the id of a whole answer that the SDK cannot read, or nil if line is something else.
+// Its call would otherwise wait until it timed out.
+func answeredID(line []byte) any {
+	tokens := json.NewDecoder(bytes.NewReader(line))
+	tokens.UseNumber()
+	fields, depth := map[json.Token]json.Token{}, 0
+	var key json.Token
+	for {
+		token, err := tokens.Token() // which takes any depth
+		if err != nil {
+			return nil
+		}
+		if depth == 1 && key == nil {
+			key = token
+		} else if depth == 1 {
+			fields[key], key = token, nil
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	number, _ := fields["id"].(json.Number) // as the SDK's own ids are
+	id, err := number.Int64()
+	if err != nil || tokens.More() || fields["jsonrpc"] != "2.0" || fields["method"] != nil {
+		return nil
+	}
+	return id
 }

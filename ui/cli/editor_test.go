@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"os"
 	"strconv"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -136,6 +137,7 @@ func TestBadMessagesGetErrors(t *testing.T) {
 	holds(t, e.failure("session/prompt", saying(id, " ")), "empty")
 	holds(t, e.failure("session/prompt", saying(id, strings.Repeat("x", 11<<20))), "10 MB")
 	holds(t, e.failure("session/prompt", saying(id, "See.", object{"type": "image", "mimeType": "image/png", "data": "AAAA"})), "not a PNG")
+	holds(t, e.failure("session/prompt", saying(id, "Many.", slices.Repeat([]object{{"type": "text", "text": "x"}}, 1000)...)), "1000 blocks")
 	holds(t, e.failure("session/set_mode", object{"sessionId": id, "modeId": "wild"}), "the modes are")
 	r.script(reply{status: 401, text: "bad key"})
 	holds(t, e.failure("session/prompt", saying(id, "Hi.")), "bad key")

@@ -17,10 +17,15 @@ import (
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
+const maxBlocks = 1000
+
 func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.PromptResponse, error) {
 	open, err := s.session(request.SessionId)
 	if err != nil {
 		return sdk.PromptResponse{}, err
+	}
+	if len(request.Prompt) > maxBlocks {
+		return sdk.PromptResponse{}, failure(codeInvalidParams, fmt.Errorf("a prompt may have at most %d blocks", maxBlocks))
 	}
 	var m message
 	for _, block := range request.Prompt {

@@ -33,7 +33,8 @@ type Guide struct {
 	deny, granted []string
 	repository    string
 	// dirs lead from the repository's root down to the project.
-	dirs []string
+	dirs      []string
+	importing importing
 }
 
 // Remark says what of a file is not used.

@@ -18,6 +18,8 @@ const (
 	maxImportDepth = 5
 	// No import is followed once the rules are this many files, or this large.
 	maxRulesFiles, maxRulesBytes = 500, 2 << 20
+	// maxImports bounds files that import each other, which add nothing to the rules but take time.
+	maxImports = 5000
 )
 
 var (
@@ -27,6 +29,12 @@ var (
 		return regexp.MustCompile(`(?:^|[^\w@/.\\-])@((?:\\ |[^\s\x{a0}\x{3000}，。；：！？、（）])+)`)
 	})
 )
+
+// importing is how far the imports have got.
+type importing struct {
+	count             int
+	ended, wasTooDeep bool
+}
 
 // importsIn returns the words that follow an @, outside code.
 func importsIn(text string) (names []string) {
@@ -52,9 +60,11 @@ func importsIn(text string) (names []string) {
 }
 
 func (g *Guide) followImports(from Rules, fence string, depth int) {
-	names := importsIn(from.Text)
 	seen := map[string]bool{}
-	for _, name := range names {
+	for _, name := range importsIn(from.Text) {
+		if g.importing.ended {
+			return
+		}
 		if seen[name] {
 			continue
 		}
@@ -67,13 +77,19 @@ func (g *Guide) followImports(from Rules, fence string, depth int) {
 			}
 			continue
 		}
+		g.importing.count++
 		if g.isFull() {
-			g.note(fmt.Errorf("%s: its imports are left out from @%s on: the rules have reached %d files or %d MB", from.Path, name, maxRulesFiles, maxRulesBytes>>20))
+			g.importing.ended = true
+			g.note(fmt.Errorf("%s: all imports are left out from @%s on: the rules have reached %d files, %d MB or %d imports", from.Path, name, maxRulesFiles, maxRulesBytes>>20, maxImports))
 			return
 		}
 		text, err := g.readImport(target, fence)
 		text = strings.TrimSpace(text)
 		if err == nil && depth == maxImportDepth && !g.has(text) {
+			if g.importing.wasTooDeep { // said once, since files that import each other would say it thousands of times
+				continue
+			}
+			g.importing.wasTooDeep = true
 			err = fmt.Errorf("imports go only %d deep", maxImportDepth)
 		}
 		if err != nil {
@@ -89,7 +105,7 @@ func (g *Guide) isFull() bool {
 	for _, rules := range all {
 		size += len(rules.Text)
 	}
-	return len(all) >= maxRulesFiles || size >= maxRulesBytes
+	return len(all) >= maxRulesFiles || size >= maxRulesBytes || g.importing.count > maxImports
 }
 
 // locate returns the file that an import names, or "".

@@ -135,6 +135,7 @@ func (g *Guide) add(rules Rules, fence string, depth int) {
 func (g Guide) RulesFor(path string) (rules []Rules, problems []error) {
 	always := len(g.Rules)
 	g.Rules, g.Scoped, g.Problems, g.Remarks, g.Untrusted = slices.Clip(g.Rules), slices.Clip(g.Scoped), nil, nil, nil
+	g.importing = importing{}
 	full := g.places.Project
 	for name := range strings.SplitSeq(path, "/") {
 		full = filepath.Join(full, name)
