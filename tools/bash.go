@@ -30,7 +30,7 @@ type bashArgs struct {
 
 func (k *Kit) bashTool() agent.Tool {
 	tool := agent.NewTool("bash", "Run a command in a fresh shell at the project root, with no input or terminal. Use it to move or delete files, but not to read or edit them.", k.bash)
-	tool.Spellings = bashSpellings()
+	tool.Spellings = k.bashSpellings()
 	return declare(tool, func(args bashArgs) agent.Effects {
 		return agent.Effects{Action: agent.Runs, Command: args.Command, Path: args.Cwd, Unsandboxed: args.Unsandboxed}
 	})

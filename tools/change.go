@@ -47,15 +47,20 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 	done := k.watcher.permit()
 	defer done()
 	name := k.project.Name(c.Path)
-	known := !c.Exists || k.seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
-	if err := c.Apply(); err != nil {
+	known := k.seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
+	wanted := c.New
+	if err := editorOf(ctx).apply(ctx, c); err != nil {
 		return agent.Result{Title: name}, err
 	}
-	if err := editorOf(ctx).show(ctx, c); err != nil {
-		agent.RunFrom(ctx).Emit(agent.NoticeEvent{Text: fmt.Sprintf("%s has changed on disk, but the editor did not take the change: %v", name, err)})
-	}
-	if known {
-		k.markSeen(ctx, c.Path, stampOf(c.Path, c.After, int64(len(c.After))))
+	k.keepEncoding(ctx, c.Path, c.Said, c.Encoding)
+	output := report(name, c)
+	switch stamp := stampOf(c.Path, c.After, int64(len(c.After))); {
+	case c.New != wanted:
+		output += " The editor changed it further as it saved it, so read it before you change it again."
+	case len(c.Before) == 0: // the model has written all that it holds
+		k.markRead(ctx, c.Path, stamp, 1, 0)
+	case known:
+		k.markSeen(ctx, c.Path, stamp)
 	}
 	diff := c.Diff(name)
 	_, hunks, _ := strings.Cut(diff, "\n@@")
@@ -63,7 +68,7 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 		diff = clip.Head(diff, maxDiff) + "\n… the rest of the diff is left out\n"
 	}
 	return agent.Result{
-		Output:   report(name, c),
+		Output:   output,
 		Title:    fmt.Sprintf("%s +%d -%d", name, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")),
 		Metadata: map[string]any{"path": name, "diff": clip.Valid(diff)},
 	}, nil

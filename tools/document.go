@@ -26,16 +26,15 @@ func (k *Kit) readDocument(ctx context.Context, result *agent.Result, path strin
 	var text, remark string
 	if document.IsPDF(data) {
 		text, err = document.PDF(ctx, data)
-	} else if text, err = document.Notebook(data); err != nil {
-		err = fmt.Errorf("%s is not a valid notebook (%w). %s", result.Title, err, forJSON)
+	} else if text, err = document.Notebook(ctx, data); err != nil {
+		err = fmt.Errorf("%s cannot be read as a notebook (%w). %s", result.Title, err, forJSON)
 	} else {
 		remark = "\n[" + forJSON + "]"
 	}
 	if err != nil {
 		return err
 	}
-	args.Encoding = ""
-	_, err = k.readText(ctx, result, []byte(text), strings.NewReader(""), args)
+	_, err = k.readText(ctx, result, files.Encoding{}, []byte(text), strings.NewReader(""), args)
 	result.Output += remark
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,33 +52,40 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 	if err != nil {
 		return nil, err
 	}
-	c, err := beginChange(ctx, path, args.Encoding)
+	c, err := beginChange(ctx, path, k.said(ctx, path, args.Encoding))
 	if err != nil {
 		return nil, err
 	}
 	if !c.Exists && args.OldString != "" {
-		return nil, k.explain(path, fs.ErrNotExist)
+		return nil, k.explain(ctx, path, fs.ErrNotExist)
 	}
 	if err := c.Decode(); err != nil {
 		return nil, err
 	}
-	text := c.Old
+	if c.Encoding.Name == "" && files.IsBinary(c.Before) {
+		return nil, errors.New("the file is binary. If it is text after all, name its encoding, such as utf-16le or utf-8")
+	}
+	text, doubt := c.Old, c.Doubt()
 	for i, r := range append([]replacement{{args.OldString, args.NewString, args.ReplaceAll}}, args.Edits...) {
 		r.OldString, r.NewString = c.Encoding.TrimMark(r.OldString), c.Encoding.TrimMark(r.NewString)
 		if err := c.CheckAddition(r.OldString + r.NewString); err != nil {
 			return nil, err
 		}
-		text, err = r.apply(text)
+		text, err = r.apply(text, doubt)
 		if err != nil && len(args.Edits) > 0 {
 			return nil, fmt.Errorf("edit %d: %w", i+1, err)
 		} else if err != nil {
 			return nil, err
 		}
 	}
+	if declared, differs := c.Redeclared(text); differs && !files.IsASCII(text) && doubt == nil {
+		return nil, fmt.Errorf("the file would declare %s, which it is not in. To convert it, write it whole. To change only the declaration, name the encoding that it has now", declared.Name)
+	}
 	return c, c.Set(text)
 }
 
-func (r replacement) apply(text string) (string, error) {
+// apply makes the replacement in text. doubt, if set, is why it is not known where the characters of text begin.
+func (r replacement) apply(text string, doubt error) (string, error) {
 	from, to := r.OldString, r.NewString
 	switch from {
 	case "":
@@ -90,12 +98,15 @@ func (r replacement) apply(text string) (string, error) {
 	if !strings.Contains(from, "\r") || !strings.Contains(text, from) {
 		lines, from, to = files.NewLines(text), files.Plain(from), files.Plain(to)
 	}
-	if n := numberingOf(from); n.numbered == n.lines && n.bare != "" && !strings.Contains(lines.Plain, from) && !numberingOf(text).mostly() {
-		from, to = n.bare, numberingOf(to).bare // both were copied from read's listing
+	if n := numberingOf(from); n.numbered == n.lines && !strings.Contains(lines.Plain, from) && !numberingOf(text).mostly() {
+		return "", errors.New("oldString has line numbers, which read shows but the file does not hold. Send oldString and newString without them")
 	}
 	offsets, err := matches(lines.Plain, from, r.ReplaceAll)
 	if err != nil {
 		return "", err
+	}
+	if doubt != nil && slices.ContainsFunc(offsets, func(offset int) bool { return files.MayCut(lines.Plain, offset) }) {
+		return "", fmt.Errorf("%w, and a match may begin in the middle of a character, so nothing changed. Name the file's encoding, such as gbk", doubt)
 	}
 	if len(text)+len(offsets)*(len(to)-len(from)) > files.MaxSize {
 		return "", fmt.Errorf("the file would grow past the limit of %d MB", files.MaxSize>>20)

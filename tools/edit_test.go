@@ -65,7 +65,8 @@ func TestNamedEncodings(t *testing.T) {
 	p.OK("edit", args{"path": "f", "oldString": "你", "newString": "好", "encoding": "gbk"})
 	p.holds("f", "# \xba\xc3\xba\xc3\n")
 	p.OK("read", args{"path": "f", "encoding": "gbk"})
-	p.Fails("write", args{"path": "f", "content": "你"}, "encoding")
+	p.OK("write", args{"path": "f", "content": "你"})
+	p.holds("f", "\xc4\xe3")
 	p.OK("write", args{"path": "f", "content": "你", "encoding": "utf-8"})
 	p.holds("f", "你")
 	p.OK("write", args{"path": "new", "content": "a", "encoding": "utf-16le"})
@@ -128,7 +129,7 @@ func TestAnEditChangesNoByteOutsideItsMatch(t *testing.T) {
 		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(s []string) string { return strings.Join(s, "") })
 	}
 	rapid.Check(t, func(rt *rapid.T) {
-		around := text("a", "\n", "\r\n", "\r", "\t", "汉", "\xc4", "\x00")
+		around := text("a", "\n", "\r\n", "\r", "\t", "汉", "\xc4")
 		before, after := around.Draw(rt, "before"), around.Draw(rt, "after")
 		match := "<" + text("a", "b", "\n", "\r\n").Draw(rt, "match") + ">"
 		to := "(" + text("a", "b", "\n", "$1").Draw(rt, "to") + ")"

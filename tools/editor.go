@@ -12,9 +12,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/files"
-	"github.com/cairn/cairn/tools/internal/picture"
 )
 
 // maxInEditor is the largest file that an editor is asked about.
@@ -24,7 +22,7 @@ const maxInEditor = 4 << 20
 type Editor struct {
 	// Read returns a file's text as the editor has it. After an error, the file on disk counts.
 	Read func(ctx context.Context, path string) (string, error)
-	// Write, which may be nil, replaces that text.
+	// Write, which may be nil, replaces that text. The editor may also format the file and save it.
 	Write func(ctx context.Context, path, text string) error
 
 	// saved has, by path, the digest of the editor's text when that was last known to hold no work of
@@ -38,7 +36,7 @@ type Editor struct {
 // that up, its text is neither read nor saved, since that could undo the change.
 func (e *Editor) Changed(path string) {
 	if saved, known := e.saved.Load(path); known {
-		if c, isText := onDisk(path, ""); !isText || textDigest(c.Old) == saved {
+		if c, isText := onDisk(path, files.Said{}); !isText || textDigest(c.Old) == saved {
 			return
 		}
 	}
@@ -66,11 +64,13 @@ func editorOf(ctx context.Context) *Editor {
 
 // textDigest leaves out what editors change of a file as they load it.
 func textDigest(text string) [sha256.Size]byte {
-	return sha256.Sum256([]byte(strings.TrimSuffix(files.Plain(strings.TrimPrefix(text, "\ufeff")), "\n")))
+	return sha256.Sum256([]byte(strings.TrimSuffix(plainText(text), "\n")))
 }
 
+func plainText(text string) string { return files.Plain(strings.TrimPrefix(text, "\ufeff")) }
+
 // onDisk returns a file as text, if it is one that an editor would hold. It need not exist.
-func onDisk(path, encoding string) (*files.Change, bool) {
+func onDisk(path string, said files.Said) (*files.Change, bool) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxInEditor {
 		return nil, false
 	}
@@ -81,16 +81,16 @@ func onDisk(path, encoding string) (*files.Change, bool) {
 		return nil, false
 	}
 	c.Exists = err == nil
-	c.Encoding, err = files.EncodingOf(c.Before, encoding)
+	c.Encoding, err = files.EncodingOf(path, c.Before, said)
 	return c, err == nil && c.Decode() == nil && utf8.ValidString(c.Old) && !files.IsBinary([]byte(c.Old))
 }
 
 // unsaved returns the change that saving the file in the editor would make, or nil. e may be nil.
-func (e *Editor) unsaved(ctx context.Context, path, encoding string) *files.Change {
+func (e *Editor) unsaved(ctx context.Context, path string, said files.Said) *files.Change {
 	if e == nil {
 		return nil
 	}
-	c, isText := onDisk(path, encoding)
+	c, isText := onDisk(path, said)
 	if !isText {
 		return nil
 	}
@@ -104,23 +104,49 @@ func (e *Editor) unsaved(ctx context.Context, path, encoding string) *files.Chan
 		return nil
 	}
 	saved, _ := e.saved.Load(path)
-	if _, overtaken := e.overtaken.Load(path); overtaken || saved == digest {
+	if _, overtaken := e.overtaken.Load(path); overtaken || saved == digest || mayBeMisread(c, text) {
 		return nil
 	}
-	text = files.Plain(strings.TrimPrefix(text, "\ufeff"))
+	text = plainText(text)
 	if strings.HasSuffix(c.Old, "\n") && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
 	lines := files.NewLines(c.Old)
 	if c.Set(lines.Replace([]int{0}, lines.Plain, text)) != nil {
-		c.After = []byte(text) // the file's encoding lacks a character of it
+		return nil // it cannot be saved in the file's encoding, and that is for the user to settle
 	}
 	return c
 }
 
+// mayBeMisread reports whether text may be the file, decoded wrongly. That loses its characters beyond ASCII, and
+// typing seldom does. Editors nearly always read UTF-8 rightly, so there the user may have deleted up to half of them.
+func mayBeMisread(file *files.Change, text string) bool {
+	if strings.ContainsRune(text, 0) || strings.Count(text, "\ufffd") > strings.Count(file.Old, "\ufffd") {
+		return true
+	}
+	lost, kept := beyondASCII(file.Old), 0
+	for r := range beyondASCII(text) {
+		if lost[r] {
+			delete(lost, r)
+			kept++
+		}
+	}
+	return len(lost) > kept || len(lost) > 0 && !file.Encoding.IsUTF8()
+}
+
+func beyondASCII(text string) map[rune]bool {
+	found := map[rune]bool{}
+	for _, r := range text {
+		if r >= utf8.RuneSelf {
+			found[r] = true
+		}
+	}
+	return found
+}
+
 // openToRead opens the editor's text, if that is newer than the file.
-func openToRead(ctx context.Context, path, encoding string) (content io.ReadCloser, size int64, err error) {
-	if save := editorOf(ctx).unsaved(ctx, path, encoding); save != nil {
+func openToRead(ctx context.Context, path string, said files.Said) (content io.ReadCloser, size int64, err error) {
+	if save := editorOf(ctx).unsaved(ctx, path, said); save != nil {
 		return io.NopCloser(bytes.NewReader(save.After)), int64(len(save.After)), nil
 	}
 	f, info, err := files.Open(path)
@@ -131,69 +157,13 @@ func openToRead(ctx context.Context, path, encoding string) (content io.ReadClos
 }
 
 // beginChange starts from the editor's text, if that is newer than the file.
-func beginChange(ctx context.Context, path, encoding string) (*files.Change, error) {
-	c, err := files.BeginChange(path, encoding)
+func beginChange(ctx context.Context, path string, said files.Said) (*files.Change, error) {
+	c, err := files.BeginChange(path, said)
 	if editor := editorOf(ctx); err == nil && editor != nil {
-		c.Unsaved = func() *files.Change { return editor.unsaved(ctx, path, encoding) }
+		c.Unsaved = func() *files.Change { return editor.unsaved(ctx, path, said) }
 		if save := c.Unsaved(); save != nil {
 			c.Before, c.Exists = save.After, true
 		}
 	}
 	return c, err
 }
-
-// SaveUnsaved returns middleware that saves the editor's text just before a write or an edit is made
-// to it. List it between the gate and the snapshots, so that the user's text is no part of the call's change.
-func (k *Kit) SaveUnsaved() agent.Middleware {
-	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		if editor := editorOf(ctx); editor != nil {
-			if c, err := k.preview(ctx, call); err == nil && c != nil {
-				if err := k.save(editor, c.Unsaved()); err != nil {
-					return agent.Failf("the user's unsaved text could not be saved first: %v", err)
-				}
-			}
-		}
-		return next(ctx, call)
-	}}
-}
-
-func (k *Kit) save(editor *Editor, c *files.Change) error {
-	if c == nil {
-		return nil
-	}
-	k.changing.Lock()
-	defer k.changing.Unlock()
-	done := k.watcher.permit()
-	defer done()
-	if err := c.Apply(); err != nil {
-		return err
-	}
-	editor.agrees(c.Path, c.New)
-	return nil
-}
-
-// show gives the editor a change that has been made, if it still has the text from before. e may be nil.
-func (e *Editor) show(ctx context.Context, c *files.Change) error {
-	if e == nil || e.Write == nil || len(c.After) > maxInEditor || !utf8.ValidString(c.New) {
-		return nil
-	}
-	text, err := e.Read(ctx, c.Path)
-	saved, _ := e.saved.Load(c.Path)
-	if err != nil || textDigest(text) != saved && textDigest(text) != textDigest(c.New) {
-		return nil // it does not hold this file, or the user has typed since
-	}
-	if textDigest(text) != textDigest(c.New) {
-		if !strings.Contains(text, "\r\n") {
-			err = e.Write(ctx, c.Path, files.Plain(c.New))
-		} else {
-			err = e.Write(ctx, c.Path, c.New)
-		}
-	}
-	if err == nil {
-		e.agrees(c.Path, c.New)
-	}
-	return err
-}
-
-// ReadImage returns the image in source, scaled down if it is over the providers' limits.
-func ReadImage(source io.Reader) (agent.Image, error) { return picture.Read(source) }

@@ -93,7 +93,7 @@ func pageText(ctx context.Context, body []byte, contentType string, address *url
 	if !certain && name == "windows-1252" && clip.Valid(string(body)) == string(body) {
 		name = ""
 	}
-	encoding, err := files.EncodingOf(body, name)
+	encoding, err := files.EncodingOf("", body, files.Said{Now: name})
 	if err != nil {
 		return "", err
 	}

@@ -47,7 +47,7 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 		return result, err
 	}
 	if _, err := os.Stat(files.Abs(k.project.Root, args.Path)); err != nil {
-		return result, k.explain(args.Path, err)
+		return result, k.explain(ctx, files.Abs(k.project.Root, args.Path), err)
 	}
 	most := min(cmp.Or(max(args.Limit, 0), maxGlobbed), maxGlobbed)
 	var out strings.Builder
@@ -111,7 +111,7 @@ func isBinary(path string) bool {
 	defer f.Close() //nolint:errcheck // only read
 	start := make([]byte, files.Sniffed)
 	n, _ := f.Read(start)
-	encoding, _ := files.EncodingOf(start[:n], "")
+	encoding, _ := files.EncodingOf(path, start[:n], files.Said{})
 	return encoding.Mark == "" && files.IsBinary(start[:n])
 }
 

@@ -1,9 +1,11 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"slices"
@@ -17,7 +19,11 @@ import (
 	"github.com/cairn/cairn/tools/internal/search"
 )
 
-const maxMatches = 200
+const (
+	maxMatches = 200
+	// maxNamed bounds, in bytes, the names of the files that could not be searched in full.
+	maxNamed = 150
+)
 
 type grepArgs struct {
 	Pattern string `json:"pattern" jsonschema:"RE2 regex; (?i) ignores case"`
@@ -32,6 +38,8 @@ type grepArgs struct {
 	Context    int    `json:"context,omitempty" jsonschema:"-"`
 	Limit      int    `json:"limit,omitempty" jsonschema:"-"`
 	OutputMode string `json:"outputMode,omitempty" jsonschema:"-"`
+	// A result names this when it is needed.
+	Encoding string `json:"encoding,omitempty" jsonschema:"-"`
 }
 
 func (k *Kit) grepTool() agent.Tool {
@@ -62,6 +70,9 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	if err != nil {
 		return result, fmt.Errorf("%w. The syntax is RE2, with no lookaround; put a backslash before a literal ( [ { or *", err)
 	}
+	if _, err := files.Named(cmp.Or(args.Encoding, "utf-8")); err != nil {
+		return result, err
+	}
 	start, err := k.resolve(ctx, args.Path)
 	if err != nil {
 		return result, err
@@ -71,7 +82,15 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 		return result, err
 	}
 	list := matchList{args: args, room: k.limit() - noteRoom, most: min(cmp.Or(max(args.Limit, 0), maxMatches), maxMatches)}
-	pattern.Search(ctx, paths, maxMatches, func(file search.File) {
+	said := func(path string) files.Said {
+		if path == start {
+			return k.said(ctx, path, args.Encoding)
+		}
+		said := k.said(ctx, path, "")
+		said.Default = args.Encoding // a folder may hold files of several encodings
+		return said
+	}
+	pattern.Search(ctx, paths, said, maxMatches, func(file search.File) {
 		if file.Err != nil && file.Path == start {
 			err = fmt.Errorf("%s cannot be searched: %w", k.project.Name(start), file.Err)
 		}
@@ -92,7 +111,8 @@ func (k *Kit) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 		fmt.Fprintf(&list.out, "%s in %s.", total, count(list.files, "file", "files"))
 	}
 	if list.notUTF8 > 0 {
-		fmt.Fprintf(&list.out, " Only ASCII could match in %s not UTF-8; read takes an encoding.", count(list.notUTF8, "file that is", "files that are"))
+		fmt.Fprintf(&list.out, " Only ASCII could match in %s not UTF-8, such as %s. Search again with encoding, such as gbk.",
+			count(list.notUTF8, "file that is", "files that are"), clip.Head(list.notUTF8Names, maxNamed))
 	}
 	result.Output = list.out.String()
 	result.Title = args.Pattern + " (" + total + ")"
@@ -107,11 +127,17 @@ type matchList struct {
 	// room is the bytes, and most the entries, that may still be shown.
 	room, most                     int
 	matches, shown, files, notUTF8 int
+	notUTF8Names                   string
 }
 
 func (l *matchList) add(name string, file search.File) {
 	if file.NotUTF8 {
 		l.notUTF8++
+		if l.notUTF8 == 1 {
+			l.notUTF8Names = name
+		} else if more := l.notUTF8Names + ", " + name; len(more) <= maxNamed {
+			l.notUTF8Names = more
+		}
 	}
 	if file.Count == 0 {
 		return
@@ -126,6 +152,7 @@ func (l *matchList) add(name string, file search.File) {
 	var lines []string
 	if before+after > 0 && l.most > 0 {
 		data, _ := files.ReadAll(file.Path) // without it the matches stand alone
+		data, _ = io.ReadAll(file.Encoding.Reader(bytes.NewReader(bytes.TrimPrefix(data, []byte(file.Encoding.Mark)))))
 		lines = strings.Split(strings.TrimSuffix(files.Plain(string(data)), "\n"), "\n")
 	}
 	last := 0
@@ -169,7 +196,7 @@ func (k *Kit) searched(ctx context.Context, start, include string) (iter.Seq[str
 	if !isDir(start) {
 		f, _, err := files.Open(start)
 		if err != nil {
-			return nil, k.explain(start, err)
+			return nil, k.explain(ctx, start, err)
 		}
 		return slices.Values([]string{start}), f.Close()
 	}

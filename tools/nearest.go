@@ -6,15 +6,11 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/tools/internal/clip"
-	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // nearest shows the lines of text that are most like want, and says how they differ if it can.
 func nearest(text, want string) string {
 	const maxShown, maxWidth = 30, 300
-	if files.IsBinary([]byte(clip.Head(text, 1000))) {
-		return "The file is binary. If it is text after all, name its encoding, such as utf-16le."
-	}
 	if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
 		return bareReturns
 	}
@@ -26,8 +22,8 @@ func nearest(text, want string) string {
 	found := lines[start:min(start+len(wanted), len(lines))]
 	var out strings.Builder
 	switch have := strings.Join(found, "\n"); {
-	case lookalike(have, want) != "":
-		out.WriteString(lookalike(have, want))
+	case lookalike(have, want, "The file", "oldString") != "":
+		out.WriteString(lookalike(have, want, "The file", "oldString"))
 	case strings.Contains(have, "\t") && !strings.Contains(want, "\t"):
 		out.WriteString("The file has tabs here, and oldString does not. ")
 	case !strings.Contains(have, "\t") && strings.Contains(want, "\t"):

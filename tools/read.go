@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -59,9 +58,10 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		result.Output, err = k.list(ctx, path, args)
 		return result, err
 	}
-	f, size, err := openToRead(ctx, path, args.Encoding)
+	said := k.said(ctx, path, args.Encoding)
+	f, size, err := openToRead(ctx, path, said)
 	if err != nil {
-		return result, k.explain(path, err)
+		return result, k.explain(ctx, path, err)
 	}
 	defer f.Close() //nolint:errcheck // only read
 
@@ -77,9 +77,9 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		err = k.readDocument(ctx, &result, path, args)
 		return result, err
 	case picture.Type(start.Bytes()) != "":
-		err = readImage(&result, io.MultiReader(start, f))
+		err = readImage(ctx, &result, io.MultiReader(start, f))
 	default:
-		nextLine, err = k.readText(ctx, &result, start.Bytes(), f, args)
+		nextLine, err = k.readFile(ctx, &result, path, start.Bytes(), f, args)
 	}
 	if err == nil {
 		k.markRead(ctx, path, stamp, args.Offset, nextLine)
@@ -87,20 +87,41 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 	return result, err
 }
 
-func readImage(result *agent.Result, source io.Reader) error {
-	image, err := picture.Read(source)
+func readImage(ctx context.Context, result *agent.Result, source io.Reader) error {
+	image, err := picture.Read(ctx, source)
 	if err == nil {
 		result.Output, result.Images = fmt.Sprintf("An image (%s, %d bytes).", image.MIME, len(image.Data)), []agent.Image{image}
 	}
 	return err
 }
 
-// readText returns the first line that is still to come, or zero at the end of the file.
-func (k *Kit) readText(ctx context.Context, result *agent.Result, start []byte, rest io.Reader, args readArgs) (nextLine int, err error) {
-	encoding, err := files.EncodingOf(start, args.Encoding)
+// ReadImage returns the image in source, scaled down if it is over the providers' limits.
+func ReadImage(source io.Reader) (agent.Image, error) {
+	return picture.Read(context.Background(), source)
+}
+
+// readFile is readText in the file's encoding. One that is named and fits holds for later calls.
+func (k *Kit) readFile(ctx context.Context, result *agent.Result, path string, start []byte, rest io.Reader, args readArgs) (nextLine int, err error) {
+	said := k.said(ctx, path, args.Encoding)
+	encoding, err := files.EncodingOf(path, start, said)
 	if err != nil {
 		return 0, err
 	}
+	nextLine, err = k.readText(ctx, result, encoding, start, rest, args)
+	switch {
+	case err != nil:
+	case encoding.Doubted != "":
+		result.Output += fmt.Sprintf("\n[This may be wrong: %v. Name its encoding to settle that]", encoding.Doubt())
+	case !encoding.IsUTF8() && strings.ContainsRune(result.Output, utf8.RuneError):
+		result.Output += "\n[Some of the file is not valid " + encoding.Name + ". It may have another encoding]"
+	case !encoding.IsUTF8() || utf8.Valid(start):
+		k.keepEncoding(ctx, path, said, encoding)
+	}
+	return nextLine, err
+}
+
+// readText returns the first line that is still to come, or zero at the end of the file.
+func (k *Kit) readText(ctx context.Context, result *agent.Result, encoding files.Encoding, start []byte, rest io.Reader, args readArgs) (nextLine int, err error) {
 	source := bufio.NewReaderSize(encoding.Reader(io.MultiReader(bytes.NewReader(start[len(encoding.Mark):]), rest)), min(len(start), 64<<10))
 	switch peeked, _ := source.Peek(source.Size()); {
 	case len(peeked) == 0:
@@ -215,12 +236,4 @@ func (k *Kit) list(ctx context.Context, dir string, args readArgs) (string, erro
 		out.WriteByte('\n')
 	}
 	return cmp.Or(strings.TrimSuffix(out.String(), "\n"), "(the folder has "+count(number, "entry", "entries")+")"), nil
-}
-
-// explain adds the way to recover to the error for a missing file.
-func (k *Kit) explain(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s does not exist. Find the right path with glob", k.project.Name(path))
-	}
-	return err
 }

@@ -57,12 +57,12 @@ func TestFollowingTheNotesReachesAllOfAHugeLine(t *testing.T) {
 
 func TestReadNeverGuessesAnEncoding(t *testing.T) {
 	p := newProject(t, tree{"gbk": "n = 1\n# \xc4\xe3\xba\xc3", "bare16": "a\x00b\x00"})
+	p.OK("grep", args{"pattern": "你好"}, "No matches", "1 file that is not UTF-8")
 	p.OK("read", args{"path": "gbk"}, "1|n = 1", "not UTF-8", "encoding")
 	tooltest.Equal(t, p.OK("read", args{"path": "gbk", "encoding": "GBK"}), "1|n = 1\n2|# 你好")
 	p.Fails("read", args{"path": "gbk", "encoding": "martian"}, "unknown encoding")
 	p.Fails("read", args{"path": "bare16"}, "binary", "encoding")
 	p.OK("read", args{"path": "bare16", "encoding": "utf-16le"}, "1|ab")
-	p.OK("grep", args{"pattern": "你好"}, "No matches", "1 file that is not UTF-8")
 }
 
 func TestReadOddFiles(t *testing.T) {

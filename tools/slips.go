@@ -3,7 +3,6 @@ package tools
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,36 +10,9 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
-
-	"github.com/cairn/cairn/tools/internal/files"
 )
 
-// This file catches the slips that models make when they copy a name or a file.
-
-// meantPath finds the file whose name differs from path only in spaces. Some models cannot write
-// a Chinese name with digits or Latin letters in it without putting spaces around those.
-func (k *Kit) meantPath(path string) string {
-	if utf8.RuneCountInString(path) == len(path) || !strings.Contains(path, " ") || exists(files.Abs(k.project.Root, path)) {
-		return path
-	}
-	dir, name := filepath.Split(strings.TrimSuffix(path, "/"))
-	dir = k.meantPath(dir)
-	entries, _ := os.ReadDir(files.Abs(k.project.Root, dir)) // a missing folder has no such file
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return squeeze(entry.Name()) != squeeze(name) })
-	if len(entries) == 1 {
-		name = entries[0].Name()
-	}
-	if dir == "" {
-		return name
-	}
-	return strings.TrimSuffix(dir, "/") + "/" + name
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+// This file catches the slips that models make when they copy a file.
 
 var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ *(\d{1,7})(?:\||\t|→)`) })
 
@@ -48,12 +20,9 @@ var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 type numbering struct {
 	lines, numbered int
 	first           int
-	// bare is the text without the numbers.
-	bare string
 }
 
 func numberingOf(text string) (n numbering) {
-	var bare strings.Builder
 	for line := range strings.Lines(text) {
 		n.lines++
 		if found := lineNumber().FindStringSubmatch(line[:min(len(line), 20)]); found != nil {
@@ -61,38 +30,44 @@ func numberingOf(text string) (n numbering) {
 				n.first, _ = strconv.Atoi(found[1])
 			}
 			n.numbered++
-			line = line[len(found[0]):]
 		}
-		bare.WriteString(line)
 	}
-	n.bare = bare.String()
 	return n
 }
 
 func (n numbering) mostly() bool { return n.numbered*2 > n.lines }
 
-// withoutLineNumbers returns what a write means if its content was copied from read's listing.
-func withoutLineNumbers(path, old, content string) (string, error) {
+// checkLineNumbers refuses a write whose content was copied from read's listing.
+func checkLineNumbers(path, old, content string) error {
 	isData := slices.Contains([]string{".csv", ".tsv", ".psv", ".tbl", ".dat"}, strings.ToLower(filepath.Ext(path)))
 	if isData || old == "" && filepath.Ext(path) == ".txt" {
-		return content, nil
+		return nil
 	}
-	switch n := numberingOf(content); {
-	case !n.mostly(), numberingOf(old).mostly(), old == "" && n.first != 1:
-		return content, nil
-	case n.first == 1 && n.numbered == n.lines && old != "":
-		return n.bare, nil
+	if n := numberingOf(content); !n.mostly() || numberingOf(old).mostly() || old == "" && n.first != 1 {
+		return nil
 	}
-	return "", errors.New("content has line numbers, which read shows but the file must not hold. Send it without them. If they are data, write the file with a command")
+	return errors.New("content has line numbers, which read shows but the file must not hold. Send it without them. If they are data, write the file with a command")
 }
 
+// placeholder matches a remark that stands for code. Words such as "remaining" are common in real
+// comments too, so it must have dots, or say that code is left out, or say nothing else.
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		opening = `^\s*(?:#|//|/\*|\{/\*|<!--|--|;|\(|\[|\.\.\.|…)`
-		english = `rest of|the rest|remaining|existing (?:code|content|impl|lines)|unchanged|as before|same as|omitted|truncated|remains? the same|other (?:code|methods|functions)`
-		chinese = `其余|其他.*不变|省略|保持不变|同上|原有|剩余`
+		opening = `(?:#+|//|/\*|\{/\*|<!--|--|;|\(|（|\[)`
+		dots    = `(?:\.\.\.|…)`
+		other   = `(?:rest|remaining|remainder|existing|other|previous|original|其余|其他|其它|剩余|剩下|原有|现有|以下|后面)`
+		code    = `(?:code|file|contents?|implementation|lines|functions?|methods?|class|imports|代码|内容|部分|函数|方法|逻辑|实现)`
+		same    = `(?:unchanged|as before|as above|(?:remains?|stays?|is|are) the same|omitted|truncated|不变|省略|同上)`
+		filler  = `(?:[^\pL\pN]|the|of|your|all|keep|same|goes|here|is|are|remains?|for brevity|的|保持|此处)*`
 	)
-	return regexp.MustCompile(`(?i)` + opening + `.{0,40}(?:` + english + `|` + chinese + `)|^\s*(?:#|//)\s*(?:\.\.\.|…+)\s*$`)
+	forms := []string{
+		opening + `?\s*` + dots + `.{0,40}(?:` + other + `|` + same + `)`,
+		opening + `.{0,40}(?:` + other + `|` + same + `).{0,40}` + dots,
+		opening + filler + other + `.{0,40}` + same + filler + `$`,
+		opening + filler + `(?:` + other + filler + code + `|` + code + filler + same + `|` + same + `(?:` + filler + `(?:` + other + `|` + code + `))*)` + filler + `$`,
+		`(?:#|//)\s*` + dots + `+\s*$`,
+	}
+	return regexp.MustCompile(`(?i)^(?:` + strings.Join(forms, "|") + `)`)
 })
 
 // checkPlaceholder refuses a write that drops lines of the file and leaves a remark in their place.
@@ -111,8 +86,8 @@ func checkPlaceholder(old, content string) error {
 }
 
 // lookalike names the first character of have that want lacks and that a reader cannot tell from a
-// plain one, or returns "".
-func lookalike(have, want string) string {
+// plain one, or returns "". The sentence calls the two by haveName and wantName.
+func lookalike(have, want, haveName, wantName string) string {
 	names := map[rune]string{'\u00a0': "a no-break space", '\u202f': "a narrow no-break space", '\u3000': "a full-width space",
 		'\u200b': "a zero-width space", '\u00ad': "a soft hyphen", '\u2011': "a no-break hyphen", '–': "an en dash",
 		'‘': "a curly quote", '’': "a curly quote", '“': "a curly quote", '”': "a curly quote"}
@@ -122,7 +97,7 @@ func lookalike(have, want string) string {
 			name = "an invisible character"
 		}
 		if name != "" && !strings.ContainsRune(want, r) {
-			return fmt.Sprintf(`The file has %s (%U) here, which oldString lacks. In JSON it is \u%04x. `, name, r, r)
+			return fmt.Sprintf(`%s has %s (%U), which %s lacks. In JSON it is \u%04x. `, haveName, name, r, wantName, r)
 		}
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
 
@@ -35,7 +36,7 @@ func (k *Kit) readSpellings() *agent.Spellings {
 			if args["path"] == nil && len(args) == 0 { // ls needs no path
 				set(args, "path", ".")
 			}
-			return k.convertPath(args)
+			return k.convertReadPath(args)
 		}}
 }
 
@@ -43,7 +44,7 @@ func (k *Kit) writeSpellings() *agent.Spellings {
 	return &agent.Spellings{
 		Names:   []string{"write_file", "write_to_file", "create_file"},
 		Args:    map[string][]string{"path": pathNames, "content": {"contents", "text", "file_text"}},
-		Remarks: remarks, Convert: k.convertPath}
+		Remarks: remarks, Convert: func(args arguments) error { return k.convertWindowsPath(args, "path") }}
 }
 
 func (k *Kit) editSpellings() *agent.Spellings {
@@ -51,7 +52,7 @@ func (k *Kit) editSpellings() *agent.Spellings {
 		Names:   []string{"edit_file", "multi_edit", "str_replace", "replace", "search_replace"},
 		Args:    map[string][]string{"path": pathNames, "oldString": oldNames, "newString": newNames},
 		Remarks: remarks,
-		Convert: func(args arguments) error { return errors.Join(convertEdits(args), k.convertPath(args)) }}
+		Convert: func(args arguments) error { return errors.Join(convertEdits(args), k.convertWindowsPath(args, "path")) }}
 }
 
 // convertEdits turns a list of edits into a first one and the others.
@@ -61,19 +62,22 @@ func convertEdits(args arguments) error {
 	}
 	var edits []replacement
 	for _, sent := range get[[]arguments](args, "edits") {
-		var edit replacement
+		edit, hasNew := replacement{ReplaceAll: get[bool](args, "replaceAll")}, false
 		for name, value := range sent {
 			one := arguments{"": value}
 			switch fold(name) {
 			case "oldstring", "oldtext", "oldstr":
 				edit.OldString = get[string](one, "")
 			case "newstring", "newtext", "newstr":
-				edit.NewString = get[string](one, "")
+				hasNew = string(value) != "null" && json.Unmarshal(value, &edit.NewString) == nil
 			case "replaceall":
 				edit.ReplaceAll = get[bool](one, "")
 			default:
 				return fmt.Errorf("an entry of edits has no argument %.40q", name)
 			}
+		}
+		if !hasNew {
+			return errors.New("each entry of edits needs a string as newString. An empty one deletes")
 		}
 		edits = append(edits, edit)
 	}
@@ -104,7 +108,7 @@ func (k *Kit) grepSpellings() *agent.Spellings {
 			if string(args["multiline"]) == "false" {
 				delete(args, "multiline")
 			}
-			return k.convertPath(args)
+			return k.convertReadPath(args)
 		}}
 }
 
@@ -123,10 +127,10 @@ func (k *Kit) globSpellings() *agent.Spellings {
 	return &agent.Spellings{
 		Names:   []string{"find", "find_files", "file_search"},
 		Args:    map[string][]string{"pattern": {"glob", "glob_pattern"}, "path": pathNames},
-		Remarks: remarks, Convert: k.convertPath}
+		Remarks: remarks, Convert: k.convertReadPath}
 }
 
-func bashSpellings() *agent.Spellings {
+func (k *Kit) bashSpellings() *agent.Spellings {
 	return &agent.Spellings{
 		Names: []string{"shell", "sh", "terminal", "shell_command", "exec_command", "execute_command", "execute_bash", "run_command", "run_shell_command", "run_terminal_cmd"},
 		Args: map[string][]string{"command": {"cmd"}, "cwd": {"workdir", "working_dir", "working_directory", "directory", "dir", "dir_path"},
@@ -136,14 +140,10 @@ func bashSpellings() *agent.Spellings {
 			if words := get[[]string](args, "command"); len(words) > 0 && args["command"][0] == '[' {
 				set(args, "command", commandLine(words))
 			}
-			// The agents whose commands have a description count in milliseconds.
-			if timeout := get[float64](args, "timeout"); args["description"] != nil && timeout >= 1000 {
-				set(args, "timeout", timeout/1000)
-			}
 			if milliseconds := take[float64](args, "timeoutms"); milliseconds > 0 {
 				set(args, "timeout", milliseconds/1000)
 			}
-			return nil
+			return k.convertWindowsPath(args, "cwd")
 		}}
 }
 
@@ -168,11 +168,25 @@ func fetchSpellings() *agent.Spellings {
 	return &agent.Spellings{Names: []string{"web_fetch", "fetch_url"}, Remarks: append([]string{"prompt", "format"}, remarks...)}
 }
 
-func (k *Kit) convertPath(args arguments) error {
-	if path := get[string](args, "path"); path != k.meantPath(path) {
-		set(args, "path", k.meantPath(path))
+// convertReadPath forgives the spaces that a model puts into a Chinese name. A change is never forgiven that.
+func (k *Kit) convertReadPath(args arguments) error {
+	if err := k.convertWindowsPath(args, "path"); err != nil {
+		return err
+	}
+	if path := get[string](args, "path"); !files.IsASCII(path) && path != k.likePath(path) {
+		set(args, "path", k.likePath(path))
 	}
 	return nil
+}
+
+func (k *Kit) convertWindowsPath(args arguments, name string) error {
+	written := get[string](args, name)
+	path, err := files.FromWindows(written)
+	if path == written || exists(files.Abs(k.project.Root, written)) {
+		return nil
+	}
+	set(args, name, path)
+	return err
 }
 
 func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }

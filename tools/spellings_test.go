@@ -17,13 +17,14 @@ func TestOtherAgentsCallsDoWhatTheyMean(t *testing.T) {
 		{"edit", `{"filePath":"a.py","oldText":"one","newText":"1"}`, "Edited", "1\nTwo\nthree\n"},
 		{"MultiEdit", `{"file_path":"a.py","edits":[{"old_string":"one","new_string":""},{"old_string":"three","new_string":"3"}]}`, "Edited", "\nTwo\n3\n"},
 		{"edit", `{"path":"a.py","edits":[{"oldText":"one","newText":"1"},{"oldText":"four","newText":"4"}]}`, "edit 2: oldString was not found", ""},
-		{"edit", `{"path":"a.py","oldString":"2|Two\n3|three","newString":"2|2\n3|3"}`, "Edited", "one\n2\n3\n"},
+		{"edit", `{"path":"a.py","oldString":"2|Two\n3|three","newString":"2|2\n3|3"}`, "has line numbers", ""},
+		{"edit", `{"path":"a.py","edits":[{"oldText":"one"}]}`, "needs a string as newString", ""},
 		{"functions.read", `{"file_path":"a.py","start_line":2,"end_line":"2"}`, "2|Two\n[There is more", ""},
 		{"LS", `{}`, "a.py\nweb/", ""},
 		{"read", `{"path":"web/文档 v2/报告 2024.md"}`, "heron", ""},
 		{"shell", `{"command":["bash","-lc","basename $PWD"],"workdir":"web","timeout_ms":9000}`, "web", ""},
 		{"exec_command", `{"cmd":["printf","%s|","a b","$c"]}`, "a b|$c|", ""},
-		{"Bash", `{"command":"sleep 9","timeout":1000,"description":"Wait"}`, "Timed out after 1 s", ""},
+		{"Bash", `{"command":"true","timeout":20000,"description":"Wait"}`, "in seconds, so it was 5h33m20s", ""},
 		{"bash", `{"command":"true","timeout":120000}`, "read as milliseconds: 2m0s", ""},
 		{"bash", `{"command":"printf '\\264\\355'"}`, "not UTF-8", ""},
 		{"Grep", `{"pattern":"two","-i":true,"-n":true,"-C":1,"type":"python"}`, "a.py-1- one\na.py:2: Two\na.py-3- three\n1 match", ""},
@@ -51,13 +52,19 @@ func TestOtherAgentsCallsDoWhatTheyMean(t *testing.T) {
 func TestWriteKeepsRealCodeFromSlips(t *testing.T) {
 	const code = "a = 1\nb = 2\nc = 3\nd = 4\n"
 	for content, want := range map[string]string{
-		"1|a = 1\n2|b = 5\n":                   "a = 1\nb = 5\n",
-		"     1\ta = 7\n":                      "a = 7\n",
-		"3|c = 5\n4|d = 4\n":                   code,
-		"a = 9\n# ... the rest is as before\n": code,
-		"a = 9\n// ... existing code ...\n":    code,
-		"a = 9\n# 其余代码保持不变\n":                  code,
-		"def a():\n    ...\n":                  "def a():\n    ...\n",
+		"1|a = 1\n2|b = 5\n":                       code,
+		"     1\ta = 7\n":                          code,
+		"3|c = 5\n4|d = 4\n":                       code,
+		"a = 9\n# ... the rest is as before\n":     code,
+		"a = 9\n// ... existing code ...\n":        code,
+		"a = 9\n# 其余代码保持不变\n":                      code,
+		"a = 9\n# rest of the file\n":              code,
+		"a = 9\n/* other functions unchanged */\n": code,
+		"a = 9\n# 以下省略\n":                          code,
+		"# 返回剩余时间\n":                               "# 返回剩余时间\n",
+		"# read the rest of the buffer\n":          "# read the rest of the buffer\n",
+		"# names are truncated to 80\n":            "# names are truncated to 80\n",
+		"def a():\n    ...\n":                      "def a():\n    ...\n",
 	} {
 		p := newProject(t, tree{"a.py": code})
 		p.OK("read", args{"path": "a.py"})
@@ -69,7 +76,7 @@ func TestWriteKeepsRealCodeFromSlips(t *testing.T) {
 	p.OK("write", args{"path": "rows.tsv", "content": "1\ta\n2\tb\n"})
 	p.holds("rows.tsv", "1\ta\n2\tb\n")
 	p.OK("read", args{"path": "a.py", "limit": 2})
-	p.Fails("write", args{"path": "a.py", "content": "a = 9\n"}, "from line 3 on")
+	p.Fails("write", args{"path": "a.py", "content": "a = 9\nb = 2\nc = 0\n"}, "from line 3 on")
 	p.OK("read", args{"path": "a.py", "offset": 3})
 	p.OK("write", args{"path": "a.py", "content": "a = 9\n"})
 }

@@ -1,13 +1,13 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -28,11 +28,7 @@ func (k *Kit) writeTool() agent.Tool {
 func (k *Kit) write(ctx context.Context, args writeArgs) (agent.Result, error) {
 	return k.change(ctx, args.Path, func() (*files.Change, error) { return k.planWrite(ctx, args) },
 		func(name string, c *files.Change) string {
-			report := fmt.Sprintf("Wrote %s to %s.", count(len(c.After), "byte", "bytes"), name)
-			if numberingOf(clip.Head(args.Content, 1000)).mostly() && !numberingOf(clip.Head(c.New, 1000)).mostly() {
-				report += " The line numbers in content were left out."
-			}
-			return report
+			return fmt.Sprintf("Wrote %s to %s.", count(len(c.After), "byte", "bytes"), name)
 		})
 }
 
@@ -44,7 +40,10 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	if err != nil {
 		return nil, err
 	}
-	c, err := beginChange(ctx, path, args.Encoding)
+	if err := k.checkNewName(path); err != nil {
+		return nil, err
+	}
+	c, err := beginChange(ctx, path, k.said(ctx, path, args.Encoding))
 	if err != nil {
 		return nil, err
 	}
@@ -54,25 +53,18 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 		return nil, fmt.Errorf("%s exists, and you have not read it. Read it first, or use edit", k.project.Name(path))
 	case seen != stampOf(path, c.Before, int64(len(c.Before))):
 		return nil, fmt.Errorf("%s has changed since you read it. Read it again first", k.project.Name(path))
+	case k.firstUnread(ctx, path) > 0:
+		return nil, fmt.Errorf("write replaces all of %s, and you have not read it from line %d on. Use edit, or read the rest first", k.project.Name(path), k.firstUnread(ctx, path))
 	}
 	if c.Decode() != nil {
 		c.Old = string(c.Before) // it is all being replaced, so this is only for the diff
 	}
-	if err := c.CheckAddition(args.Content); err != nil {
+	if err := c.Convert(args.Content); err != nil {
 		return nil, err
 	}
-	if err := c.Convert(args.Encoding); err != nil {
+	text := c.Encoding.TrimMark(args.Content)
+	if err := cmp.Or(c.CheckAddition(text), checkLineNumbers(path, c.Old, text), checkPlaceholder(c.Old, text)); err != nil {
 		return nil, err
-	}
-	text, err := withoutLineNumbers(path, c.Old, c.Encoding.TrimMark(args.Content))
-	if err != nil {
-		return nil, err
-	}
-	if err := checkPlaceholder(c.Old, text); err != nil {
-		return nil, err
-	}
-	if unread := k.firstUnread(ctx, path); unread > 0 && len(text) < len(c.Old)/2 {
-		return nil, fmt.Errorf("this would drop most of %s, and you have not read it from line %d on. Use edit, or read the rest first", k.project.Name(path), unread)
 	}
 	if !strings.Contains(text, "\r\n") {
 		lines := files.NewLines(c.Old)

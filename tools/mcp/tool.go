@@ -136,7 +136,7 @@ func repeats(structured any, parts []string) bool {
 
 func partsOf(contents []sdk.Content) (parts []string, images []agent.Image) {
 	addImage := func(data []byte) {
-		if image, err := picture.Read(bytes.NewReader(data)); err != nil {
+		if image, err := picture.Read(context.Background(), bytes.NewReader(data)); err != nil {
 			parts = append(parts, fmt.Sprintf("[An image is left out: %v]", err))
 		} else if len(images) == maxImages {
 			parts = append(parts, "[One more image is left out]")

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +13,11 @@ import (
 	"github.com/cairn/cairn/tools/internal/clip"
 )
 
-// maxCellOutput keeps one long output from hiding the cells after it.
-const maxCellOutput = 2000
+const (
+	maxCells = 100_000
+	// maxCellOutput keeps one long output from hiding the cells after it.
+	maxCellOutput = 2000
+)
 
 type cell struct {
 	Type    string `json:"cell_type"`
@@ -40,13 +44,18 @@ func (m *multiline) UnmarshalJSON(raw []byte) error {
 }
 
 // Notebook returns each cell of a Jupyter notebook with its output. Pictures are only named.
-func Notebook(data []byte) (string, error) {
+func Notebook(ctx context.Context, data []byte) (string, error) { return apart(ctx, "notebook", data) }
+
+func notebookText(data []byte, _ func()) (string, error) {
 	var notebook struct{ Cells []cell }
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &notebook); err != nil {
 		return "", err
 	}
 	if notebook.Cells == nil {
 		return "", errors.New("it has no list of cells")
+	}
+	if len(notebook.Cells) > maxCells {
+		return "", fmt.Errorf("it has over %d cells", maxCells)
 	}
 	var text strings.Builder
 	for i, c := range notebook.Cells {

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/sys/unix"
@@ -21,6 +20,8 @@ type Change struct {
 	Path     string
 	Exists   bool
 	Encoding Encoding
+	// Said is what the caller said of the encoding.
+	Said Said
 	// Before and After are the file's bytes; Old and New are its text.
 	Before, After []byte
 	Old, New      string
@@ -29,8 +30,8 @@ type Change struct {
 }
 
 // BeginChange reads the file at a resolved path, which need not exist.
-func BeginChange(path, encoding string) (*Change, error) {
-	c := &Change{Path: path}
+func BeginChange(path string, said Said) (*Change, error) {
+	c := &Change{Path: path, Said: said}
 	var err error
 	c.Before, err = ReadAll(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -40,7 +41,7 @@ func BeginChange(path, encoding string) (*Change, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 {
 		return nil, fmt.Errorf("%s is read-only. Use chmod first if it is meant to change", path)
 	}
-	c.Encoding, err = EncodingOf(c.Before, encoding)
+	c.Encoding, err = EncodingOf(path, c.Before, said)
 	return c, err
 }
 
@@ -50,37 +51,11 @@ func (c *Change) Decode() (err error) {
 	return err
 }
 
-// Convert has the new text stored in the named encoding, if there is one, whatever the old was in.
-func (c *Change) Convert(name string) error {
-	named, err := EncodingOf(nil, name)
-	if name == "" || err != nil {
-		return err
-	}
-	// Plain "utf-16" leaves the byte order to the mark that a file has.
-	if named.Name != c.Encoding.Name && (!strings.EqualFold(name, "utf-16") || c.Encoding.Name != "utf-16be") {
-		c.Encoding = named
-	}
-	if !c.Exists && strings.HasPrefix(named.Name, "utf-16") {
-		mark, err := named.Encode(utf8Mark)
-		c.Encoding.Mark = string(mark)
-		return err
-	}
-	return nil
-}
-
 // Set makes text the file's new text.
 func (c *Change) Set(text string) (err error) {
 	c.New = text
 	c.After, err = c.Encoding.Encode(text)
 	return err
-}
-
-// CheckAddition refuses to put UTF-8 beyond ASCII into a file in some other, unnamed encoding.
-func (c *Change) CheckAddition(text string) error {
-	if c.Encoding.Name == "" && utf8.RuneCountInString(text) < len(text) && !utf8.ValidString(c.Old) {
-		return errors.New("the file is not UTF-8, and the text is not plain ASCII. Name the file's encoding, such as gbk")
-	}
-	return nil
 }
 
 // Diff returns the change as a unified diff of a file called name.
@@ -115,10 +90,18 @@ func (c *Change) isOnDisk() bool {
 	return err == nil && bytes.Equal(now, c.Before)
 }
 
-// Apply writes the file, so that a failure leaves the old one.
-func (c *Change) Apply() error {
+// CheckCurrent fails unless the file, on disk and in the editor, is what it was when the change began.
+func (c *Change) CheckCurrent() error {
 	if !c.Current() || c.Unsaved != nil && !c.isOnDisk() {
 		return c.changedNow()
+	}
+	return nil
+}
+
+// Apply writes the file, so that a failure leaves the old one.
+func (c *Change) Apply() error {
+	if err := c.CheckCurrent(); err != nil {
+		return err
 	}
 	if !c.Exists {
 		if err := os.MkdirAll(filepath.Dir(c.Path), 0o777); err != nil {
@@ -147,7 +130,7 @@ func (c *Change) changedNow() error {
 	return fmt.Errorf("%s changed just now, so it was left alone. Read it and try again", c.Path)
 }
 
-// replace renames a finished copy into place, with the owner and mode of old if there is one.
+// replace renames a finished copy into place, with the owner, attributes and mode of old if there is one.
 func (c *Change) replace(old fs.FileInfo) (err error) {
 	defer func() {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -167,7 +150,7 @@ func (c *Change) replace(old fs.FileInfo) (err error) {
 	defer pending.Close()           //nolint:errcheck // Sync reports what Close would
 	if old != nil {
 		owner := old.Sys().(*syscall.Stat_t)
-		if err := errors.Join(pending.Chown(int(owner.Uid), int(owner.Gid)), pending.Chmod(mode)); err != nil {
+		if err := errors.Join(pending.Chown(int(owner.Uid), int(owner.Gid)), CopyAttributes(c.Path, pending.Name()), pending.Chmod(mode)); err != nil {
 			return err
 		}
 	}

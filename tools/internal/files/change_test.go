@@ -14,7 +14,7 @@ func TestASaveWhileTheCopyIsWrittenIsNotOverwritten(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
 			tooltest.Put(t, filepath.Join(folder, "existing"), "old")
-			change, err := BeginChange(filepath.Join(folder, name), "")
+			change, err := BeginChange(filepath.Join(folder, name), Said{})
 			if err != nil {
 				t.Fatal(err)
 			}

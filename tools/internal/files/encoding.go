@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -15,26 +16,57 @@ const utf8Mark = "\uFEFF"
 
 // Encoding is how a file's text is stored. The zero value passes bytes through as they are.
 type Encoding struct {
-	// Name is empty unless a byte order mark or the caller named the encoding.
-	Name  string
-	Mark  string
-	codec encoding.Encoding // nil for UTF-8
+	// Name is empty if nothing says what the encoding is.
+	Name string
+	Mark string
+	// Doubted is an encoding that the file is said to be in, but that is unknown or that its bytes speak against.
+	Doubted string
+	codec   encoding.Encoding // nil for UTF-8
 }
 
-// EncodingOf returns the encoding that the byte order mark at the start of a file states, or
-// else the one called name. It never guesses.
-func EncodingOf(start []byte, name string) (Encoding, error) {
-	var e Encoding
+// Said is the names that a caller has given for a file's encoding. Any may be empty.
+type Said struct {
+	Now, Earlier string
+	// Default is for a file that declares none.
+	Default string
+}
+
+// EncodingOf returns the encoding of the file at path, which begins with start. A byte order mark
+// counts first, then a name given now, one given earlier, and the file's own declaration. It never guesses.
+func EncodingOf(path string, start []byte, said Said) (Encoding, error) {
 	for _, marked := range []Encoding{{Name: "utf-8", Mark: utf8Mark}, {Name: "utf-16le", Mark: "\xff\xfe"}, {Name: "utf-16be", Mark: "\xfe\xff"}} {
 		if bytes.HasPrefix(start, []byte(marked.Mark)) {
-			e = marked
+			e, err := Named(marked.Name)
+			e.Mark = marked.Mark
+			return e, err
 		}
 	}
-	name = cmp.Or(e.Name, name)
-	if name == "" {
-		return e, nil
+	if said.Now != "" {
+		return Named(said.Now)
 	}
+	name := cmp.Or(said.Earlier, Declared(path, start), said.Default)
+	if name == "" {
+		return Encoding{}, nil
+	}
+	// The file may have been converted since that was said of it.
+	e, err := Named(name)
+	switch {
+	case err != nil:
+		return Encoding{Doubted: name}, nil
+	case e.IsUTF8() && !startsAsUTF8(start), e.isUTF16() && startsAsUTF8(start) && !IsBinary(start):
+		return Encoding{}, nil
+	case !e.IsUTF8() && !e.isUTF16() && startsAsUTF8(start) && !IsASCII(start):
+		return Encoding{Doubted: e.Name}, nil
+	}
+	return e, nil
+}
+
+// Named returns the encoding called name.
+func Named(name string) (e Encoding, err error) {
 	codec, err := htmlindex.Get(name)
+	if err != nil {
+		codec, err = htmlindex.Get(webName(name))
+	}
 	if err != nil || codec == encoding.Replacement {
 		return e, fmt.Errorf("unknown encoding %.40q. Use a name such as utf-8, gbk, gb18030, big5, shift_jis, windows-1252 or utf-16le", name)
 	}
@@ -43,6 +75,31 @@ func EncodingOf(start []byte, name string) (Encoding, error) {
 		e.codec = codec
 	}
 	return e, nil
+}
+
+// IsUTF8 reports whether the text is the bytes themselves, as it also is when the encoding is not known.
+func (e Encoding) IsUTF8() bool { return e.codec == nil }
+
+func (e Encoding) isUTF16() bool { return strings.HasPrefix(e.Name, "utf-16") }
+
+// startsAsUTF8 allows for a last character that is cut short.
+func startsAsUTF8(start []byte) bool {
+	for cut := 1; cut < utf8.UTFMax && cut <= len(start); cut++ {
+		if head := start[:len(start)-cut]; !utf8.FullRune(start[len(head):]) {
+			return utf8.Valid(head) && !IsASCII(head)
+		}
+	}
+	return utf8.Valid(start)
+}
+
+// IsASCII reports whether text is the same in UTF-8 and in the older encodings.
+func IsASCII[Text string | []byte](text Text) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // Reader decodes r, which starts after the mark.

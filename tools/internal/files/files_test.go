@@ -46,7 +46,7 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	tooltest.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: limit, Max: was.Max}))
 	defer func() { tooltest.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &was)) }()
 	for _, name := range []string{"plain", "linked", "new"} {
-		c, err := BeginChange(root+"/"+name, "")
+		c, err := BeginChange(root+"/"+name, Said{})
 		tooltest.Must(t, err)
 		tooltest.Must(t, c.Set(strings.Repeat("x", 2*limit)))
 		if c.Apply() == nil {

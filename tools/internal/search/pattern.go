@@ -39,7 +39,18 @@ func Compile(expr string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{re: re, needles: required(tree), wide: utf8.RuneCountInString(expr) < len(expr)}, nil
+	return &Pattern{re: re, needles: required(tree), wide: isWide(tree)}, nil
+}
+
+// isWide reports whether re asks for a character beyond ASCII, however it is spelled.
+func isWide(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return slices.Max(re.Rune) >= utf8.RuneSelf
+	case syntax.OpCharClass: // the ends of its ranges, in order. Case folding adds K and ſ to letters.
+		return slices.ContainsFunc(re.Rune, func(r rune) bool { return r > utf8.RuneSelf && r != unicode.MaxRune && r != '\u212a' && r != 'ſ' })
+	}
+	return slices.ContainsFunc(re.Sub, isWide)
 }
 
 // required returns needles of which every match of re holds one, or nil if it knows none.

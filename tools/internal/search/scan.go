@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	errBinary   = errors.New("it is binary, or UTF-16 with no byte order mark")
+	errBinary   = errors.New("it is binary, or UTF-16 with no byte order mark: name its encoding")
 	errLongLine = errors.New("it has a line of over 64 MB")
 )
 
@@ -52,7 +52,8 @@ func (s *scanner) scan(ctx context.Context, file *File, keep int) error {
 	defer unix.Close(fd) //nolint:errcheck // only read
 	var source io.Reader = descriptor(fd)
 	chunk, ended, err := s.fill(source, 0)
-	if encoding, _ := files.EncodingOf(chunk, ""); encoding.Mark != "" {
+	file.Encoding, _ = files.EncodingOf(file.Path, chunk, file.Said) // the caller has checked the names
+	if encoding := file.Encoding; encoding.Mark != "" || !encoding.IsUTF8() {
 		source = encoding.Reader(io.MultiReader(bytes.NewReader(bytes.Clone(chunk[len(encoding.Mark):])), source))
 		chunk, ended, err = s.fill(source, 0)
 	}

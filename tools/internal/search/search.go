@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // batchSize files go to a worker at a time, which makes the cost of handing over small.
@@ -14,6 +16,9 @@ const batchSize = 32
 // File is what was found in one file.
 type File struct {
 	Path string
+	// Said is what the caller knows of its encoding, and Encoding is what it was searched in.
+	Said     files.Said
+	Encoding files.Encoding
 	// Count is how many lines match, and Lines are the first of them.
 	Count int
 	Lines []Line
@@ -36,7 +41,7 @@ type batch struct {
 
 // Search scans paths on every core, and calls found for each in order. At least the first keep
 // matching lines come with their text, and the rest are counted.
-func (p *Pattern) Search(ctx context.Context, paths iter.Seq[string], keep int, found func(File)) {
+func (p *Pattern) Search(ctx context.Context, paths iter.Seq[string], said func(path string) files.Said, keep int, found func(File)) {
 	workers := runtime.GOMAXPROCS(0)
 	work, ordered := make(chan batch, 4*workers), make(chan batch, 16*workers)
 	var kept atomic.Int64
@@ -53,7 +58,7 @@ func (p *Pattern) Search(ctx context.Context, paths iter.Seq[string], keep int, 
 			files = make([]File, 0, batchSize)
 		}
 		for path := range paths {
-			files = append(files, File{Path: path})
+			files = append(files, File{Path: path, Said: said(path)})
 			if len(files) == batchSize {
 				send()
 			}

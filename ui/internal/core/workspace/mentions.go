@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools"
 )
 
 const (
@@ -130,7 +131,7 @@ func (w *Workspace) fileAtStart(word string) (attachment, bool) {
 		if !endsName(rest) || strings.Trim(name, "./") == "" {
 			continue
 		}
-		for _, path := range []string{name, escape().ReplaceAllString(name, "$1")} {
+		for _, path := range []string{name, tools.FromWindows(name), escape().ReplaceAllString(name, "$1")} {
 			if w.exists(path) {
 				return withRange(path, rest), true
 			}
@@ -178,6 +179,9 @@ func (w *Workspace) draggedFile(word string) (path string, found bool) {
 	if _, address, isAddress := strings.Cut(word, "file://"); isAddress {
 		path, _ = url.PathUnescape(address) // one that is damaged names nothing
 		return path, w.exists(path)
+	}
+	if path = tools.FromWindows(word); filepath.IsAbs(path) && w.exists(path) {
+		return path, true
 	}
 	path = escape().ReplaceAllString(word, "$1")
 	if path != word && w.exists(path) {
