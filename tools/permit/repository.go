@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/tools/program"
+	"github.com/cairn/cairn/tools/git"
 )
 
 const (
@@ -22,14 +22,9 @@ const (
 func checkRepository(ctx context.Context, dir string, depth int) error {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	git := func(args ...string) (string, error) {
-		cmd := program.Command(ctx, "git", args...)
-		cmd.Dir = dir
-		out, err := cmd.Output()
-		return string(out), err
-	}
+	ask := func(args ...string) (string, error) { return git.AsUser(dir).Output(ctx, args...) }
 	// Listing the config runs nothing, and follows its includes.
-	config, err := git("config", "--list", "--show-scope", "--name-only", "-z")
+	config, err := ask("config", "--list", "--show-scope", "--name-only", "-z")
 	if err != nil || depth > maxSubmodule {
 		return errors.New("the repository's git config could not be checked")
 	}
@@ -38,7 +33,7 @@ func checkRepository(ctx context.Context, dir string, depth int) error {
 			return fmt.Errorf("the repository's git config sets %s, which may run a program", entry[1])
 		}
 	}
-	found, err := git("rev-parse", "--show-cdup", "--git-path", "hooks/post-index-change")
+	found, err := ask("rev-parse", "--show-cdup", "--git-path", "hooks/post-index-change")
 	up, hook, inTree := strings.Cut(strings.TrimSuffix(found, "\n"), "\n")
 	if err != nil {
 		return ctx.Err() // there is no repository, as git will say
@@ -55,7 +50,7 @@ func checkRepository(ctx context.Context, dir string, depth int) error {
 	}
 	// Git looks into submodules, and there obeys their config.
 	dir += "/" + up
-	index, err := git("ls-files", "--stage", "-z")
+	index, err := ask("ls-files", "--stage", "-z")
 	if err != nil {
 		return errors.New("the repository's submodules could not be checked")
 	}

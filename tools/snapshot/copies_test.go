@@ -143,7 +143,7 @@ func TestMergesAreTheirStepsInOrderAndRewindGivesBackTheUsersTree(t *testing.T) 
 			p.want(expected)
 			must(os.Stat(p.root + "/" + own))
 		}
-		must(p.Restore(0, false))
+		must(p.restore(0, false))
 		p.want(users)
 	})
 }

@@ -12,29 +12,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/tools/git"
 )
 
 const maxDiff = 64 << 20
 
-// Diff returns the net change of the entries at indexes, as a unified diff. A file that something
-// else changed between two of them gets a section for each stretch, which leaves that change out.
-func (j *Journal) Diff(indexes []int) (string, []File, error) {
-	changes, err := j.Changes(indexes)
-	if err != nil {
-		return "", nil, err
-	}
-	return j.Show(changes)
-}
-
 // Show returns changes as a unified diff.
-func (j *Journal) Show(shown []Change) (string, []File, error) {
+func (s *Store) Show(shown []Change) (string, []File, error) {
 	var changes []change
 	for _, c := range shown {
 		changes = append(changes, change{Path: name(c.Path), Before: c.Before.state(), After: c.After.state()})
 	}
 	changes = ofFiles(changes)
 	hunks := make([]strings.Builder, len(changes))
-	err := j.store.diff(changes, "--patch", func(out *bufio.Reader) error { return readHunks(out, hunks) })
+	err := s.diff(changes, "--patch", func(out *bufio.Reader) error { return readHunks(out, hunks) })
 	if err != nil {
 		return "", nil, err
 	}
@@ -90,7 +82,7 @@ func merge(files []File) (merged []File) {
 }
 
 // count returns the files among changes, with their lines added and removed as far as git could tell.
-func (s *store) count(changes []change) (files []File, err error) {
+func (s *Store) count(changes []change) (files []File, err error) {
 	changes = ofFiles(changes)
 	for _, c := range changes {
 		files = append(files, File{Path: string(c.Path)})
@@ -109,7 +101,7 @@ func (s *store) count(changes []change) (files []File, err error) {
 
 // diff has git compare two flat trees in which each file is named by its index. Any path can then
 // be compared, even one outside the project, and no attribute applies to it.
-func (s *store) diff(changes []change, format string, read func(*bufio.Reader) error) error {
+func (s *Store) diff(changes []change, format string, read func(*bufio.Reader) error) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -130,7 +122,7 @@ func (s *store) diff(changes []change, format string, read func(*bufio.Reader) e
 		}
 		args = append(args, id)
 	}
-	d, err := start(s.git(context.Background(), args...))
+	d, err := start(git.Private(s.dir).Command(context.Background(), args...))
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type Journal struct {
 	// dirs are the other folders that commands are tracked in, and tooMuch those found to be over the limits.
 	dirs    []string
 	tooMuch sync.Map
-	store   *store
+	store   *Store
 	// inCopy is set if the folder is a [Copy], which no other conversation works in.
 	inCopy bool
 
@@ -72,7 +72,7 @@ func Open(dir, project, conversation string, dirs ...string) *Journal {
 		turn: make(chan struct{}, 1), scanning: make(chan struct{}, 1)}
 	j.project = sync.OnceValues(func() (string, error) { return resolve(project) })
 	program.AddProject(append([]string{project}, dirs...)...)
-	j.store = newStore(filepath.Join(j.dir, "git"))
+	j.store = NewStore(filepath.Join(j.dir, "git"))
 	j.background, j.stop = context.WithCancel(context.Background())
 	return j
 }

@@ -40,7 +40,7 @@ func TestDamageMovesNoEntry(t *testing.T) {
 	p.restart()
 	equal(t, p.edit("c", "c").Index, 2)
 	p.restart()
-	equal(t, len(must(p.Restore(0, false)).Skipped), 1)
+	equal(t, len(must(p.restore(0, false)).Skipped), 1)
 	p.wantPaths("a")
 }
 
@@ -51,7 +51,7 @@ func TestAForkGoesItsOwnWay(t *testing.T) {
 	p.edit("b", "b")
 	check(p.Delete())
 	equal(t, p.Len(), 0)
-	must(Open(p.state, p.root, "../two").Restore(0, false))
+	must(Open(p.state, p.root, "../two").Restore(t.Context(), 0, RestoreOptions{}))
 	p.wantPaths("b")
 	check(filepath.WalkDir(p.state, func(path string, entry fs.DirEntry, err error) error {
 		if must(entry.Info()).Mode().Perm()&0o077 != 0 {
@@ -80,7 +80,7 @@ func TestPruningKeepsWhatIsRecentOrInUse(t *testing.T) {
 		_, err := p.Preview(0)
 		equal(t, []any{errors.Is(err, errPruned), !p.store.has(objectID("blob", []byte("old\n"))), p.Len()}, []any{c.pruned, c.pruned, 1})
 		p.command("rm b")
-		must(p.Restore(1, false))
+		must(p.restore(1, false))
 		p.wantPaths("a", "b")
 	}
 }
@@ -118,9 +118,9 @@ func BenchmarkGoTree(b *testing.B) {
 		{"first snapshot", func() { check(os.RemoveAll(p.state)); p.restart(); check(p.refresh(b.Context())); p.writeCache() }},
 		{"later start", func() { p.restart(); check(p.refresh(b.Context())) }},
 		{"git status", func() { check(exec.Command("git", "-C", p.root, "status", "--porcelain").Run()) }},
-		{"idle command", func() { must(p.Track(b.Context(), nil, func() {})) }},
-		{"changing command", func() { must(p.Track(b.Context(), nil, change)) }},
-		{"edit", func() { must(p.Track(b.Context(), []string{path}, change)) }},
+		{"idle command", func() { must(p.Record(b.Context(), Call{Anywhere: true}, func() {})) }},
+		{"changing command", func() { must(p.Record(b.Context(), Call{Anywhere: true}, change)) }},
+		{"edit", func() { must(p.Record(b.Context(), Call{Paths: []string{path}}, change)) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

@@ -59,7 +59,7 @@ func (j *Journal) planMerge(ctx context.Context, changes []Change) (*planner, er
 		if err != nil {
 			return nil, err
 		}
-		merged, ok, err := j.Carry(c, now.content())
+		merged, ok, err := j.store.Carry(c, now.content())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Path, err)
 		}

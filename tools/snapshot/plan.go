@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -228,24 +229,36 @@ func (p *planner) changes() (changes []change) {
 	return changes
 }
 
-func (j *Journal) describe(p *planner) (Plan, error) {
+func (j *Journal) describe(ctx context.Context, p *planner) (Plan, error) {
 	changes := p.changes()
 	counted, err := j.store.count(changes)
-	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept), Committed: p.committed(changes)}, err
+	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept), Committed: p.committed(ctx, changes)}, err
 }
 
 // committed returns the paths among changes of which git's HEAD holds a version that is being taken back.
-func (p *planner) committed(changes []change) []string {
+func (p *planner) committed(ctx context.Context, changes []change) []string {
 	if len(changes) == 0 || files.Repository(p.project) == "" {
 		return nil
 	}
-	listing, _ := files.ReadGit(p.project, "ls-tree", "-r", "-z", "HEAD") // there may be no commit yet
+	// There may be no commit yet. Then, as after any failure, nothing is known to be in one.
+	repository := git.Reading(p.project)
+	inHead, _ := repository.Tree(ctx, "HEAD", func(path string) bool {
+		_, planned := p.targets[name(path)]
+		return planned && p.trails[name(path)] != nil
+	})
+	blobs := map[string]string{}
+	for _, entry := range inHead {
+		if entry.Mode != git.Submodule {
+			blobs[entry.ID] = ""
+		}
+	}
+	_ = repository.ReadBlobs(ctx, slices.Collect(maps.Keys(blobs)), MaxFileSize, func(id string, data []byte) error {
+		blobs[id] = objectID("blob", data)
+		return nil
+	})
 	var paths []name
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		fields, path, _ := strings.Cut(entry, "\t")
-		blob := fields[strings.LastIndexByte(fields, ' ')+1:]
-		target, planned := p.targets[name(path)]
-		if t := p.trails[name(path)]; planned && t != nil && target.Blob != blob && slices.Contains(t.made, blob) {
+	for path, entry := range inHead {
+		if blob := blobs[entry.ID]; blob != "" && p.targets[name(path)].Blob != blob && slices.Contains(p.trails[name(path)].made, blob) {
 			paths = append(paths, name(path))
 		}
 	}

@@ -66,12 +66,12 @@ func (p *project) user(script string) {
 }
 
 func (p *project) command(script string) Entry {
-	return must(p.Track(context.Background(), nil, func() { p.user(script) }))
+	return must(p.Record(context.Background(), Call{Anywhere: true}, func() { p.user(script) }))
 }
 
 func (p *project) edit(path, content string) Entry {
 	path = name(path).under(p.root)
-	return must(p.Track(context.Background(), []string{path}, func() {
+	return must(p.Record(context.Background(), Call{Paths: []string{path}}, func() {
 		check(os.MkdirAll(filepath.Dir(path), 0o755))
 		check(os.WriteFile(path, []byte(content), 0o644))
 	}))
@@ -114,4 +114,16 @@ func equal(t rapid.TB, got, want any) {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Fatalf("got  %v\nwant %v", got, want)
 	}
+}
+
+func (p *project) restore(position int, force bool) (Plan, error) {
+	return p.Restore(context.Background(), position, RestoreOptions{Force: force})
+}
+
+func (p *project) diff(indexes []int) (string, []File, error) {
+	changes, err := p.Changes(indexes)
+	if err != nil {
+		return "", nil, err
+	}
+	return p.Files().Show(changes)
 }

@@ -43,7 +43,7 @@ func TestAnOnlyCopyStays(t *testing.T) {
 			p.run(script)
 			arrived := fileContents(p.root)
 			p.run("for f in d o config; do if [ -f $f ]; then mv $f later; echo x >> later; fi; done")
-			plan := must(p.Restore(0, false))
+			plan := must(p.restore(0, false))
 			equal(t, plan.Kept, kept)
 			now := fileContents(p.root)
 			for _, path := range plan.Kept {
@@ -61,15 +61,15 @@ func TestAMovedRepositoryStaysWhole(t *testing.T) {
 	before := contents(p.root)
 	p.run("mv lib lib2; touch other")
 	moved := contents(p.root)
-	if plan, err := p.Restore(0, false); !errors.Is(err, ErrConflict) || !strings.Contains(plan.Conflicts[0], "move it back to lib") {
+	if plan, err := p.restore(0, false); !errors.Is(err, ErrConflict) || !strings.Contains(plan.Conflicts[0], "move it back to lib") {
 		t.Fatalf("got %v, %v", plan, err)
 	}
-	must(p.Restore(0, true))
+	must(p.restore(0, true))
 	delete(moved, "other")
 	p.want(moved)
-	must(p.Restore(1, false))
+	must(p.restore(1, false))
 	p.user("mv lib2 lib")
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.want(before)
 }
 
@@ -87,12 +87,12 @@ func TestAnotherConversationsWorkIsNotACommandsOwn(t *testing.T) {
 	p := newProject(t, "")
 	other := Open(p.state, p.root, "two")
 	defer other.Close()
-	must(p.Track(t.Context(), nil, func() {
+	must(p.Record(t.Context(), Call{Anywhere: true}, func() {
 		p.user("echo 1 > own")
-		must(other.Track(t.Context(), []string{p.root + "/edited"}, func() { p.user("echo 2 > edited") }))
-		must(other.Track(t.Context(), nil, func() { p.user("echo 3 > unclear") }))
+		must(other.Record(t.Context(), Call{Paths: []string{p.root + "/edited"}}, func() { p.user("echo 2 > edited") }))
+		must(other.Record(t.Context(), Call{Anywhere: true}, func() { p.user("echo 3 > unclear") }))
 	}))
-	plan := must(p.Restore(0, true))
+	plan := must(p.restore(0, true))
 	equal(t, plan.Conflicts, []string{"unclear"})
 	p.wantPaths("edited")
 }
@@ -100,7 +100,7 @@ func TestAnotherConversationsWorkIsNotACommandsOwn(t *testing.T) {
 func TestAChangeDuringARestoreIsNotOverwritten(t *testing.T) {
 	p := newProject(t, "echo 0 | tee a > b")
 	p.run("echo 1 | tee a > b")
-	_, err := p.RestoreContext(t.Context(), 0, RestoreOptions{Progress: func(int, int) { p.user("echo mine > b") }})
+	_, err := p.Restore(t.Context(), 0, RestoreOptions{Progress: func(int, int) { p.user("echo mine > b") }})
 	equal(t, errors.Is(err, errChangedNow), true)
 	equal(t, fileContents(p.root), map[string]string{"a": "1\n", "b": "mine\n"})
 }
@@ -114,7 +114,7 @@ func TestAChangeWhileItsReplacementIsWrittenIsNotOverwritten(t *testing.T) {
 		}
 		return nil
 	}
-	_, err := p.Restore(0, false)
+	_, err := p.restore(0, false)
 	equal(t, fileContents(p.root), map[string]string{"a": "1\nmine\n"})
 	equal(t, errors.Is(err, errChangedNow), true)
 }
@@ -139,7 +139,7 @@ func fileContents(root string) map[string]string {
 			return err
 		}
 		name := must(filepath.Rel(root, path))
-		if size := must(entry.Info()).Size(); size > maxFileSize {
+		if size := must(entry.Info()).Size(); size > MaxFileSize {
 			all[name] = fmt.Sprint("large ", size)
 		} else {
 			all[name] = string(must(os.ReadFile(path)))
@@ -176,7 +176,7 @@ func (p *project) restoreFailing(position, n int, way string) (reached bool) {
 		}
 		return nil
 	}
-	_, _ = p.RestoreContext(ctx, position, RestoreOptions{Force: true})
+	_, _ = p.Restore(ctx, position, RestoreOptions{Force: true})
 	return reached
 }
 
@@ -194,7 +194,7 @@ func (p *project) history(t *rapid.T) (precious []string) {
 		}
 		switch rapid.SampledFrom([]string{"command", "command", "in", "in", "out", "large", "hook", "second", "user"}).Draw(t, "step") {
 		case "command":
-			must(p.Track(context.Background(), nil, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
+			must(p.Record(context.Background(), Call{Anywhere: true}, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
 		case "in":
 			source := rapid.SampledFrom([]string{"../outside/f", "ignored/f", "ignored/deep/f"}).Draw(t, "source")
 			p.user(fmt.Sprintf("printf %%s %q > %s; touch -t 20200101000%d %[2]s", text, source, step))
@@ -204,16 +204,16 @@ func (p *project) history(t *rapid.T) (precious []string) {
 			p.run(fmt.Sprintf("if [ -f %s ]; then mv %[1]s %s%d; fi", target, rapid.SampledFrom([]string{"../outside/", "ignored/"}).Draw(t, "to"), step))
 		case "large":
 			large := fmt.Sprint(p.root, "/large", step)
-			check(errors.Join(os.WriteFile(large, nil, 0o644), os.Truncate(large, maxFileSize+1+int64(step))))
+			check(errors.Join(os.WriteFile(large, nil, 0o644), os.Truncate(large, MaxFileSize+1+int64(step))))
 			p.run(fmt.Sprint("mv ", large, " ", large, ".moved"))
-			precious = append(precious, fmt.Sprint("large ", maxFileSize+1+step))
+			precious = append(precious, fmt.Sprint("large ", MaxFileSize+1+step))
 		case "hook":
 			p.edit(target, "x=1")
 			must(p.Record(context.Background(), Call{Anywhere: true, Paths: []string{target}}, func() { p.user("printf 'x = 1' > " + target) }))
 		case "second":
 			theirs := fmt.Sprint(p.root, "/theirs", step)
-			must(p.Track(context.Background(), nil, func() {
-				must(other.Track(context.Background(), []string{theirs}, func() { check(os.WriteFile(theirs, []byte(text), 0o644)) }))
+			must(p.Record(context.Background(), Call{Anywhere: true}, func() {
+				must(other.Record(context.Background(), Call{Paths: []string{theirs}}, func() { check(os.WriteFile(theirs, []byte(text), 0o644)) }))
 			}))
 			precious = append(precious, text)
 		case "user":
@@ -239,11 +239,11 @@ func TestARewindLosesNothingWhereverItFails(t *testing.T) {
 			if p.Len() == start {
 				p.want(last)
 			}
-			must(p.Restore(start, false))
+			must(p.restore(start, false))
 			p.want(last)
 		}
 
-		end, plan := p.Len(), must(p.Restore(position, true))
+		end, plan := p.Len(), must(p.restore(position, true))
 		has := slices.Collect(maps.Values(fileContents(p.root)))
 		for path, content := range had {
 			named := slices.ContainsFunc(plan.Files, func(f File) bool { return f.Path == path })
@@ -251,7 +251,7 @@ func TestARewindLosesNothingWhereverItFails(t *testing.T) {
 				t.Fatalf("%s, which held %q, left the project: %+v", path, content, plan)
 			}
 		}
-		must(p.Restore(end, false))
+		must(p.restore(end, false))
 		p.want(last)
 	})
 }
@@ -267,6 +267,6 @@ func BenchmarkRestoreManyFiles(b *testing.B) {
 		position := p.Len()
 		p.run("rm -r d")
 		b.StartTimer()
-		must(p.Restore(position, false))
+		must(p.restore(position, false))
 	}
 }

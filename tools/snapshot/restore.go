@@ -23,18 +23,13 @@ func (j *Journal) Preview(position int) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return j.describe(p)
+	return j.describe(context.Background(), p)
 }
 
 // Restore puts every path that the entries from position on have touched back as it was before them.
 // It is an entry itself, which keeps all that it overwrites: to undo it, restore to the Len from before.
-// It happens whole or not at all. What a kill leaves half done is taken back at the next start.
-func (j *Journal) Restore(position int, force bool) (Plan, error) {
-	return j.RestoreContext(context.Background(), position, RestoreOptions{Force: force})
-}
-
-// RestoreContext is [Journal.Restore] that takes back what it has done if ctx ends first.
-func (j *Journal) RestoreContext(ctx context.Context, position int, options RestoreOptions) (Plan, error) {
+// It happens whole or not at all, also if ctx ends. What a kill leaves half done is taken back at the next start.
+func (j *Journal) Restore(ctx context.Context, position int, options RestoreOptions) (Plan, error) {
 	if err := acquire(ctx, j.turn); err != nil {
 		return Plan{}, err
 	}
@@ -43,7 +38,7 @@ func (j *Journal) RestoreContext(ctx context.Context, position int, options Rest
 	if err != nil {
 		return Plan{}, err
 	}
-	plan, err := j.describe(p)
+	plan, err := j.describe(ctx, p)
 	if err != nil {
 		return plan, fmt.Errorf("a saved copy is missing or damaged, so nothing was changed: %w", err)
 	}

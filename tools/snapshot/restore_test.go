@@ -33,15 +33,15 @@ func TestTheUsersWorkIsAConflictAndForceCanBeUndone(t *testing.T) {
 			preview := must(p.Preview(0))
 			equal(t, preview.Conflicts, c.conflicts)
 			if len(preview.Conflicts) > 0 {
-				if _, err := p.Restore(0, false); !errors.Is(err, ErrConflict) || p.Len() != position {
+				if _, err := p.restore(0, false); !errors.Is(err, ErrConflict) || p.Len() != position {
 					t.Fatalf("got %v", err)
 				}
 			}
 			p.want(mine)
-			equal(t, must(p.Restore(0, true)), preview)
+			equal(t, must(p.restore(0, true)), preview)
 			p.wantPaths(strings.Fields(strings.Trim(c.after, "[]"))...)
 			equal(t, contents(p.root+"/../out"), outside)
-			must(p.Restore(position, false))
+			must(p.restore(position, false))
 			p.want(mine)
 		})
 	}
@@ -52,8 +52,8 @@ func TestWhatForceOverwroteIsNoConflictAgain(t *testing.T) {
 	p.edit("a", "1")
 	p.edit("a", "2")
 	p.user("echo mine > a")
-	must(p.Restore(1, true))
-	must(p.Restore(0, false))
+	must(p.restore(1, true))
+	must(p.restore(0, false))
 	p.wantPaths()
 }
 
@@ -66,7 +66,7 @@ func TestEditsAnywhereComeBack(t *testing.T) {
 		p.edit(path, "new")
 	}
 	equal(t, p.edit("../alias/link", "new\n").Paths, []string{"real"})
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.want(before)
 	equal(t, string(must(os.ReadFile(p.root+"/../outside"))), "0\n")
 }
@@ -75,7 +75,7 @@ func TestAHardLinkMadeByACommandIsNotWrittenThrough(t *testing.T) {
 	p := newProject(t, "echo a > a; echo b > b; mkdir d; echo c > d/c")
 	before := contents(p.root)
 	p.command("ln -f a b; rm d/c; chmod 500 d")
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.want(before)
 }
 
@@ -84,7 +84,7 @@ func TestAMissingCopyChangesNothing(t *testing.T) {
 	p.command("echo x | tee a > b")
 	check(os.Remove(p.store.path(objectID("blob", []byte("b\n")))))
 	before := contents(p.root)
-	if _, err := p.Restore(0, true); err == nil {
+	if _, err := p.restore(0, true); err == nil {
 		t.Error("no error")
 	}
 	p.want(before)
@@ -126,17 +126,17 @@ func TestRewindGivesThatTreePlusTheUsersFiles(t *testing.T) {
 			trees, positions = append(trees, contents(p.root)), append(positions, p.Len())
 			switch rapid.SampledFrom([]string{"command", "command", "edit", "user", "rewind", "restart"}).Draw(t, "step") {
 			case "command":
-				must(p.Track(context.Background(), nil, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
+				must(p.Record(context.Background(), Call{Anywhere: true}, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
 			case "edit":
 				if path := p.root + rapid.SampledFrom([]string{"/a", "/a/b", "/b/a/a"}).Draw(t, "path"); !loops(path) {
-					must(p.Track(context.Background(), []string{path}, func() {
+					must(p.Record(context.Background(), Call{Paths: []string{path}}, func() {
 						_, _ = os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("edit"), 0o600)
 					}))
 				}
 			case "user":
 				mutate(t, p.root, "u", "v")
 			case "rewind":
-				must(p.Restore(rapid.SampledFrom(positions).Draw(t, "to"), false))
+				must(p.restore(rapid.SampledFrom(positions).Draw(t, "to"), false))
 			case "restart":
 				p.restart()
 			}
@@ -146,9 +146,9 @@ func TestRewindGivesThatTreePlusTheUsersFiles(t *testing.T) {
 		maps.DeleteFunc(want, func(path, _ string) bool { return path[0] >= 'u' })
 		maps.DeleteFunc(users, func(path, _ string) bool { return path[0] < 'u' })
 		maps.Copy(want, users)
-		must(p.Restore(positions[step], false))
+		must(p.restore(positions[step], false))
 		p.want(want)
-		must(p.Restore(end, false))
+		must(p.restore(end, false))
 		p.want(last)
 	})
 }
@@ -164,19 +164,19 @@ func TestARewindAmongTheUsersChangesLosesNothing(t *testing.T) {
 		p := openProject(t, must(os.MkdirTemp(base, "")))
 		for range rapid.IntRange(1, 4).Draw(t, "steps") {
 			mutate(t, p.root, "a", "b")
-			must(p.Track(context.Background(), nil, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
+			must(p.Record(context.Background(), Call{Anywhere: true}, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
 			mutate(t, p.root, "a", "b")
 		}
 		mine := filepath.Join(p.root, filepath.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b"}), 1, 3).Draw(t, "mine")...))
 		_ = os.WriteFile(mine, []byte("precious"), 0o600)
 		last, end, position := contents(p.root), p.Len(), rapid.IntRange(0, p.Len()).Draw(t, "to")
-		if _, err := p.Restore(position, false); errors.Is(err, ErrConflict) {
+		if _, err := p.restore(position, false); errors.Is(err, ErrConflict) {
 			p.want(last)
-			must(p.Restore(position, true))
+			must(p.restore(position, true))
 		} else if has := func(tree map[string]string) bool { return strings.Contains(fmt.Sprint(tree), "precious") }; err != nil || has(last) != has(contents(p.root)) {
 			t.Fatalf("%v: %q became %q", err, last, contents(p.root))
 		}
-		must(p.Restore(end, false))
+		must(p.restore(end, false))
 		p.want(last)
 	})
 }

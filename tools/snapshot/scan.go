@@ -74,7 +74,7 @@ func (n *node) child(name string) *node {
 type scanner struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
-	store   *store
+	store   *Store
 	project string
 	// roots each get a scan of their own, so none is entered from above.
 	roots []string

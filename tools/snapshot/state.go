@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxFileSize is the largest file that is saved.
-const maxFileSize = 16 << 20
+// MaxFileSize is the largest file that is saved.
+const MaxFileSize = 16 << 20
 
 // state is what is at a path. The zero value is nothing.
 type state struct {
@@ -67,11 +67,11 @@ func stampAt(dir int, path string) (stamp, error) {
 func (s stamp) unread() state { return state{Mode: s.Mode} }
 
 func (s stamp) savable() bool {
-	return s.unread().isLink() || s.unread().isFile() && s.Size <= maxFileSize
+	return s.unread().isLink() || s.unread().isFile() && s.Size <= MaxFileSize
 }
 
 // save stores the content at path. What cannot be read is left opaque; an error is the store's own.
-func (s *store) save(path string, at stamp) (state, error) {
+func (s *Store) save(path string, at stamp) (state, error) {
 	saved := at.unread()
 	if !at.savable() {
 		return saved, nil
@@ -111,7 +111,7 @@ type sighting struct {
 
 // survey looks at named paths, each once, and never through a link.
 type survey struct {
-	store   *store
+	store   *Store
 	project string
 	seen    map[name]sighting
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"compress/zlib"
-	"context"
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
@@ -16,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/tools/program"
@@ -24,14 +22,16 @@ import (
 
 const idSize = sha1.Size
 
-// store is the private git directory. It has objects but no index and no refs, so processes share it without a lock.
-type store struct {
+// Store holds the contents of files, in a private git directory. That has objects but no index and no
+// refs, so processes share it without a lock.
+type Store struct {
 	dir   string
 	ready func() error
 }
 
-func newStore(dir string) *store {
-	s := &store{dir: dir}
+// NewStore returns the store in dir, which it makes when it is first needed.
+func NewStore(dir string) *Store {
+	s := &Store{dir: dir}
 	s.ready = sync.OnceValue(func() error {
 		if _, err := program.Find("git"); err != nil {
 			return err
@@ -66,16 +66,6 @@ func place(path string, content []byte) error {
 	return err
 }
 
-// git prepares a command that sees no configuration, variable or attribute of the user's.
-func (s *store) git(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := program.Command(ctx, "git", args...)
-	dir, _ := filepath.Abs(s.dir) // ready has made it, so it has a path
-	cmd.Dir, cmd.Stderr = dir, &strings.Builder{}
-	cmd.Env = []string{"PATH=" + program.Path(), "GIT_DIR=" + dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=1", "LC_ALL=C"}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // an interrupted command must still be recorded
-	return cmd
-}
-
 // reading is a git command whose output is read as it comes.
 type reading struct {
 	cmd *exec.Cmd
@@ -83,6 +73,7 @@ type reading struct {
 }
 
 func start(cmd *exec.Cmd) (*reading, error) {
+	cmd.Stderr = &strings.Builder{}
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -103,10 +94,10 @@ func (d *reading) end(err error) error {
 	return err
 }
 
-func (s *store) path(id string) string { return filepath.Join(s.dir, "objects", id[:2], id[2:]) }
+func (s *Store) path(id string) string { return filepath.Join(s.dir, "objects", id[:2], id[2:]) }
 
 // has takes an empty file, which a power cut can leave, for a missing one.
-func (s *store) has(id string) bool {
+func (s *Store) has(id string) bool {
 	info, err := os.Stat(s.path(id))
 	return err == nil && info.Size() > 0
 }
@@ -124,7 +115,7 @@ func objectID(kind string, content []byte) string {
 }
 
 // put writes a loose object itself, as starting git would cost more than the edit that it records.
-func (s *store) put(kind string, content []byte) (id string, err error) {
+func (s *Store) put(kind string, content []byte) (id string, err error) {
 	id = objectID(kind, content)
 	// A fresh time keeps an object that is wanted again from being pruned.
 	if s.has(id) && os.Chtimes(s.path(id), time.Time{}, time.Now()) == nil {
@@ -154,7 +145,7 @@ var decompressors sync.Pool
 var errDamaged = errors.New("its saved copy is missing or damaged")
 
 // get reads a blob, and checks that it is the one.
-func (s *store) get(id string) ([]byte, error) {
+func (s *Store) get(id string) ([]byte, error) {
 	packed, err := os.ReadFile(s.path(id))
 	if err != nil {
 		return nil, errDamaged
@@ -169,7 +160,7 @@ func (s *store) get(id string) ([]byte, error) {
 		return nil, errDamaged
 	}
 	defer decompressors.Put(r)
-	object, err := io.ReadAll(io.LimitReader(r, 2*maxFileSize))
+	object, err := io.ReadAll(io.LimitReader(r, 2*MaxFileSize))
 	_, content, _ := bytes.Cut(object, []byte{0})
 	if err != nil || objectID("blob", content) != id {
 		return nil, errDamaged

@@ -8,10 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
 const untracked = "(what commands changed)"
+
+// IsGap reports whether a name among those that were skipped stands for unknown files, and is no path.
+func IsGap(skipped string) bool {
+	return strings.HasPrefix(skipped, "(") && strings.HasSuffix(skipped, ")")
+}
 
 // Call is what is known of a call before it runs.
 type Call struct {
@@ -21,11 +27,6 @@ type Call struct {
 	Anywhere bool
 	// Command is the text of a command. It helps to tell a file that was moved in from one that was unpacked.
 	Command string
-}
-
-// Track is [Journal.Record] for a call that changes paths or, if paths is nil, anything in the project.
-func (j *Journal) Track(ctx context.Context, paths []string, do func()) (Entry, error) {
-	return j.Record(ctx, Call{Paths: paths, Anywhere: paths == nil}, do)
 }
 
 // Record runs do, once and whatever else goes wrong, and records what it changed. Calls take turns,

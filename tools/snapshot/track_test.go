@@ -39,14 +39,14 @@ func TestANewIgnoreRuleCreatesAndDeletesNothing(t *testing.T) {
 	p.user("echo x > data/x.csv; echo m > mine.txt")
 	equal(t, p.command("true"), Entry{Index: -1})
 	equal(t, p.command("echo p > old/o; touch data/y"), Entry{1, []string{"old/o"}, []string{"data"}})
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.wantPaths(".gitignore", "data", "data/d", "data/x.csv", "data/y", "mine.txt", "old", "old/o")
 }
 
 func TestWhatIsMovedOutOfAnIgnoredPlaceIsNotDeleted(t *testing.T) {
 	p := newProject(t, "echo data > .gitignore; mkdir data; echo d > data/d; echo a > a; touch -t 202001010000 data/d a")
 	equal(t, p.command("mv data kept; mv a b").Skipped, []string{"data"})
-	equal(t, must(p.Restore(0, false)).Kept, []string{"kept/d"})
+	equal(t, must(p.restore(0, false)).Kept, []string{"kept/d"})
 	p.wantPaths(".gitignore", "a", "kept", "kept/d")
 }
 
@@ -63,7 +63,7 @@ func TestTheUsersGitPlaysNoPart(t *testing.T) {
 	before, outer := contents(p.root), contents(base+"/.git")
 	equal(t, p.command("echo x | tee crlf nested/crlf nested/skip"), Entry{0, []string{"crlf", "nested/crlf"}, []string{"nested/skip"}})
 	p.user("rm nested/skip")
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.want(before)
 	equal(t, contents(base+"/.git"), outer)
 }
@@ -74,14 +74,14 @@ b'; do echo old > "$f"; done; cp -R . ../copy`)
 	before := contents(p.root)
 	p.command(`for f in ./*; do printf -- '-- new' > "$f"; done; chmod +x ./-n; rm '[id].tsx'; ln -s x link; : > empty`)
 	p.restart()
-	diff, files, err := p.Diff([]int{0})
+	diff, files, err := p.diff([]int{0})
 	if err != nil || len(files) != 8 || files[7] != (File{"说明 一.txt", 1, 1}) || !strings.Contains(diff, "+++ b/说明 一.txt") {
 		t.Fatalf("got %s, %v, %v", diff, files, err)
 	}
 	check(os.WriteFile(p.root+"/../patch", []byte(diff), 0o600))
 	p.user("cd ../copy; git apply ../patch")
 	p.want(contents(p.root + "/../copy"))
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.want(before)
 }
 
@@ -93,12 +93,12 @@ func TestDiffIsNetAndLeavesOutTheUsersChange(t *testing.T) {
 	p.edit("a", "3\nmine\n")
 	p.command("touch brief")
 	p.command("rm brief")
-	diff, files, err := p.Diff([]int{4, 3, 2, 1, 0, 0})
+	diff, files, err := p.diff([]int{4, 3, 2, 1, 0, 0})
 	if err != nil || strings.Contains(diff, "+1\n") || strings.Contains(diff, "+mine") {
 		t.Fatalf("got %s, %v", diff, err)
 	}
 	equal(t, files, []File{{"a", 2, 1}})
-	if _, _, err := p.Diff([]int{5}); err == nil {
+	if _, _, err := p.diff([]int{5}); err == nil {
 		t.Error("an entry that does not exist has a diff")
 	}
 }
@@ -109,8 +109,8 @@ func TestHugeFilesAreNamedAndLeftAlone(t *testing.T) {
 	equal(t, p.command("true"), Entry{Index: -1})
 	equal(t, p.command("echo x >> huge").Skipped, []string{"huge"})
 	p.edit("grows", "bigger")
-	equal(t, p.edit("grows", strings.Repeat("x", maxFileSize+1)).Skipped, []string{"grows"})
-	equal(t, must(p.Restore(0, false)), Plan{Skipped: []string{"grows", "huge"}})
+	equal(t, p.edit("grows", strings.Repeat("x", MaxFileSize+1)).Skipped, []string{"grows"})
+	equal(t, must(p.restore(0, false)), Plan{Skipped: []string{"grows", "huge"}})
 	if n := len(fmt.Sprint(contents(p.state))); n > 10_000 {
 		t.Errorf("the state holds %d bytes", n)
 	}
@@ -125,16 +125,16 @@ func TestACallRunsOnceThoughItCannotBeTracked(t *testing.T) {
 			p.user(`mkdir -p ../state/snapshots; echo '{"version":2}' > ../state/snapshots/one.journal`)
 		},
 		"2 GB": func(_ *testing.T, p *project) {
-			for i := range maxBytes/maxFileSize + 1 {
+			for i := range maxBytes/MaxFileSize + 1 {
 				path := fmt.Sprint(p.root, "/", i)
-				check(errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxFileSize)))
+				check(errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxFileSize)))
 			}
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			p, runs := newProject(t, ""), 0
 			arrange(t, p)
-			_, err := p.Track(t.Context(), nil, func() { runs++ })
+			_, err := p.Record(t.Context(), Call{Anywhere: true}, func() { runs++ })
 			if text := fmt.Sprint(err); runs != 1 || !strings.Contains(text, want) || !strings.Contains(text, "cannot be rewound") {
 				t.Errorf("%d runs, and %v", runs, err)
 			}
@@ -162,7 +162,7 @@ func TestCommandsAreTrackedInTheOtherFoldersToo(t *testing.T) {
 		equal(t, p.command("true"), Entry{Index: -1})
 		p.restart() // with no other folder
 		equal(t, p.command("rm ../lib/out"), Entry{Index: -1})
-		must(p.Restore(0, false))
+		must(p.restore(0, false))
 		equal(t, contents(lib), before)
 	}
 }
@@ -177,7 +177,7 @@ func TestAnotherFolderThatCannotBeScannedIsNamed(t *testing.T) {
 func TestAnInterruptedCommandIsRecorded(t *testing.T) {
 	p := newProject(t, "")
 	ctx, cancel := context.WithCancel(t.Context())
-	equal(t, must(p.Track(ctx, nil, func() { p.user("touch a"); cancel() })).Paths, []string{"a"})
+	equal(t, must(p.Record(ctx, Call{Anywhere: true}, func() { p.user("touch a"); cancel() })).Paths, []string{"a"})
 }
 
 func TestAStateFolderInsideTheProjectIsNotTracked(t *testing.T) {
@@ -199,7 +199,7 @@ func TestCallsAndConversationsRunSideBySide(t *testing.T) {
 		group.Go(func() { other.edit(fmt.Sprint(p.root, "/../o", i), "x") })
 	}
 	group.Wait()
-	must(p.Restore(0, false))
+	must(p.restore(0, false))
 	p.wantPaths()
 	equal(t, other.Len(), 6)
 }
@@ -211,7 +211,7 @@ func TestMain(m *testing.M) {
 		if os.Getenv("KILLED_EDITING") != "" {
 			paths = []string{base + "/project/a"}
 		}
-		_, _ = Open(base+"/state", base+"/project", "one").Track(context.Background(), paths, func() {
+		_, _ = Open(base+"/state", base+"/project", "one").Record(context.Background(), Call{Paths: paths, Anywhere: paths == nil}, func() {
 			check(os.WriteFile(base+"/project/a", []byte("half"), 0o644))
 			fmt.Println()
 			time.Sleep(time.Minute)
@@ -234,7 +234,7 @@ func TestAKilledCallCanBeRewoundWithForce(t *testing.T) {
 		p.restart()
 		equal(t, []int{alive, p.Len()}, []int{0, 1})
 		equal(t, must(p.Preview(0)).Conflicts, []string{"a"})
-		must(p.Restore(0, true))
+		must(p.restore(0, true))
 		p.want(before)
 	}
 }

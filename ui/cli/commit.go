@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/todo/commit"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/commit"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
@@ -40,7 +40,7 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 		return err
 	}
 	for _, note := range series.Notes {
-		fmt.Fprintln(os.Stderr, text.Line(note))
+		fmt.Fprintln(os.Stderr, text.Line(note.Error()))
 	}
 	if len(series.Commits) == 0 && series.Blocked == nil {
 		return output("No completed step is waiting for a commit.\n")
@@ -52,8 +52,8 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 	var lines strings.Builder
 	for _, c := range made {
 		fmt.Fprintf(&lines, "%.7s %s\n", c.Hash, text.Line(c.Content))
-		if c.Note != "" {
-			fmt.Fprintf(&lines, "        %s\n", text.Line(c.Note))
+		for _, note := range c.Notes {
+			fmt.Fprintf(&lines, "        %s\n", text.Line(note.Error()))
 		}
 	}
 	return errors.Join(output(lines.String()), err)

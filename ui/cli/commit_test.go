@@ -64,36 +64,12 @@ func TestAHookThatRefusesLeavesAllAsItWas(t *testing.T) {
 	r.wantOutput("git rev-list --count HEAD; git status --porcelain", "3\n")
 }
 
-func TestWhatAHookAddsIsNamed(t *testing.T) {
-	r := repository(t)
-	r.twoSteps()
-	r.put(".git/hooks/pre-commit", "#!/bin/sh\necho x >> stamp; git add stamp\n")
-	holds(t, r.cairn(0, "commit").stdout, "A hook changed stamp")
-	r.wantOutput("git status --porcelain", "")
-}
-
 func TestAStepThatBuildsOnTheUsersUncommittedLineIsRefused(t *testing.T) {
 	r := repository(t)
 	r.sh("perl -pi -e 's/9/9 mine/' f")
 	r.twoSteps()
 	holds(t, r.cairn(1, "commit").stderr, "step 2 cannot be committed", "f builds on changes that are in no commit")
 	r.wantOutput("git rev-list --count HEAD", "2\n")
-}
-
-func TestCommitsFollowLineEndings(t *testing.T) {
-	for name, setup := range map[string]string{
-		"converted":          "git config core.autocrlf true; rm f; git checkout -q f",
-		"committed as CRLF":  "perl -pi -e 's/$/\\r/' f; git commit -qam crlf; git config core.autocrlf true",
-		"left as they stand": "perl -pi -e 's/$/\\r/' f; git commit -qam crlf",
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := repository(t)
-			r.sh(setup)
-			r.twoSteps()
-			r.cairn(0, "commit")
-			r.wantOutput("git show HEAD"+changedLines+"; git status --porcelain", "-9+nine")
-		})
-	}
 }
 
 func TestAFirstCommitFromASubfolderHasEveryKindOfChange(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/lsp"
-	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
 	"github.com/cairn/cairn/ui/internal/core/workspace"
@@ -89,8 +89,8 @@ func surroundings(cfg config.Config) []model.Finding {
 	v.listSettings()
 	v.listGuide(guide.Load(cfg))
 	v.listLanguageServers()
-	if version, err := program.Command(context.Background(), "git", "--version").Output(); err == nil {
-		v.has("git", "%s", strings.TrimSpace(string(version)))
+	if version, err := git.AsUser("").Line(context.Background(), "--version"); err == nil {
+		v.has("git", "%s", version)
 	} else {
 		v.lacks("git", "not found, so what commands change cannot be rewound")
 	}

@@ -1,11 +1,9 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cairn/cairn/tools/program"
+	"github.com/cairn/cairn/tools/git"
 )
 
 const gitTimeout = 20 * time.Second
@@ -69,28 +67,18 @@ func OuterGitDir(dir string) string {
 	return ""
 }
 
-// ReadGit returns the output of a git command that only reads. It turns off the settings by which
-// a repository could make ls-files, ls-tree or config start a program.
-func ReadGit(dir string, args ...string) (string, error) { return readGit(dir, nil, args...) }
+// ReadGit returns the output of a git command that only reads, in a repository that may be anyone's.
+func ReadGit(dir string, args ...string) (string, error) { return readGit(dir, "", args...) }
 
 // ParseGitConfig returns the settings in the text of a config file, as git config --list -z does.
 func ParseGitConfig(text []byte) (string, error) {
-	return readGit("/", bytes.NewReader(text), "config", "--file", "-", "--no-includes", "--list", "-z")
+	return readGit("/", string(text), "config", "--file", "-", "--no-includes", "--list", "-z")
 }
 
-func readGit(dir string, input io.Reader, args ...string) (string, error) {
+func readGit(dir, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
-	cmd := program.Command(ctx, "git", append([]string{"-c", "core.fsmonitor=", "-c", "safe.directory=*"}, args...)...)
-	cmd.Dir = dir
-	cmd.Stdin = input
-	cmd.Env = []string{"PATH=" + program.Path(), "HOME=" + os.Getenv("HOME"), "XDG_CONFIG_HOME=" + os.Getenv("XDG_CONFIG_HOME"),
-		"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0"}
-	if global := os.Getenv("GIT_CONFIG_GLOBAL"); global != "" {
-		cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+global)
-	}
-	out, err := cmd.Output()
-	return string(out), err
+	return git.Reading(dir).Feed(ctx, input, args...)
 }
 
 // Index is what git tracks in one working tree.

@@ -11,8 +11,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/cairn/cairn/todo/commit"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/commit"
 	"github.com/cairn/cairn/ui/internal/core/conversation"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/view/report"
@@ -162,7 +162,7 @@ func (s *session) commit(ctx context.Context, _ string) error {
 		return err
 	}
 	for _, note := range series.Notes {
-		s.notice(note)
+		s.notice(note.Error())
 	}
 	if len(series.Commits) == 0 {
 		return cmp.Or(series.Blocked, errors.New("no completed step is waiting for a commit"))
@@ -184,7 +184,10 @@ func (s *session) commit(ctx context.Context, _ string) error {
 		return s.conversation.Commit(series, func(commits []commit.Made, err error) { made, failed = commits, err })
 	})
 	for _, c := range made {
-		s.say(escaped(text.Line(fmt.Sprintf("%.7s %s %s", c.Hash, c.Content, c.Note))))
+		s.say(escaped(text.Line(fmt.Sprintf("%.7s %s", c.Hash, c.Content))))
+		for _, note := range c.Notes {
+			s.notice(note.Error())
+		}
 	}
 	return cmp.Or(err, failed)
 }

@@ -3,7 +3,7 @@ package conversation
 import (
 	"context"
 
-	"github.com/cairn/cairn/ui/internal/core/commit"
+	"github.com/cairn/cairn/todo/commit"
 )
 
 // PrepareCommits works out a commit for each completed step that has none yet, to be shown. It runs

@@ -44,7 +44,7 @@ func (j *Judge) suspicious(claim Claim, tests []snapshot.Change, withOldTests sn
 		}
 	}
 	for _, c := range tests {
-		before, after, err := j.texts(c)
+		before, after, err := j.Files.Texts(c)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +61,7 @@ func (j *Judge) suspicious(claim Claim, tests []snapshot.Change, withOldTests sn
 
 // part returns what is suspicious of one change.
 func (s suspects) part(c snapshot.Change) (snapshot.Change, error) {
-	before, after, err := s.texts(c)
+	before, after, err := s.Files.Texts(c)
 	kind, none := s.kindOf(c.Path), snapshot.Change{}
 	switch {
 	case err != nil:

@@ -35,7 +35,7 @@ type Verdict struct {
 // Judge is safe for concurrent use.
 type Judge struct {
 	// Files holds the contents of the claims' changes.
-	Files *snapshot.Journal
+	Files *snapshot.Store
 	// TestFiles are globs of files that count as tests, besides those that conventions name so.
 	TestFiles []string
 	// Try runs a check in a copy that holds tree.

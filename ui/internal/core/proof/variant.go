@@ -37,7 +37,7 @@ func appendChange(changes []snapshot.Change, c snapshot.Change) []snapshot.Chang
 
 // splitLines parts the change to a mixed file. A hunk is of tests if it removes a line of them, or adds nothing else.
 func (j *Judge) splitLines(c snapshot.Change) (tests, others snapshot.Change, err error) {
-	before, after, err := j.texts(c)
+	before, after, err := j.Files.Texts(c)
 	if err != nil {
 		return c, c, err
 	}
@@ -70,15 +70,6 @@ func countLines(text string, at int, marked map[int]bool) (among, others int) {
 		at += len(line)
 	}
 	return among, others
-}
-
-func (j *Judge) texts(c snapshot.Change) (before, after string, err error) {
-	old, err := j.Files.Read(c.Before)
-	if err != nil {
-		return "", "", err
-	}
-	now, err := j.Files.Read(c.After)
-	return string(old), string(now), err
 }
 
 // takeBack returns tree without changes. A file in which later changes are in the way goes back

@@ -150,7 +150,7 @@ func (r *Record) Diff(points ...Point) (string, []snapshot.File, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	return r.journal.Show(r.withoutReversed(changes))
+	return r.Files().Show(r.withoutReversed(changes))
 }
 
 // LeftOut names what a point changed, or may have, that its diff lacks.

@@ -34,8 +34,8 @@ func ForStep(ctx context.Context, step int) context.Context {
 	return context.WithValue(ctx, stepKey{}, step)
 }
 
-// Files returns the journal, which holds the contents of changes.
-func (r *Record) Files() *snapshot.Journal { return r.journal }
+// Files returns the store that holds the contents of changes.
+func (r *Record) Files() *snapshot.Store { return r.journal.Files() }
 
 // NoteFailure remembers that a check has just failed.
 func (r *Record) NoteFailure(check string) error { return r.notePosition(failedKey, check) }

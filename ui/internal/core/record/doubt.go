@@ -33,7 +33,7 @@ func (r *Record) doubt(step int) (tests []snapshot.Change) {
 
 // ChangedTests returns, as a diff, the changes to tests that a step is doubtful for. Step 0 stands for the user's check.
 func (r *Record) ChangedTests(step int) (string, []snapshot.File, error) {
-	return r.journal.Show(r.doubt(step))
+	return r.Files().Show(r.doubt(step))
 }
 
 // AcceptTests takes those changes for the user's own. It reports whether there were any.

@@ -63,7 +63,7 @@ func (r *Record) Rewind(ctx context.Context, p Point, how Rewind, progress func(
 	}
 	err = r.undoable(func() (_ bool, err error) {
 		if how.Files {
-			if plan, err = r.journal.RestoreContext(ctx, mark.Journal, snapshot.RestoreOptions{Force: how.Force, Progress: progress}); err != nil {
+			if plan, err = r.journal.Restore(ctx, mark.Journal, snapshot.RestoreOptions{Force: how.Force, Progress: progress}); err != nil {
 				return false, err
 			}
 		}

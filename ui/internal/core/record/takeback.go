@@ -36,7 +36,7 @@ func (r *Record) Reverse(h Hunk) (Reversal, error) {
 		return Reversal{}, err
 	}
 	for _, c := range slices.Backward(changes) {
-		after, err := r.journal.Read(c.After)
+		after, err := r.Files().Read(c.After)
 		if err != nil {
 			return Reversal{}, err
 		}
@@ -66,8 +66,8 @@ func (r *Record) withoutReversed(changes []snapshot.Change) (joined []snapshot.C
 	for _, c := range changes {
 		if last := len(joined) - 1; last >= 0 && joined[last].Path == c.Path {
 			// If either cannot be worked out, both changes are shown.
-			before, okBefore, _ := r.journal.Carry(c, joined[last].Before)
-			after, okAfter, _ := r.journal.Carry(c, joined[last].After)
+			before, okBefore, _ := r.Files().Carry(c, joined[last].Before)
+			after, okAfter, _ := r.Files().Carry(c, joined[last].After)
 			if okBefore && okAfter && before == joined[last].Before {
 				joined[last].After = after
 				continue
@@ -86,7 +86,7 @@ func (r *Record) contentLike(c, first snapshot.Change, text string) (snapshot.Co
 	case text == "" && first.Before.Blob == "":
 		return first.Before, nil
 	}
-	return r.journal.Store(c.After.Mode, []byte(text))
+	return r.Files().Put(c.After.Mode, []byte(text))
 }
 
 // ownerOf returns the step that made a hunk: the point's own, or else the last that changed the file.

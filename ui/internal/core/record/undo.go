@@ -81,7 +81,7 @@ func (r *Record) Undo(ctx context.Context, options snapshot.RestoreOptions) (pla
 		return plan, ErrMovedOn
 	}
 	goBack := func() (overwrote bool, err error) {
-		if plan, err = r.journal.RestoreContext(ctx, back.Journal, options); err != nil {
+		if plan, err = r.journal.Restore(ctx, back.Journal, options); err != nil {
 			return false, err
 		}
 		if err := r.log.Return(back.Position); err != nil {

@@ -3,14 +3,13 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/tools/program"
 )
 
 const (
@@ -29,16 +28,14 @@ func (w *Workspace) GitState(ctx context.Context) string {
 	if branch == "" || !w.Gate.OnlyReads(ctx, agent.Effects{Action: agent.Runs, Command: "git status"}) {
 		return branch
 	}
-	git := program.Command(ctx, "git", "status", "--porcelain", ".")
-	git.Dir, git.Env = w.Root(), append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
-	changes, err := git.Output()
+	changes, err := git.AsUser(w.Root()).With("GIT_OPTIONAL_LOCKS=0").Output(ctx, "status", "--porcelain", ".")
 	switch {
 	case err != nil:
 		return branch
 	case len(changes) == 0:
 		return branch + ", clean"
 	}
-	return fmt.Sprintf("%s, with %d uncommitted", branch, strings.Count(string(changes), "\n"))
+	return fmt.Sprintf("%s, with %d uncommitted", branch, strings.Count(changes, "\n"))
 }
 
 // Listing returns the first names in the project's folder, as the read tool would list them.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cairn/cairn/ui/internal/core/commit"
+	"github.com/cairn/cairn/todo/commit"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/review"
@@ -39,7 +39,7 @@ func previewCommits(s Screen) {
 func offerCommits(s Screen, series *commit.Series) {
 	var warnings []string
 	for _, note := range series.Notes {
-		warnings = append(warnings, words.Message(note))
+		warnings = append(warnings, words.Message(note.Error()))
 	}
 	if series.Blocked != nil {
 		warnings = append(warnings, words.Message(series.Blocked.Error()))
@@ -53,7 +53,7 @@ func offerCommits(s Screen, series *commit.Series) {
 	}
 	var sections []review.Section
 	for _, c := range series.Commits {
-		mark, _, _ := report.Look(c.Step.Step)
+		mark, _, _ := report.Look(c.Step)
 		changes := review.Changes{Message: c.Message, Patch: c.Diff, Warning: strings.Join(warnings, "\n")}
 		sections = append(sections, review.Section{Name: fmt.Sprintf("%s #%d", mark, c.ID), Load: func(context.Context) (review.Changes, error) { return changes, nil }})
 	}
@@ -69,7 +69,10 @@ func makeCommits(s Screen, series *commit.Series) {
 	ended := func(made []commit.Made, err error) {
 		lines := []string{words.Count(len(made), "Made %d commit:", "Made %d commits:")}
 		for _, c := range made {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%.7s %s\n%s", c.Hash, c.Content, words.Message(c.Note))))
+			lines = append(lines, fmt.Sprintf("%.7s %s", c.Hash, c.Content))
+			for _, note := range c.Notes {
+				lines = append(lines, words.Message(note.Error()))
+			}
 		}
 		if len(made) > 0 {
 			s.Notice(theme.Success, strings.Join(lines, "\n"))

@@ -1,0 +1,109 @@
+// Package commit makes a git commit for each step.
+//
+// The working tree and HEAD say what is left to commit, and the record of the work only says how to
+// divide it. So what was committed by hand, reverted or thrown away is simply not left. The user's own
+// changes, staged or not, stay out and stay as they were, and no file of the working tree is touched.
+package commit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/agent/notice"
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools/git"
+	"github.com/cairn/cairn/tools/snapshot"
+)
+
+// Request is the work of a conversation.
+type Request struct {
+	Project string
+	// Files holds the contents of the changes.
+	Files *snapshot.Store
+	// Steps are the completed ones, in the order of the plan.
+	Steps []todo.Step
+	// Work is in the order that it was done. Any other change to its files is taken for the user's.
+	Work []Work
+}
+
+// Work is what was done for one step without a break. It stays out unless the request lists that step.
+type Work struct {
+	Step    int
+	Changes []snapshot.Change
+	// Unrecorded names what else it changed, of which there is no copy.
+	Unrecorded []string
+}
+
+// Commit is one that can be made.
+type Commit struct {
+	todo.Step
+	Message string
+	// Diff and Files show what it holds.
+	Diff  string
+	Files []snapshot.File
+
+	// work has places in [Request.Work].
+	work []int
+}
+
+// Series is the commits for some steps, as far as they can be made.
+type Series struct {
+	Commits []Commit
+	// Notes name what stays out.
+	Notes []*notice.Message
+	// Blocked says why the next step cannot be committed, nor those after it.
+	Blocked error
+
+	request    Request
+	repository *git.Repository
+}
+
+// Prepare works out the commits. It changes nothing in the repository.
+func Prepare(ctx context.Context, request Request) (*Series, error) {
+	repository, err := git.Open(ctx, request.Project)
+	if err != nil {
+		return nil, err
+	}
+	left, err := findLeft(ctx, repository, request)
+	if err != nil {
+		return nil, err
+	}
+	series, err := left.series(inPlanOrder(request))
+	if err == nil && series.Blocked != nil {
+		// Work that was not done in the plan's order may build on each other in the order that it was done.
+		if other, err := left.series(inOrderDone(request)); err == nil && other.Blocked == nil {
+			return other, nil
+		}
+	}
+	return series, err
+}
+
+// inPlanOrder gives each step one commit.
+func inPlanOrder(request Request) (commits []Commit) {
+	for _, step := range request.Steps {
+		c := Commit{Step: step}
+		for i, work := range request.Work {
+			if work.Step == step.ID {
+				c.work = append(c.work, i)
+			}
+		}
+		commits = append(commits, c)
+	}
+	return commits
+}
+
+// inOrderDone gives a step another commit each time that it was taken up again.
+func inOrderDone(request Request) (commits []Commit) {
+	for i, work := range request.Work {
+		at := slices.IndexFunc(request.Steps, func(s todo.Step) bool { return s.ID == work.Step })
+		if at < 0 {
+			continue
+		}
+		if len(commits) == 0 || commits[len(commits)-1].ID != work.Step {
+			commits = append(commits, Commit{Step: request.Steps[at]})
+		}
+		last := &commits[len(commits)-1]
+		last.work = append(last.work, i)
+	}
+	return commits
+}
