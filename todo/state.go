@@ -2,19 +2,6 @@ package todo
 
 import "fmt"
 
-// Proof says how much a passing check shows.
-type Proof string
-
-// The first that applies is a verified step's proof.
-const (
-	// Doubtful means that the check passes only because tests were changed.
-	Doubtful Proof = "doubtful"
-	// Proved means that the check passes with the step's work, and fails without it.
-	Proved Proof = "proved"
-	// Passed means that neither could be shown.
-	Passed Proof = "passed"
-)
-
 // verdict is a proof, with the check and the version of the files that it was worked out for.
 type verdict struct {
 	Proof   Proof  `json:"proof"`

@@ -186,13 +186,6 @@ func TestChecksThatWriteLogsDoNotKeepEachOtherStale(t *testing.T) {
 	r.auto(0, "--json", "--check", "echo >> log").wantProofs("proved,proved")
 }
 
-func TestARunThatWasSeenIsNotMadeAgain(t *testing.T) {
-	r := newRig(t)
-	r.script(plan("a: pwd >> ~/runs; test -e a"), complete(1), write("a", ""), complete(1))
-	r.auto(0, "--json").wantProofs("proved")
-	r.wantFile("~/runs", strings.Repeat(r.project+"\n", 2))
-}
-
 func TestProvingCanBeTurnedOff(t *testing.T) {
 	r := newRig(t)
 	r.config("prove = false")

@@ -9,9 +9,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/proof"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/proof"
 	"github.com/cairn/cairn/ui/internal/core/protocol"
 )
 
@@ -54,7 +54,7 @@ func (t *turn) attempt(ctx context.Context, w *worker, a assignment, stopAll con
 
 // judgeAttempt only ranks. The proof that counts is worked out on the merged project.
 func (t *turn) judgeAttempt(ctx context.Context, o outcome, check string) todo.Proof {
-	verdict := proof.Verdict{Proof: todo.Passed}
+	verdict := proof.Verdict{Verdict: todo.Verdict{Proof: todo.Passed}}
 	if *t.Config().Prove {
 		judge := t.newJudge(t.runInCopy)
 		claim := proof.Claim{Check: check, Now: o.tree, Work: o.delivery.Changes, Since: [][]snapshot.Change{o.delivery.Changes, o.delivery.SinceFailure}}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/proof"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/proof"
 	"github.com/cairn/cairn/ui/internal/core/record"
 )
 
@@ -38,42 +38,35 @@ type proving struct {
 
 func (t *turn) newProver() *prover {
 	p := &prover{turn: t}
-	p.judge = t.newJudge(func(ctx context.Context, check string, tree snapshot.Tree) (bool, error) {
-		quiet := p.calls.watch()
-		passed, err := t.tryCheck(ctx, check, tree)
-		if err == nil && !passed && !quiet() {
-			err = proof.ErrUnsteady
-		}
-		return passed, err
-	})
+	p.judge = t.newJudge(t.tryCheck)
 	return p
 }
 
-func (t *turn) newJudge(try func(context.Context, string, snapshot.Tree) (bool, error)) *proof.Judge {
+func (t *turn) newJudge(try proof.Try) *proof.Judge {
 	return &proof.Judge{Files: t.record.Files(), TestFiles: t.Config().TestFiles, Try: try}
 }
 
 // tryCheck runs a check in a copy that holds tree, once there is a place for one.
-func (t *turn) tryCheck(ctx context.Context, check string, tree snapshot.Tree) (passed bool, err error) {
+func (t *turn) tryCheck(ctx context.Context, check string, tree snapshot.Tree) (proof.Trial, error) {
 	leave, err := t.crew.enter(ctx, t.Config().Parallel)
 	if err != nil {
-		return false, err
+		return proof.Trial{}, err
 	}
 	defer leave()
 	return t.runInCopy(ctx, check, tree)
 }
 
-func (t *turn) runInCopy(ctx context.Context, check string, tree snapshot.Tree) (passed bool, err error) {
+func (t *turn) runInCopy(ctx context.Context, check string, tree snapshot.Tree) (proof.Trial, error) {
 	in, err := t.record.Copy(ctx, tree)
 	if err != nil {
-		return false, err
+		return proof.Trial{}, err
 	}
 	defer in.Release()
 	result, err := t.workspace.TryCheck(ctx, in, check)
 	if err == nil && result.Refused() {
 		err = errors.New(result.Output)
 	}
-	return !result.Failed, err
+	return proof.Trial{Passed: !result.Failed, TimedOut: result.Metadata["exit"] == 124, Output: result.Output}, err
 }
 
 // middleware comes last among those that may send the model back.
@@ -179,9 +172,6 @@ func (p *prover) finish(ctx context.Context, run *agent.Run) (err error) {
 	if err == nil && t.check.command != "" && t.check.passed {
 		p.ofRun, err = p.decide(ctx, record.Point{Prompt: t.firstPrompt}, t.check.command, t.check.state)
 	}
-	if errors.Is(err, proof.ErrUnsteady) {
-		return nil // the steps say that they have not been tried
-	}
 	return err
 }
 
@@ -219,11 +209,11 @@ func (p *prover) proveSteps(ctx context.Context, run *agent.Run, state record.St
 func (p *prover) decide(ctx context.Context, point record.Point, check string, state record.State) (proof.Verdict, error) {
 	stored := p.turn.record
 	if !*p.turn.Config().Prove {
-		return proof.Verdict{Proof: todo.Passed, Why: "the check passes, and proving is turned off"}, nil
+		return proof.Verdict{Verdict: todo.Verdict{Proof: todo.Passed, Reason: todo.Untried, Why: "the check passes, and proving is turned off"}}, nil
 	}
 	claim, err := stored.Claim(point, check, state.Tree)
 	if err = errors.Join(state.Err, err); err != nil {
-		return proof.Verdict{Proof: todo.Passed, Why: "it could not be tried without the work: " + err.Error()}, ctx.Err()
+		return proof.Verdict{Verdict: todo.Verdict{Proof: todo.Passed, Reason: todo.Untried, Why: "it could not be tried without the work: " + err.Error()}}, ctx.Err()
 	}
 	verdict, err := p.judge.Decide(ctx, claim)
 	if err != nil {

@@ -68,9 +68,6 @@ func (p *prover) sawCheck(ctx context.Context, check string, result agent.Result
 	if result.Failed {
 		_ = stored.NoteFailure(check) // if the disk is full, the call's own record says so
 	}
-	if state := stored.Look(ctx); state.Err == nil {
-		p.judge.Saw(check, state.Tree, !result.Failed)
-	}
 }
 
 func hasProof(steps []todo.Step, proof todo.Proof) bool {

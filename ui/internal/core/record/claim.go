@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cairn/cairn/todo/proof"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/proof"
 )
 
 const (

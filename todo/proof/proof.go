@@ -27,8 +27,7 @@ type Claim struct {
 
 // Verdict is what the check shows. Tests are the changes that it is doubtful for.
 type Verdict struct {
-	Proof todo.Proof
-	Why   string
+	todo.Verdict
 	Tests []snapshot.Change
 }
 
@@ -38,13 +37,12 @@ type Judge struct {
 	Files *snapshot.Store
 	// TestFiles are globs of files that count as tests, besides those that conventions name so.
 	TestFiles []string
-	// Try runs a check in a copy that holds tree.
-	Try func(ctx context.Context, check string, tree snapshot.Tree) (passed bool, err error)
+	Try       Try
 
-	seen memory
+	trials trials
 }
 
-// Decide fails only if it was interrupted, or with [ErrUnsteady]. Any other trouble is a verdict that says so.
+// Decide fails only if it was interrupted. Any other trouble is a verdict that says so.
 func (j *Judge) Decide(ctx context.Context, claim Claim) (Verdict, error) {
 	verdict, err := j.doubt(ctx, claim)
 	if err == nil && verdict.Proof == "" {
@@ -53,16 +51,14 @@ func (j *Judge) Decide(ctx context.Context, claim Claim) (Verdict, error) {
 	switch {
 	case ctx.Err() != nil:
 		return Verdict{}, ctx.Err()
-	case errors.Is(err, ErrUnsteady):
-		return Verdict{}, err
 	case err != nil:
-		return passed("it could not be tried without the work: %v", err), nil
+		return passed(todo.Untried, "it could not be tried without the work: %v", err), nil
 	}
 	return verdict, nil
 }
 
-func passed(format string, args ...any) Verdict {
-	return Verdict{Proof: todo.Passed, Why: fmt.Sprintf(format, args...)}
+func passed(reason todo.Reason, format string, args ...any) Verdict {
+	return Verdict{Verdict: todo.Verdict{Proof: todo.Passed, Reason: reason, Why: fmt.Sprintf(format, args...)}}
 }
 
 // doubt returns the zero verdict if the check does not rest on changed tests.
@@ -70,13 +66,13 @@ func (j *Judge) doubt(ctx context.Context, claim Claim) (Verdict, error) {
 	for _, changes := range claim.Since {
 		needed, err := j.neededTestChanges(ctx, claim, changes)
 		if errors.Is(err, errFailsInCopy) {
-			return passed("%v, so it could not be tried without the changes to %s", err, list(pathsOf(changes))), nil
+			return passed(todo.Untried, "%v, so it could not be tried without the changes to %s", err, list(pathsOf(changes))), nil
 		} else if err != nil {
 			return Verdict{}, err
 		}
 		if paths := pathsOf(needed); len(paths) > 0 {
 			whole := slices.DeleteFunc(slices.Clone(changes), func(c snapshot.Change) bool { return !slices.Contains(paths, c.Path) })
-			return Verdict{todo.Doubtful, "tests changed: the check fails with " + list(paths) + " put back", whole}, nil
+			return Verdict{todo.Verdict{Proof: todo.Doubtful, Why: "tests changed: the check fails with " + list(paths) + " put back"}, whole}, nil
 		}
 	}
 	return Verdict{}, nil
@@ -123,22 +119,22 @@ func (j *Judge) prove(ctx context.Context, claim Claim) (Verdict, error) {
 	}
 	switch {
 	case len(paths) == 0:
-		return passed("no file was changed, so the check passes without any work"), nil
+		return passed(todo.NoCode, "no file was changed, so the check passes without any work"), nil
 	case !slices.ContainsFunc(paths, func(path string) bool { return j.kindOf(path) != runner }):
-		return passed("nothing was changed but %s, which decides how tests run", list(paths)), nil
+		return passed(todo.NoCode, "nothing was changed but %s, which decides how tests run", list(paths)), nil
 	case undoes(away, claim.Earlier):
-		return passed("the change to %s only takes back an earlier one", list(paths)), nil
+		return passed(todo.NotNeeded, "the change to %s only takes back an earlier one", list(paths)), nil
 	case !slices.ContainsFunc(paths, func(path string) bool { _, covered := claim.Now.At(path); return covered }):
-		return passed("the change to %s cannot be taken away in a copy, being ignored or outside the project", list(paths)), nil
+		return passed(todo.Untried, "the change to %s cannot be taken away in a copy, being ignored or outside the project", list(paths)), nil
 	}
 	fails, err := j.failsWithout(ctx, claim, away)
 	switch {
 	case err != nil:
 		return Verdict{}, err
 	case fails:
-		return Verdict{Proof: todo.Proved, Why: "the check fails without the change to " + list(paths)}, nil
+		return Verdict{Verdict: todo.Verdict{Proof: todo.Proved, Why: "the check fails without the change to " + list(paths)}}, nil
 	}
-	return passed("the check also passes without the change to %s", list(paths)), nil
+	return passed(todo.NotNeeded, "the check also passes without the change to %s", list(paths)), nil
 }
 
 // failsWithout takes the work away. If later work has rewritten it, that must go too, and with its
