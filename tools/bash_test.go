@@ -38,7 +38,7 @@ func noStrays(t *testing.T, root string) {
 
 func TestBashReportsBothStreamsAndTheExitCode(t *testing.T) {
 	t.Setenv("MODEL_KEY", "hunter2")
-	p := open(t, Config{Root: tooltest.Tree(t, tree{"sub/f": "one\n"}), HideEnv: func() []string { return []string{"MODEL_KEY"} }})
+	p := open(t, Config{Root: tooltest.Tree(t, tree{"sub/f": "one\n"}), Env: []string{"MODEL_KEY="}})
 	result := p.Run("bash", args{"command": "cat f; echo oops >&2; exit 7", "cwd": "sub"})
 	tooltest.Equal(t, result.Text, "one\noops\n[exit code 7]")
 	tooltest.Equal(t, result.Metadata["exit"], any(7))

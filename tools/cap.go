@@ -2,6 +2,9 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/secret"
 )
 
 const (
@@ -20,14 +24,20 @@ const (
 	noteRoom = 400
 )
 
-// Cap returns middleware that keeps every result within the limit. A longer one keeps its head
-// and its tail, and names a file with all of it. Put it first, so that it has the last word.
+// Cap returns middleware that masks the secrets in every result, and keeps it within the limit. A longer
+// one keeps its head and its tail, and names a file with all of it. Put it first, so that it has the last word.
 func (k *Kit) Cap() agent.Middleware {
-	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		result := next(ctx, call)
-		result.Output = clip.Valid(result.Output)
+	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
+		effects := run.Effects(call)
+		k.secrets.Refresh(k.Abs(effects.Path)) // before the call can replace a secret that it also shows
+		var err error
+		if call.Args, err = k.unmask(effects, call.Args); err != nil {
+			return agent.Refusef("%v.", err)
+		}
+		result := k.maskResult(next(ctx, call))
+		result.Output = explainMasks(clip.Valid(result.Output))
 		if limit := k.limit(); len(result.Output) > limit {
-			out := &output{keep: limit, create: k.createSpill}
+			out := k.newOutput(ctx, limit)
 			_, _ = out.Write([]byte(result.Output))
 			out.close()
 			result.Output = out.take(limit)
@@ -36,13 +46,32 @@ func (k *Kit) Cap() agent.Middleware {
 	}}
 }
 
-// createSpill makes a new file in the spill folder.
-func (k *Kit) createSpill() (*os.File, error) {
-	if err := os.MkdirAll(k.project.Spill, 0o700); err != nil {
-		return nil, err
+// newOutput returns an output whose file, if it needs one, is named after the conversation.
+func (k *Kit) newOutput(ctx context.Context, keep int) *output {
+	owner := ""
+	if run := agent.RunFrom(ctx); run != nil {
+		owner = run.ID()
 	}
-	prune(k.project.Spill)
-	return os.CreateTemp(k.project.Spill, "output-*.log")
+	return &output{keep: keep, masked: secret.Stream{Filter: k.secrets}, create: func() (*os.File, error) {
+		if err := os.MkdirAll(k.project.Spill, 0o700); err != nil {
+			return nil, err
+		}
+		prune(k.project.Spill)
+		return os.CreateTemp(k.project.Spill, spillPattern(owner))
+	}}
+}
+
+func spillPattern(conversation string) string {
+	return fmt.Sprintf("output-%010d*.log", crc32.ChecksumIEEE([]byte(conversation)))
+}
+
+// DeleteOutput removes a conversation's long results, and the logs of its jobs, from a spill folder.
+func DeleteOutput(spill, conversation string) (err error) {
+	names, _ := fs.Glob(os.DirFS(spill), spillPattern(conversation)) // the pattern is sound
+	for _, name := range names {
+		err = errors.Join(err, os.Remove(filepath.Join(spill, name)))
+	}
+	return err
 }
 
 // prune removes spill files that are old, and the oldest of the rest when they take too much room.

@@ -52,7 +52,8 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 		return nil, fmt.Errorf("cwd %s is not a folder", k.project.Name(dir))
 	}
 	c := &command{text: args.Command, sandboxed: grant.From(ctx).Sandbox, readOnly: grant.From(ctx).ReadOnly, done: make(chan struct{}),
-		out: &output{keep: k.limit() - noteRoom, create: k.createSpill}}
+		out: k.newOutput(ctx, k.limit()-noteRoom)}
+	k.secrets.Refresh()
 	if args.Background {
 		c.out.openLog()
 		if c.out.logErr != nil {
@@ -123,11 +124,8 @@ func sandboxFor(project files.Project, noNetwork bool) sandbox.Policy {
 
 // environ is the user's environment, set so that nothing waits for a person.
 func (k *Kit) environ() []string {
-	hide := []string{"CDPATH"} // cd must go where it was judged to go
-	if k.config.HideEnv != nil {
-		hide = slices.Concat(hide, k.config.HideEnv())
-	}
-	env := append(proc.Environ(hide), "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true",
+	env := slices.Concat(proc.Environ([]string{"CDPATH"}), k.config.Env) // cd must go where it was judged to go
+	env = append(env, "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true",
 		"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "PYTHONUNBUFFERED=1")
 	if k.config.Copy != nil {
 		env = append(env, k.config.Copy.Env...)

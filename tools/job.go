@@ -81,8 +81,8 @@ func (c *command) awaitOutput(ctx context.Context, wanted string, timeout time.D
 		ended := c.ended()
 		more, _ := io.ReadAll(io.LimitReader(log, 1<<20))
 		text = text[max(0, len(text)-longestLine):] + string(more)
-		switch {
-		case strings.Contains(text, wanted), pattern != nil && pattern.MatchString(text):
+		switch all := text + c.out.unfinished(); {
+		case strings.Contains(all, wanted), pattern != nil && pattern.MatchString(all):
 			return true
 		case ended && len(more) == 0, time.Now().After(deadline):
 			return false

@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/tools/internal/proc"
 	"github.com/cairn/cairn/tools/internal/sandbox"
 	"github.com/cairn/cairn/tools/program"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -38,8 +39,10 @@ type Config struct {
 	Spill string
 	// Limit returns the most bytes that a result may have. The default is 30,000, and the least 1,000.
 	Limit func() int
-	// HideEnv returns the names of variables that commands must not inherit.
-	HideEnv func() []string
+	// Env has more variables for commands, as NAME=VALUE.
+	Env []string
+	// Secrets masks results. The default knows the environment, and the files of Root and Dirs.
+	Secrets *secret.Filter
 	// Hidden are folders that the sandbox hides, besides ~/.ssh, ~/.aws and ~/.gnupg.
 	// The file tools treat what is in them as secret.
 	Hidden []string
@@ -55,6 +58,7 @@ type Config struct {
 type Kit struct {
 	config  Config
 	project files.Project
+	secrets *secret.Filter
 	keeper  proc.Keeper
 	sandbox sandbox.Policy
 	watcher watcher
@@ -86,6 +90,7 @@ func New(config Config) (*Kit, error) {
 	if err != nil {
 		return nil, err
 	}
+	secrets := cmp.Or(config.Secrets, secret.New(dirs...))
 	project := files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}
 	if config.Copy != nil {
 		project.Original, project.Root = project.Root, config.Copy.Root
@@ -103,7 +108,7 @@ func New(config Config) (*Kit, error) {
 	}
 	program.AddProject(policy.Writable...)
 	program.AddShared(sandbox.Caches()...)
-	return &Kit{config: config, project: project, sandbox: policy, watcher: watcher{roots: dirs}}, nil
+	return &Kit{config: config, project: project, secrets: secrets, sandbox: policy, watcher: watcher{roots: dirs}}, nil
 }
 
 // Tools returns read, write, edit, grep, glob, bash, job and fetch.

@@ -7,15 +7,17 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/tools/internal/clip"
+	"github.com/cairn/cairn/tools/secret"
 )
 
-// output holds the head and the tail of a stream of any length. Once there is more than keep
+// output holds the head and the tail of a stream of any length, with its secrets masked. Once there is more than keep
 // bytes, the stream also goes to a file, up to that file's limit.
 type output struct {
 	keep   int
 	create func() (*os.File, error)
 
-	mu         sync.Mutex
+	mu         sync.Mutex // guards the rest
+	masked     secret.Stream
 	head, tail []byte
 	size       int64 // since the last take
 	total      int64
@@ -27,6 +29,29 @@ type output struct {
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.logged < maxSpillFile && o.logErr == nil {
+		o.add([]byte(o.masked.Next(p)))
+	} else { // no more is stored, so only the little that is taken needs masking
+		o.add([]byte(o.masked.Release()))
+		o.add(p)
+	}
+	return len(p), nil
+}
+
+// flush adds the end of the stream, which was held back in case a secret went on. The caller holds the lock.
+func (o *output) flush() { o.add([]byte(o.masked.Filter.Mask(o.masked.Release()))) }
+
+// unfinished returns what flush would add.
+func (o *output) unfinished() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.masked.Held()
+}
+
+func (o *output) add(p []byte) {
+	if len(p) == 0 { // the file may be closed
+		return
+	}
 	if len(o.head)+len(p) > o.keep {
 		o.openLog()
 	}
@@ -38,7 +63,6 @@ func (o *output) Write(p []byte) (int, error) {
 	}
 	o.size += int64(len(p))
 	o.total += int64(len(p))
-	return len(p), nil
 }
 
 // openLog starts the file, with what came before. The caller holds the lock, or is alone.
@@ -75,6 +99,7 @@ func (o *output) record(p []byte) {
 func (o *output) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.flush()
 	if o.log != nil {
 		_ = o.log.Close() // every write was checked
 	}
@@ -85,8 +110,10 @@ func (o *output) take(limit int) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer func() { o.head, o.tail, o.size = o.head[:0], o.tail[:0], 0 }()
+	o.flush()
+	head := o.masked.Filter.Mask(string(o.head))
 	if o.size <= int64(o.keep) {
-		return clip.Valid(string(o.head))
+		return clip.Valid(head)
 	}
 	var rest string
 	switch {
@@ -98,15 +125,15 @@ func (o *output) take(limit int) string {
 		rest = "All of it is in " + o.log.Name()
 	}
 	// Only keep bytes of the tail are sure to be in one piece.
-	tail := clip.Tail(string(o.tail), o.keep)
-	return clip.Join(string(o.head), fmt.Sprintf("[… cut from %d bytes. %s …]", o.size, rest), tail, min(limit, o.keep))
+	tail := o.masked.Filter.Mask(clip.Tail(string(o.tail), o.keep))
+	return clip.Join(head, fmt.Sprintf("[… cut from %d bytes. %s …]", o.size, rest), tail, min(limit, o.keep))
 }
 
 // latest returns the last few lines.
 func (o *output) latest() string {
 	const maxLines, maxBytes = 8, 900
 	o.mu.Lock()
-	text := string(o.tail[max(len(o.tail)-maxBytes-4, 0):])
+	text := o.masked.Filter.Mask(string(o.tail[max(len(o.tail)-4*maxBytes, 0):])) + o.masked.Held()
 	o.mu.Unlock()
 	lines := strings.Split(strings.TrimRight(clip.Tail(text, maxBytes), "\n"), "\n")
 	return clip.Valid(strings.Join(lines[max(len(lines)-maxLines, 0):], "\n"))

@@ -99,7 +99,7 @@ func Providers() map[string]Provider { return ProvidersIn(func(string) string { 
 func ProvidersIn(getenv func(string) string) map[string]Provider {
 	providers := map[string]Provider{}
 	for name, b := range builtins() {
-		providers[name] = b.provider(getenv)
+		providers[name] = b.followKey(name, Provider{}, getenv).provider(getenv)
 	}
 	return providers
 }
@@ -107,16 +107,10 @@ func ProvidersIn(getenv func(string) string) map[string]Provider {
 // locate finds what is built in for a provider, once the environment and the user's own entry have had their say.
 func locate(name string, own Provider, getenv func(string) string) builtin {
 	all := builtins()
-	b := all[name]
-	address := func(variable string) string { return strings.TrimRight(strings.TrimSpace(getenv(variable)), "/") }
+	b := all[name].followKey(name, own, getenv)
 	switch name {
-	case "openai":
-		// OPENAI_API_KEY belongs to whichever server OPENAI_BASE_URL names, and must not go to another.
-		if url := address("OPENAI_BASE_URL"); url != "" && url != b.url {
-			b = builtin{url: url, keyEnvs: b.keyEnvs}
-		}
 	case "azure":
-		if url := address("AZURE_OPENAI_ENDPOINT"); url != "" {
+		if url := strings.TrimRight(strings.TrimSpace(getenv("AZURE_OPENAI_ENDPOINT")), "/"); url != "" {
 			b.url = strings.TrimSuffix(url, "/openai/v1") + "/openai/v1"
 		}
 	case "anthropic":

@@ -97,7 +97,7 @@ func Open(name string, o Options) (*Client, error) {
 	bare := !split || !known && !added
 	if bare {
 		provider, model, own = "openai", name, Provider{}
-		if o.Getenv("OPENAI_BASE_URL") == "" {
+		if AddressOf("OPENAI_API_KEY", o.Getenv) == "" {
 			own = o.Providers[provider]
 		}
 	}
@@ -111,7 +111,7 @@ func Open(name string, o Options) (*Client, error) {
 		}
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
-	if provider == "openai" {
+	if provider == "openai" || b.url != builtins()[provider].url && provider != "azure" {
 		c.origin = c.base.Host // the environment can point this name at any server
 	}
 	return c, nil
@@ -236,6 +236,7 @@ func (c *Client) addHeaders(req *http.Request) {
 	if anthropic {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}
+	anthropic = anthropic && c.provider.APIKeyEnv != anthropicToken // a token is only ever a bearer's
 	if c.key != "" && anthropic {
 		req.Header.Set("X-Api-Key", c.key)
 	}

@@ -63,3 +63,12 @@ func (c *Client) priced(d *draft) agent.Usage {
 	u.Cost = (plain + read + written + float64(u.Output)*p.Output) / 1e6
 	return u
 }
+
+// IsFree reports whether requests are known to cost nothing: by the user's prices, in a coding
+// plan, or at a built-in server on this machine.
+func (c *Client) IsFree() bool {
+	if p, given := c.provider.Prices[c.model]; given {
+		return p == Price{}
+	}
+	return c.builtin.subscription || c.builtin.keyEnvs == nil && c.provider.BaseURL == c.builtin.url
+}

@@ -62,7 +62,7 @@ func TestAHookStopsTheRunButNotTheNext(t *testing.T) {
 }
 
 func TestExitCodesOfClaudeCodesGuards(t *testing.T) {
-	for command, runs := range map[string]int{"grep -q rm && exit 2": 1, "./missing.sh": 0, `echo '{"decision":"block"}'; exit 1`: 0, "kill -9 $$": 0} {
+	for command, runs := range map[string]int{"grep -q rm && exit 2": 1, `echo '{"decision":"block"}'; exit 1`: 0, "kill -9 $$": 0} {
 		hook := shell(PreToolUse, t.TempDir(), command)
 		hook.ClaudeCode = true
 		c, calls := hooked(t, hook)

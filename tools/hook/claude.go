@@ -56,9 +56,8 @@ func claudePattern(matcher string) string {
 // excuses reports whether a guard's failure lets the call by. Claude Code's hooks often end in a
 // grep that finds nothing, so any exit code does there. One that never ran or never ended does not.
 func (h Hook) excuses(err error) bool {
-	const cannotRun = 126 // and above, the shell's own codes
 	exit, exited := errors.AsType[exitError](err)
-	return h.ClaudeCode && exited && exit.code > 0 && exit.code < cannotRun
+	return h.ClaudeCode && exited && exit.code > 0 && exit.code < notExecutableCode
 }
 
 func decodeArgs(raw json.RawMessage) (args map[string]any) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -21,33 +22,41 @@ const (
 	defaultTimeout = time.Minute
 	maxOutput      = 30_000
 	blockingCode   = 2
+	// A shell exits with these when it may not run a program, or finds none.
+	notExecutableCode, notFoundCode = 126, 127
 )
 
-// Command returns a [Hook.Run] that runs a shell command in dir, with the input as JSON on stdin.
-// Exit 0 gives its stdout, and exit 2 blocks with its stderr as the reason. A timeout of zero is
-// a minute. hideEnv, which may be nil, names the variables that it must not inherit.
-func Command(dir, command string, timeout time.Duration, hideEnv func() []string) func(context.Context, Input) (string, error) {
+// Shell runs the commands of hooks. Close it when done.
+type Shell struct {
+	Dir string
+	// Env has more variables, as NAME=VALUE.
+	Env    []string
+	keeper proc.Keeper
+}
+
+// Close ends whatever the hooks have left running.
+func (s *Shell) Close() { s.keeper.Close() }
+
+// Command returns a [Hook.Run] that runs a shell command, with the input as JSON on stdin. Exit 0
+// gives its stdout, and exit 2 blocks with its stderr as the reason. A timeout of zero is a minute.
+func (s *Shell) Command(command string, timeout time.Duration) func(context.Context, Input) (string, error) {
 	timeout = cmp.Or(timeout, defaultTimeout)
 	return func(ctx context.Context, input Input) (string, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v", timeout))
 		defer cancel()
-		input.Cwd = cmp.Or(dir, input.Cwd)
+		input.Cwd = cmp.Or(s.Dir, input.Cwd)
 		stdin, err := encode(input)
 		if err != nil {
 			return "", err
 		}
-		var hidden []string
-		if hideEnv != nil {
-			hidden = hideEnv()
-		}
 		cmd := program.Command(context.Background(), "bash", "-c", "--", command)
-		cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = dir, proc.Environ(hidden), bytes.NewReader(stdin), 100*time.Millisecond
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = s.Dir, append(os.Environ(), s.Env...), bytes.NewReader(stdin), 100*time.Millisecond
 		cmd.Env = append(cmd.Env, "CAIRN_PROJECT_DIR="+input.Cwd, "CLAUDE_PROJECT_DIR="+input.Cwd)
 		if input.Event == SessionStart && input.remark != nil {
 			defer watchEnvFile(cmd, input.remark)()
 		}
 		var stdout, stderr head
-		code, err := run(ctx, cmd, &stdout, &stderr)
+		code, err := s.run(ctx, cmd, &stdout, &stderr)
 		a, _, _ := parseAnswer(stdout.String())
 		switch name := clip.Line(command, 80); {
 		case err != nil:
@@ -71,6 +80,12 @@ type exitError struct {
 
 func (e exitError) Error() string {
 	return fmt.Sprintf("`%s` exited with code %d. %s", e.command, e.code, e.stderr)
+}
+
+// cannotRun reports whether a hook failed for want of its program, so that no later try would do better.
+func cannotRun(err error) bool {
+	exit, _ := errors.AsType[exitError](err)
+	return exit.code == notExecutableCode || exit.code == notFoundCode
 }
 
 // watchEnvFile gives a command the file in which Claude Code's hooks leave variables for later
@@ -112,7 +127,7 @@ func plainJSON(value any) ([]byte, error) {
 	return bytes.TrimSpace(out.Bytes()), err
 }
 
-func run(ctx context.Context, cmd *exec.Cmd, stdout, stderr *head) (code int, err error) {
+func (s *Shell) run(ctx context.Context, cmd *exec.Cmd, stdout, stderr *head) (code int, err error) {
 	outPipe, err := proc.NewPipe(stdout)
 	if err != nil {
 		return 0, err
@@ -124,7 +139,7 @@ func run(ctx context.Context, cmd *exec.Cmd, stdout, stderr *head) (code int, er
 	}
 	defer errPipe.Finish()
 	cmd.Stdout, cmd.Stderr = outPipe.File, errPipe.File
-	process, err := proc.Start(cmd)
+	process, err := s.keeper.Start(cmd, (*exec.Cmd).Start)
 	if err != nil {
 		return 0, err
 	}

@@ -65,7 +65,9 @@ func (s Set) Fire(ctx context.Context, run *agent.Run, input Input) (added strin
 
 // fire runs the event's hooks until one blocks.
 func (c checked) fire(ctx context.Context, run *agent.Run, input Input) (o outcome) {
+	defer c.maskOutcome(&o)
 	input = c.describe(run, input)
+	isGuard := input.Event == PreToolUse || input.Event == UserPromptSubmit
 	for _, hook := range c.hooks {
 		name, fits := hook.fits(ctx, input)
 		if !fits {
@@ -78,8 +80,11 @@ func (c checked) fire(ctx context.Context, run *agent.Run, input Input) (o outco
 		switch {
 		case errors.As(err, new(Blocked)):
 			o.blocked = err
-		case err != nil && input.Event == PreToolUse && !hook.excuses(err):
-			o.blocked = Blocked("it failed: " + err.Error()) // a guard that is broken must not let calls by
+		case isGuard && cannotRun(err):
+			o.stopped = Blocked("it cannot run: " + strings.TrimSuffix(err.Error(), ".") + ". Install its program and make that executable, or remove the hook; cairn doctor names its file.")
+			o.blocked = o.stopped
+		case isGuard && err != nil && !hook.excuses(err):
+			o.blocked = Blocked("it failed: " + err.Error()) // a guard that is broken must let nothing by
 		case err != nil && ctx.Err() == nil:
 			c.notify(run, "A "+input.Event+" hook failed", err.Error())
 		}
@@ -91,6 +96,24 @@ func (c checked) fire(ctx context.Context, run *agent.Run, input Input) (o outco
 		}
 	}
 	return o
+}
+
+func (s Set) mask(text string) string {
+	if s.Mask == nil {
+		return text
+	}
+	return s.Mask(text)
+}
+
+func (c checked) maskOutcome(o *outcome) {
+	for i, text := range o.added {
+		o.added[i] = c.mask(text)
+	}
+	for _, reason := range []*error{&o.blocked, &o.stopped} {
+		if *reason != nil {
+			*reason = Blocked(c.mask((*reason).Error()))
+		}
+	}
 }
 
 // describe adds what every hook is told.
@@ -192,7 +215,7 @@ func (c checked) take(run *agent.Run, hook Hook, input Input, out string, o *out
 }
 
 func (c checked) notify(run *agent.Run, what, text string) {
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(c.mask(text)), " ")
 	if text != "" {
 		what += ": " + clip.Line(text, noticeWidth)
 	}

@@ -16,7 +16,7 @@ import (
 // The events that [Middleware] fires.
 const (
 	// UserPromptSubmit comes before a prompt is stored. What the hook returns joins the prompt.
-	// Blocking ends the run with a [Blocked] error.
+	// Blocking ends the run with a [Blocked] error, and so does any other error.
 	UserPromptSubmit = "UserPromptSubmit"
 	// PreToolUse comes before a call. Blocking refuses the call, and so does any other error.
 	PreToolUse = "PreToolUse"
@@ -119,6 +119,8 @@ type Set struct {
 	Mode func() string
 	// Notice takes the remarks that need not be made twice, and all that are made outside a run.
 	Notice func(string)
+	// Mask takes the secrets out of what hooks say.
+	Mask func(string) string
 }
 
 // Middleware returns middleware that runs hooks, in order.

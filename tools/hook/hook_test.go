@@ -25,7 +25,7 @@ func hooked(t *testing.T, hooks ...Hook) (*tooltest.Conversation, *int) {
 }
 
 func shell(event, dir, command string) Hook {
-	return Hook{Event: event, Run: Command(dir, command, 0, func() []string { return []string{"MODEL_KEY"} })}
+	return Hook{Event: event, Run: (&Shell{Dir: dir, Env: []string{"MODEL_KEY="}}).Command(command, 0)}
 }
 
 func say(text string) tooltest.Args { return tooltest.Args{"Text": text} }
@@ -40,12 +40,11 @@ func notices(c *tooltest.Conversation) string {
 
 func TestAPromptHookAddsOrBlocks(t *testing.T) {
 	t.Setenv("MODEL_KEY", "hunter2")
-	c, _ := hooked(t, shell(UserPromptSubmit, "", "exit 1"),
-		shell(UserPromptSubmit, "", `if grep -q '"prompt":"bad"'; then echo no >&2; exit 2; fi; echo 补充$MODEL_KEY`))
+	c, _ := hooked(t, shell(UserPromptSubmit, "", `if grep -q '"prompt":"bad"'; then echo no >&2; exit 2; fi; echo 补充$MODEL_KEY`))
 	_, err := c.Prompt(t.Context(), "good")
 	tooltest.Must(t, err)
 	tooltest.Equal(t, c.Thread.Messages()[0].Text, "good\n\n补充")
-	tooltest.Equal(t, notices(c), "A UserPromptSubmit hook failed: `exit 1` exited with code 1.\nA hook added to the prompt: 补充")
+	tooltest.Equal(t, notices(c), "A hook added to the prompt: 补充")
 	_, err = c.Prompt(t.Context(), "bad")
 	tooltest.Equal(t, errors.Is(err, Blocked("no")), true)
 	tooltest.Equal(t, len(c.Thread.Messages()), 2)
@@ -55,8 +54,8 @@ func TestAGuardThatBlocksFailsOrHangsStopsTheCall(t *testing.T) {
 	dir := t.TempDir()
 	for want, hook := range map[string]Hook{
 		"not today": shell(PreToolUse, dir, `grep -q 'a > b' && echo not today >&2; exit 2`),
-		"code 127":  shell(PreToolUse, dir, "./missing.sh"),
-		"timed out": {Event: PreToolUse, Run: Command(dir, "sleep 600 & echo $! > pid; wait", 500*time.Millisecond, nil)},
+		"code 7":    shell(PreToolUse, dir, "exit 7"),
+		"timed out": {Event: PreToolUse, Run: (&Shell{Dir: dir}).Command("sleep 600 & echo $! > pid; wait", 500*time.Millisecond)},
 		"from Go":   {Event: PreToolUse, Match: "other|SAY", Run: func(context.Context, Input) (string, error) { return "", Blocked("from Go") }},
 	} {
 		c, calls := hooked(t, hook)
@@ -66,6 +65,34 @@ func TestAGuardThatBlocksFailsOrHangsStopsTheCall(t *testing.T) {
 		}
 	}
 	tooltest.Equal(t, tooltest.Alive(tooltest.Get(dir+"/pid")), false)
+}
+
+func TestAGuardThatCannotRunStopsTheRun(t *testing.T) {
+	for _, event := range []string{UserPromptSubmit, PreToolUse} {
+		hook := shell(event, t.TempDir(), "./missing.sh")
+		hook.ClaudeCode = true
+		c, calls := hooked(t, hook)
+		_, err := c.Prompt(t.Context(), "go", tooltest.Call("say", say("hi")))
+		if *calls != 0 || err == nil || !strings.Contains(err.Error(), "remove the hook") {
+			t.Errorf("%s: %d calls, and %v", event, *calls, err)
+		}
+	}
+}
+
+func TestAPromptGuardThatFailsHoldsThePrompt(t *testing.T) {
+	c, _ := hooked(t, shell(UserPromptSubmit, "", "exit 1"))
+	_, err := c.Prompt(t.Context(), "go")
+	tooltest.Equal(t, errors.As(err, new(Blocked)), true)
+	tooltest.Equal(t, len(c.Thread.Messages()), 0)
+}
+
+func TestWhatAHookLeavesRunningEndsWithItsShell(t *testing.T) {
+	var s Shell
+	pid, err := s.Command("sleep 600 >/dev/null 2>&1 & echo $!", 0)(t.Context(), Input{})
+	tooltest.Must(t, err)
+	tooltest.Equal(t, tooltest.Alive(pid), true)
+	s.Close()
+	tooltest.Equal(t, tooltest.Alive(pid), false)
 }
 
 func TestMatchIsForTheWholeName(t *testing.T) {
@@ -103,7 +130,7 @@ func TestStopSendsTheModelBackThreeTimesARun(t *testing.T) {
 }
 
 func TestBadHooksAreNamed(t *testing.T) {
-	run := Command("", "true", 0, nil)
+	run := new(Shell).Command("true", 0)
 	for want, hook := range map[string]Hook{"Start": {Event: "Start", Run: run}, "a[": {Event: PreToolUse, Match: "a[", Run: run}, "nothing": {Event: Stop}} {
 		if _, err := Middleware(hook); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", want, err)

@@ -55,7 +55,7 @@ func endIfStopped(_ context.Context, run *agent.Run) error {
 
 func (c checked) onPrompt(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
 	o := c.fire(ctx, run, Input{Event: UserPromptSubmit, Prompt: prompt.Text})
-	if o.blocked != nil {
+	if o.blocked != nil && ctx.Err() == nil {
 		c.notify(run, "A hook blocked the prompt", o.blocked.Error())
 		return fmt.Errorf("a hook blocked the prompt: %w", o.blocked)
 	}

@@ -61,7 +61,7 @@ func self(t *testing.T) Server {
 }
 
 func connected(t *testing.T, dir string, servers map[string]Server) (*Pool, *tooltest.Conversation) {
-	pool := Start(servers, dir, []string{"MODEL_KEY"})
+	pool := Start(servers, dir, []string{"MODEL_KEY="})
 	t.Cleanup(pool.Close)
 	pool.Wait(t.Context())
 	return pool, tooltest.New(t, pool.Tools())

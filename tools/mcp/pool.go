@@ -41,7 +41,7 @@ type Status struct {
 // Pool is a set of servers. It is safe for concurrent use.
 type Pool struct {
 	dir     string
-	hideEnv []string
+	env     []string
 	timeout time.Duration
 	keeper  proc.Keeper
 	cancel  context.CancelFunc
@@ -49,15 +49,15 @@ type Pool struct {
 	members []*member // sorted by name
 }
 
-// Start connects to servers in the background, giving each a minute. Commands run in dir, without
-// the variables named in hideEnv. Close the pool when done.
-func Start(servers map[string]Server, dir string, hideEnv []string) *Pool {
-	return start(servers, dir, hideEnv, connectTimeout)
+// Start connects to servers in the background, giving each a minute. Commands run in dir, with
+// the variables of env added. Close the pool when done.
+func Start(servers map[string]Server, dir string, env []string) *Pool {
+	return start(servers, dir, env, connectTimeout)
 }
 
-func start(servers map[string]Server, dir string, hideEnv []string, timeout time.Duration) *Pool {
+func start(servers map[string]Server, dir string, env []string, timeout time.Duration) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Pool{dir: dir, hideEnv: hideEnv, timeout: timeout, cancel: cancel}
+	p := &Pool{dir: dir, env: env, timeout: timeout, cancel: cancel}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		m := newMember(p, name, servers[name])
 		p.members = append(p.members, m)

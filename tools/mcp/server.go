@@ -3,11 +3,12 @@ package mcp
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/cairn/cairn/tools/secret"
 )
 
 // Server says how to reach a server: by Command, over stdio, or at URL, over streamable HTTP.
@@ -46,7 +47,7 @@ func (e *expansion) text(text string, leave map[string]string) string {
 	return reference().ReplaceAllStringFunc(text, func(whole string) string {
 		parts := reference().FindStringSubmatch(whole)
 		name, fallback := parts[1], parts[2]
-		value, isSet := os.LookupEnv(name)
+		value, isSet := secret.LookupEnv(name)
 		_, left := leave[name]
 		switch {
 		case left:

@@ -37,7 +37,7 @@ type link struct {
 
 func (p *Pool) spawn(server Server) (link, error) {
 	cmd := exec.Command(server.Command, server.Args...)
-	cmd.Dir, cmd.Env = files.Abs(p.dir, server.Dir), append(proc.Environ(p.hideEnv), "CLAUDE_PROJECT_DIR="+p.dir)
+	cmd.Dir, cmd.Env = files.Abs(p.dir, server.Dir), slices.Concat(os.Environ(), p.env, []string{"CLAUDE_PROJECT_DIR=" + p.dir})
 	for name, value := range server.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

@@ -52,7 +52,7 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 	v := g.judge(ctx, call)
 	for v.outcome == asks {
 		if change := v.grant.Change; change != nil {
-			v.Diff, v.Content = change.Diff(v.Path), change.New
+			v.Diff, v.Content = g.config.Kit.Mask(change.Diff(v.Path)), change.New
 		}
 		answer, outdated := g.ask(ctx, call, v)
 		switch {

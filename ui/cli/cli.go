@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/record"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -36,6 +37,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // Main runs cairn with the process's arguments and streams, and returns its exit code.
 func Main() int {
+	config.WithholdKeys(nil)
 	var f flags
 	root := &cobra.Command{
 		Use:   "cairn [PROMPT]",

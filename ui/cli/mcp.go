@@ -17,6 +17,7 @@ import (
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/program"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/workspace"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -117,7 +118,7 @@ func listServers(ctx context.Context, cfg config.Config, _ []string) (err error)
 
 // tryServers starts the MCP servers as a conversation would, and stops them again.
 func tryServers(ctx context.Context, cfg config.Config) (findings []model.Finding) {
-	pool := mcp.Start(cfg.Servers(), cfg.Project, workspace.KeyVariables(cfg))
+	pool := mcp.Start(cfg.Servers(), cfg.Project, secret.Pass(cfg.PassEnv))
 	defer pool.Close()
 	pool.Wait(ctx)
 	for _, s := range pool.Status() {

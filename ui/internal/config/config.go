@@ -152,6 +152,7 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	for _, layer := range []Settings{claude, user, project, env, flags} {
 		c.overlay(layer)
 	}
+	WithholdKeys(c.Providers)
 	for i, dir := range c.AddDirs {
 		c.AddDirs[i] = places.abs(dir)
 		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {
@@ -171,9 +172,6 @@ func (p Places) abs(path string) string {
 	}
 	return path
 }
-
-// Getenv reads the environment, and then the keys that were pasted on screen.
-func (c Config) Getenv(name string) string { return cmp.Or(os.Getenv(name), c.keys[name]) }
 
 func (p Places) projectFile() string { return filepath.Join(p.Project, ".cairn", "config.toml") }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,10 +29,14 @@ func (p Places) perProject(kind string) string {
 	return filepath.Join(p.StateDir, kind, digest(p.Project)+".json")
 }
 
-// Guarded returns the folders that decide what may run, which commands must not reach.
+// Guarded returns the folders that decide what may run, and those of conversations, which commands must not reach.
 func (p Places) Guarded() []string {
-	return []string{p.ConfigDir, filepath.Dir(p.perProject("rules")), filepath.Dir(p.perProject("trust"))}
+	return []string{p.ConfigDir, filepath.Dir(p.perProject("rules")), filepath.Dir(p.perProject("trust")),
+		filepath.Dir(p.perProject("prompts")), filepath.Join(p.StateDir, "projects")}
 }
+
+// OutputDir returns the folder of long results and the logs of jobs.
+func (p Places) OutputDir() string { return filepath.Join(p.StateDir, "output") }
 
 func digest(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 
@@ -120,33 +123,18 @@ func (p Places) SavePrompt(prompt string) error {
 	})
 }
 
-// SaveModel makes name the model for when nothing else names one.
-func (p Places) SaveModel(name string) error { return remember(p.modelFile(), name) }
-
-// WithKey returns c with a key that stands in for the environment variable.
-func (c Config) WithKey(variable, key string) Config {
-	keys := map[string]string{}
-	maps.Copy(keys, c.keys)
-	keys[variable] = key
-	c.keys = keys
-	c.newKeys = append(slices.Clip(c.newKeys), variable)
-	return c
-}
-
-// SaveKeys stores the keys given to WithKey.
-func (c Config) SaveKeys() error {
-	if len(c.newKeys) == 0 {
-		return nil
-	}
-	return update(c.keysFile(), func(stored map[string]string) map[string]string {
-		keys := map[string]string{}
-		maps.Copy(keys, stored)
-		for _, variable := range c.newKeys {
-			keys[variable] = c.keys[variable]
-		}
-		return keys
+// ForgetPrompts removes these from Prompts.
+func (p Places) ForgetPrompts(gone []string) error {
+	return update(p.perProject("prompts"), func(prompts []string) []string {
+		return slices.DeleteFunc(prompts, func(prompt string) bool {
+			typed := strings.TrimSpace(prompt)
+			return slices.ContainsFunc(gone, func(sent string) bool { return strings.HasPrefix(sent+"\n", typed+"\n") }) // a hook may have added to it
+		})
 	})
 }
+
+// SaveModel makes name the model for when nothing else names one.
+func (p Places) SaveModel(name string) error { return remember(p.modelFile(), name) }
 
 // update changes a stored value with its folder locked, so that no other process's change is lost.
 func update[T any](path string, change func(T) T) error {

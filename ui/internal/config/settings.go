@@ -58,6 +58,8 @@ type Settings struct {
 	LSP         map[string]lsp.Server `toml:"lsp"`
 	// Ask are rules for calls that ask in every mode.
 	Ask []string `toml:"ask"`
+	// PassEnv names the providers' keys that commands and hooks keep.
+	PassEnv []string `toml:"pass_env"`
 	// ClaudeSettings says whether Claude Code's settings files count.
 	ClaudeSettings *bool `toml:"claude_settings"`
 }
@@ -95,6 +97,7 @@ func (s *Settings) overlay(top Settings) {
 	s.Allow, s.Deny = append(s.Allow, top.Allow...), append(s.Deny, top.Deny...)
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
 	s.Ask, s.ClaudeSettings = append(s.Ask, top.Ask...), cmp.Or(top.ClaudeSettings, s.ClaudeSettings)
+	s.PassEnv = append(s.PassEnv, top.PassEnv...)
 	s.Screen.overlay(top.Screen)
 	s.Prove, s.Strict = cmp.Or(top.Prove, s.Prove), cmp.Or(top.Strict, s.Strict)
 	s.Parallel, s.TestFiles = cmp.Or(top.Parallel, s.Parallel), append(s.TestFiles, top.TestFiles...)
@@ -186,7 +189,7 @@ func (s Settings) check() error {
 		if h.Command == "" {
 			return fmt.Errorf("the %s hook has no command", h.Event)
 		}
-		if _, err := hook.Middleware(hook.Hook{Event: h.Event, Match: h.Match, Run: hook.Command("", h.Command, 0, nil), ClaudeCode: h.ClaudeCode}); err != nil {
+		if _, err := hook.Middleware(hook.Hook{Event: h.Event, Match: h.Match, Run: new(hook.Shell).Command(h.Command, 0), ClaudeCode: h.ClaudeCode}); err != nil {
 			return err
 		}
 		if h.If != "" {

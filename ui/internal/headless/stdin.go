@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -16,9 +17,9 @@ const (
 	silenceWait = 3 * time.Second
 )
 
-// JoinStdin adds piped text to prompt. A pipe that has sent nothing after three seconds is taken
-// for one that a script left open, unless it is the only prompt there is.
-func JoinStdin(ctx context.Context, prompt string, stdin io.Reader, stderr io.Writer) (string, error) {
+// JoinStdin adds piped text to prompt. It waits for a pipe to close. A socket that has sent nothing
+// after three seconds is taken for one that a parent left open, unless it is the only prompt there is.
+func JoinStdin(ctx context.Context, prompt string, stdin *os.File, stderr io.Writer) (string, error) {
 	var piped string
 	var err error
 	begun, ended := make(chan struct{}), make(chan struct{})
@@ -52,7 +53,7 @@ func JoinStdin(ctx context.Context, prompt string, stdin io.Reader, stderr io.Wr
 		select {
 		case <-begun:
 		default:
-			if prompt != "" {
+			if info, _ := stdin.Stat(); prompt != "" && info != nil && info.Mode()&os.ModeSocket != 0 {
 				fmt.Fprintln(stderr, "Nothing came on stdin in three seconds, so cairn goes on without it. Add </dev/null to skip the wait.")
 				return prompt, nil
 			}

@@ -73,7 +73,7 @@ func (t *turn) newAgent(system string, tools []agent.Tool, role ...agent.Middlew
 	middleware := append(t.guards(), model.Middleware(t.front.notice), servers, arrivals)
 	middleware = append(middleware, role...)
 	middleware = append(middleware, t.scene(), noRepeats(), t.record.SavingUsage(), t.compaction(), t.rewrites(),
-		t.engine.Meter.Middleware(cfg.MaxCost, t.front.notice))
+		t.engine.Meter.Middleware(cfg.MaxCost, model.IsFree()))
 	built, err := agent.New(agent.Config{Model: model.Client, System: t.role.system(system), Tools: t.role.keep(tools),
 		MaxRounds: cfg.MaxRounds, Middleware: middleware})
 	return built, err

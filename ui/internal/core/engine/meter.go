@@ -11,6 +11,8 @@ import (
 // ErrMaxCost ends a run once the money is spent.
 var ErrMaxCost = errors.New("the cost limit was reached")
 
+var errNoPrice = errors.New("--max-cost cannot be enforced: the cost of this model's replies is not known. Give its prices in the config, or leave the limit out")
+
 // Meter counts what every request of the process costs: replies, failed attempts, summaries and subagents.
 type Meter struct {
 	mu      sync.Mutex
@@ -24,8 +26,9 @@ func (m *Meter) add(dollars float64) (total float64) {
 	return m.dollars
 }
 
-// Middleware counts requests, and makes no more once limit is spent. Zero is no limit. List it last.
-func (m *Meter) Middleware(limit float64, notice func(string)) agent.Middleware {
+// Middleware counts requests, and makes no more once limit is spent. Zero is no limit. A reply
+// with no cost ends a run that has a limit, unless the model is free. List it last.
+func (m *Meter) Middleware(limit float64, free bool) agent.Middleware {
 	spent := func(dollars float64) bool { return m.add(dollars) >= limit && limit > 0 }
 	return agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
 		if spent(0) {
@@ -45,8 +48,9 @@ func (m *Meter) Middleware(limit float64, notice func(string)) agent.Middleware 
 		if err != nil && errors.Is(context.Cause(ctx), ErrMaxCost) {
 			return reply, ErrMaxCost
 		}
-		if m.add(reply.Usage.Cost) == 0 && limit > 0 && err == nil {
-			notice("--max-cost cannot be enforced: the provider reports no cost, and cairn has no prices for this model. Give them in the config.")
+		m.add(reply.Usage.Cost)
+		if err == nil && limit > 0 && reply.Usage.Cost == 0 && !free {
+			return agent.Message{}, errNoPrice
 		}
 		return reply, err
 	}}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +19,6 @@ const discoveryWait = 300 * time.Millisecond
 type Model struct {
 	*model.Client
 	engine *Engine
-	getenv func(string) string
 	// server is set if cairn runs the model itself.
 	server *sharedServer
 	// asked counts the times that the server has been asked about the model.
@@ -30,7 +27,7 @@ type Model struct {
 
 // Connect returns the model called name, and contacts nobody. Release it when done.
 func (e *Engine) Connect(cfg config.Config, name string) (*Model, error) {
-	m := &Model{engine: e, getenv: cfg.Getenv}
+	m := &Model{engine: e}
 	var err error
 	if source, isLocal := localSource(cfg, name); isLocal {
 		if m.server, err = e.useServer(source, cfg.Context); err != nil {
@@ -57,21 +54,8 @@ func (m *Model) Release() {
 	}
 }
 
-// KeyVariables names every variable that holds the model's key. m may be nil.
-func (m *Model) KeyVariables() []string {
-	const shortestKey = 8 // a placeholder such as "none" may be any variable's value
-	if m == nil || m.KeyEnv() == "" {
-		return nil
-	}
-	names := []string{m.KeyEnv()}
-	key := m.getenv(m.KeyEnv())
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == key && len(key) >= shortestKey {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+// IsFree reports whether requests are known to cost nothing.
+func (m *Model) IsFree() bool { return m.server != nil || m.Client.IsFree() }
 
 // Await returns once the model takes requests. progress hears how its server's start goes, and
 // warn, perhaps later, what the server says of the model.

@@ -25,7 +25,8 @@ func (w *Workspace) Fork(in *snapshot.Copy) (*Workspace, error) {
 }
 
 func (w *Workspace) toolsIn(in *snapshot.Copy) (_ *Workspace, err error) {
-	fork := &Workspace{Guide: w.Guide, cfg: w.cfg, model: w.model, ask: w.ask, servers: w.servers, opened: w.opened, copy: in, original: w}
+	fork := &Workspace{Guide: w.Guide, cfg: w.cfg, model: w.model, ask: w.ask, secrets: w.secrets, servers: w.servers, opened: w.opened, copy: in, original: w}
+	fork.hookShell = fork.newHookShell()
 	fork.Kit, err = fork.newKit()
 	return fork, err
 }

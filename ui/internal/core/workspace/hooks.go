@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 )
@@ -35,7 +36,7 @@ func (w *Workspace) Hooks(track Track, notice func(string)) hook.Set {
 			do()
 		}
 	}
-	set := hook.Set{Dir: w.Root(), Mode: func() string { return string(w.Gate.Mode()) }, Notice: notice}
+	set := hook.Set{Dir: w.Root(), Mode: func() string { return string(w.Gate.Mode()) }, Notice: notice, Mask: w.Kit.Mask}
 	for _, h := range w.cfg.Hooks {
 		set.Hooks = append(set.Hooks, hook.Hook{Event: h.Event, Match: h.Match, Run: w.hookCommand(h), Around: around,
 			If: w.hookCondition(h.If), ClaudeCode: h.ClaudeCode})
@@ -43,8 +44,12 @@ func (w *Workspace) Hooks(track Track, notice func(string)) hook.Set {
 	return set
 }
 
+func (w *Workspace) newHookShell() *hook.Shell {
+	return &hook.Shell{Dir: w.Root(), Env: secret.Pass(w.cfg.PassEnv)}
+}
+
 func (w *Workspace) hookCommand(h config.Hook) func(context.Context, hook.Input) (string, error) {
-	run := hook.Command(w.Root(), h.Command, config.Seconds(h.Timeout), w.keyVariables)
+	run := w.hookShell.Command(h.Command, config.Seconds(h.Timeout))
 	return func(ctx context.Context, input hook.Input) (string, error) {
 		out, err := run(ctx, input)
 		if err != nil && h.FailureBlocks && !errors.As(err, new(hook.Blocked)) {

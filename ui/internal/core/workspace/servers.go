@@ -13,8 +13,7 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/ui/internal/guide"
 )
 
@@ -23,22 +22,13 @@ import (
 const serverWait, retryWait = 4 * time.Second, time.Second
 
 func (w *Workspace) startServers() {
-	w.servers = mcp.Start(w.cfg.Servers(), w.cfg.Project, w.keyVariables())
+	w.servers = mcp.Start(w.cfg.Servers(), w.cfg.Project, secret.Pass(w.cfg.PassEnv))
 	w.Guide.Served = func() (prompts []guide.Prompt) {
 		for _, p := range w.servers.Prompts() {
 			prompts = append(prompts, guide.ServedPrompt(p))
 		}
 		return prompts
 	}
-}
-
-// KeyVariables names the variables that hold the key of the configured model, without starting one.
-func KeyVariables(cfg config.Config) []string {
-	if _, isLocal := engine.LocalModel(cfg, cfg.Model); isLocal || cfg.Model == "" {
-		return nil
-	}
-	model, _ := new(engine.Engine).Connect(cfg, cfg.Model) // one that cannot be had has no key
-	return model.KeyVariables()
 }
 
 // Servers returns the state of each MCP server.

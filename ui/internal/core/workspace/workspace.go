@@ -6,16 +6,17 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
@@ -39,6 +40,8 @@ type Workspace struct {
 	cfg       config.Config
 	model     *atomic.Pointer[engine.Model]
 	ask       Ask
+	secrets   *secret.Filter
+	hookShell *hook.Shell
 	servers   *mcp.Pool
 	languages *lsp.Pool // nil in a fork
 	opened    time.Time
@@ -52,6 +55,8 @@ type Workspace struct {
 func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now(), ask: ask, model: new(atomic.Pointer[engine.Model])}
 	w.UseModel(model)
+	w.secrets = cfg.Secrets()
+	w.hookShell = w.newHookShell()
 	var err error
 	if w.Kit, err = w.newKit(); err != nil {
 		return nil, err
@@ -65,12 +70,14 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 }
 
 func (w *Workspace) newKit() (*tools.Kit, error) {
-	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: filepath.Join(w.cfg.StateDir, "output"),
-		JobEnded: w.jobEnded, Limit: w.resultLimit, HideEnv: w.keyVariables, Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network})
+	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: w.cfg.OutputDir(),
+		JobEnded: w.jobEnded, Limit: w.resultLimit, Env: secret.Pass(w.cfg.PassEnv), Secrets: w.secrets,
+		Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network})
 }
 
 // Close ends every process that the workspace started.
 func (w *Workspace) Close() {
+	w.hookShell.Close()
 	w.Kit.Close()
 	if w.original == nil {
 		w.languages.Close()
@@ -94,10 +101,8 @@ func (w *Workspace) Problems() (problems []string) {
 	return append(problems, SettingsProblems(w.cfg)...)
 }
 
-// UseModel names the model whose key commands must not see, and whose window results must fit.
+// UseModel names the model whose window results must fit.
 func (w *Workspace) UseModel(model *engine.Model) { w.model.Store(model) }
-
-func (w *Workspace) keyVariables() []string { return w.model.Load().KeyVariables() }
 
 // resultLimit keeps one result to about a fifth of the window.
 func (w *Workspace) resultLimit() int {
