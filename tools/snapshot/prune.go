@@ -26,28 +26,8 @@ func (j *Journal) prune(ctx context.Context, tree *node, limit int64) error {
 	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()) < day {
 		return nil
 	}
-	// What a transaction overwrote is in no journal yet.
-	if open, err := j.listing(transactionSuffix); err != nil || len(open) > 0 {
-		return err
-	}
-	needed := map[string]bool{}
-	// A call that ends moves from its pending file to its journal, so they are read in that order.
-	pendings, err := j.listing(pendingSuffix)
-	if err != nil {
-		return err
-	}
-	trees := []*node{tree, j.readCache()}
-	for _, info := range pendings {
-		p := readPending(filepath.Join(j.dir, info.Name()))
-		trees = append(trees, p.Tree)
-		for _, seen := range p.Seen {
-			needed[seen.State.Blob] = true
-		}
-	}
-	for _, tree := range trees {
-		walk(".", nil, tree, func(_ name, _, n *node) { needed[n.State.Blob] = true })
-	}
-	if err := j.pruneJournals(ctx, needed, limit); err != nil {
+	needed, known, err := j.needed(ctx, tree, limit)
+	if !known {
 		return err
 	}
 	err = filepath.WalkDir(filepath.Join(j.store.dir, "objects"), func(path string, entry fs.DirEntry, err error) error {
@@ -62,6 +42,35 @@ func (j *Journal) prune(ctx context.Context, tree *node, limit int64) error {
 		return err
 	}
 	return place(marker, nil)
+}
+
+// needed returns the objects that tree, the cache, the calls in progress and the journals within the limits need.
+func (j *Journal) needed(ctx context.Context, tree *node, limit int64) (needed map[string]bool, known bool, err error) {
+	// What a transaction overwrote is in no journal yet.
+	if open, err := j.listing(transactionSuffix); err != nil || len(open) > 0 {
+		return nil, false, err
+	}
+	needed = map[string]bool{}
+	// A call that ends moves from its pending file to its journal, so they are read in that order.
+	pendings, err := j.listing(pendingSuffix)
+	if err != nil {
+		return nil, false, err
+	}
+	trees := []*node{tree, j.readCache()}
+	for _, info := range pendings {
+		p := readPending(filepath.Join(j.dir, info.Name()))
+		trees = append(trees, p.Tree)
+		for _, seen := range p.Seen {
+			needed[seen.State.Blob] = true
+		}
+	}
+	for _, tree := range trees {
+		walk(".", nil, tree, func(_ name, _, n *node) { needed[n.State.Blob] = true })
+	}
+	if err := j.pruneJournals(ctx, needed, limit); err != nil {
+		return nil, false, err
+	}
+	return needed, true, nil
 }
 
 // pruneJournals empties the journals past the limits, and adds the blobs of the others to needed.

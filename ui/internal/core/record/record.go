@@ -155,23 +155,6 @@ func Read(places config.Places, id string) (*Record, error) {
 	return r, errors.Join(r.records.Append(context.Background(), id, records...), r.openThread(id))
 }
 
-// Delete removes a conversation, its subagents' and their snapshots.
-func Delete(places config.Places, id string) error {
-	dir, err := logs(places)
-	if err == nil {
-		err = dir.Delete(id)
-	}
-	if err != nil {
-		return explain(id, err)
-	}
-	children, err := childrenOf(dir, id)
-	for _, child := range children {
-		err = errors.Join(err, Delete(places, child.ID))
-	}
-	return errors.Join(err, journalOf(dir, places, id).Delete(), dir.Put(context.Background(), wayBackKey(id), nil),
-		dir.Put(context.Background(), commitsKey(id), nil))
-}
-
 func (r *Record) openThread(id string) error {
 	thread, err := agent.OpenThread(context.Background(), r.records, id)
 	if err == nil {
