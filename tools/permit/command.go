@@ -31,7 +31,7 @@ func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
 		v.grant.Scripts = p.hookScripts()
 	}
 	approved := ctx.Value(approvedKey{}) != nil
-	free := approved || p.mode == Auto && !leave
+	free := (approved || p.mode == Auto) && !leave
 	if free && len(p.deny) == 0 {
 		return v
 	}
@@ -90,6 +90,9 @@ func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
 // denies returns a deny rule that the script breaks or, failing that, why it might break one.
 func (p policy) denies(ctx context.Context, script *shell.Script) (denier *rule, unsure string) {
 	if r := cmp.Or(p.deny.covering("read", script.Reads...), p.deny.covering("edit", script.Writes...)); r != nil {
+		return r, ""
+	}
+	if r := p.deny.find(func(r *rule) bool { return r.spells(script.Source) }); r != nil {
 		return r, ""
 	}
 	if script.Opaque != "" && p.deny.has("bash") {

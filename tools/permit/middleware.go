@@ -17,6 +17,9 @@ import (
 func (g *Gate) Middleware() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		v := g.judge(ctx, call)
+		if g.takeDropped(ctx, call) {
+			v = v.refuse(afterRefusal)
+		}
 		if v.outcome == asks && g.config.Ask == nil {
 			run.Emit(Refusal{Tool: call.Name, Why: v.Why, Flag: v.flag})
 			v = v.refuse("this needs approval (%s), and nobody can be asked. Do what you can without it, and say what is left", v.Why)
@@ -50,6 +53,9 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 	}
 	// The answer to the question before may have settled this one.
 	v := g.judge(ctx, call)
+	if g.takeDropped(ctx, call) {
+		return call, v.refuse(afterRefusal)
+	}
 	for v.outcome == asks {
 		if change := v.grant.Change; change != nil {
 			v.Diff, v.Content = g.config.Kit.Mask(change.Diff(v.Path)), change.New
@@ -62,8 +68,10 @@ func (g *Gate) consult(ctx context.Context, call agent.Call) (agent.Call, verdic
 		case ctx.Err() != nil:
 			return call, v.refuse("interrupted before it was approved")
 		case !answer.Allow && answer.Reason != "":
+			g.dropRest(ctx, call)
 			return call, v.refuse("the user refused this call, and said: %s", answer.Reason)
 		case !answer.Allow:
+			g.dropRest(ctx, call)
 			return call, v.refuse("the user refused this call. Do not try to get round that; ask what they want if it is unclear")
 		}
 		// The mode and the files have had time to change.

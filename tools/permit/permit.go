@@ -57,7 +57,7 @@ type Config struct {
 	// Ask puts a question to the user, and must return when ctx ends. It gets one question at a
 	// time. If it is nil, whatever would ask is refused.
 	Ask func(ctx context.Context, question Question) Answer
-	// Original is the gate of the project that Kit works in a copy of. Its deny rules hold here too.
+	// Original is the gate of the project that Kit works in a copy of. Its deny and ask rules hold here too.
 	// Unless Mode is set, the two share the mode, the hosts that were approved, and the turn to ask.
 	Original *Gate
 }
@@ -114,6 +114,8 @@ type Gate struct {
 	// allow is guarded by mu.
 	allow rules
 	*standing
+	// dropped has each [laterCall] that is not to run.
+	dropped sync.Map
 }
 
 // standing is what the user has decided, which a gate shares with those of its copies.
@@ -144,11 +146,11 @@ func New(config Config) (*Gate, error) {
 	if g.deny, err = parseRules(config.Deny, g.project, true); err != nil {
 		return nil, err
 	}
-	if config.Original != nil {
-		g.follow(config.Original)
-	}
 	if g.confirm, err = parseRules(config.Confirm, g.project, true); err != nil {
 		return nil, err
+	}
+	if config.Original != nil {
+		g.follow(config.Original)
 	}
 	err = g.SetAllow(config.Allow)
 	if err == nil && config.Mode != "" {

@@ -31,9 +31,15 @@ type rule struct {
 	prefix string
 	// covers reports whether a rule for paths takes in a clean, absolute one.
 	covers func(path string) bool
+	// line is set in place of pattern for what is more than one plain command.
+	line   string
+	except rules
 }
 
 type rules []*rule
+
+// kinds gives the kind of rule for each tool that has one.
+var kinds = map[string]string{"bash": "bash", "edit": "edit", "write": "edit", "read": "read", "grep": "read", "glob": "read", "fetch": "fetch", "task": "task"}
 
 // CheckRule reports what is wrong with a rule, if anything. A rule is one of bash(COMMAND),
 // edit(GLOB), read(GLOB), fetch(HOST), task(AGENT), or the name of another tool. Outside a glob, * is
@@ -47,7 +53,13 @@ func parseRules(texts []string, project files.Project, deny bool) (rules, error)
 	var parsed rules
 	for _, text := range texts {
 		r := &rule{text: strings.TrimSpace(text)}
-		if err := r.parse(project, deny); err != nil {
+		var err error
+		if deny {
+			err = r.parseGuard(project)
+		} else {
+			err = r.parse(r.text, project, false)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("bad rule %q: %w", text, err)
 		}
 		parsed = append(parsed, r)
@@ -55,8 +67,8 @@ func parseRules(texts []string, project files.Project, deny bool) (rules, error)
 	return parsed, nil
 }
 
-func (r *rule) parse(project files.Project, deny bool) error {
-	text := strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace(r.text)
+func (r *rule) parse(text string, project files.Project, deny bool) error {
+	text = strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace(text)
 	spelled, body, opened := strings.Cut(text, "(")
 	body, closed := strings.CutSuffix(body, ")")
 	tool, _ := ToolOf(text)
@@ -65,7 +77,7 @@ func (r *rule) parse(project files.Project, deny bool) error {
 	}
 	// Claude Code's rules have capitals, and read a few patterns in their own way.
 	foreign := spelled != strings.ToLower(spelled)
-	r.kind = map[string]string{"bash": "bash", "edit": "edit", "write": "edit", "read": "read", "grep": "read", "glob": "read", "fetch": "fetch", "task": "task"}[tool]
+	r.kind = kinds[tool]
 	if !opened && (tool == "task" || deny && tool != r.kind) {
 		r.kind = "" // that one tool, and not its kind
 	}
@@ -78,7 +90,11 @@ func (r *rule) parse(project files.Project, deny bool) error {
 	case "task":
 		r.pattern = strings.ToLower(strings.TrimSpace(body))
 	case "bash":
-		return r.parseCommand(body, foreign || deny)
+		err := r.parseCommand(body, foreign || deny)
+		if !foreign || !deny || !errors.Is(err, errNotPlain) {
+			return err
+		}
+		r.line = evenlySpaced(strings.TrimSuffix(body, ":*"))
 	case "fetch":
 		r.pattern = strings.TrimPrefix(strings.ToLower(body), "domain:")
 		if strings.ContainsAny(r.pattern, "/ ") {
@@ -120,7 +136,7 @@ func (r *rule) parseCommand(command string, colonEndsPrefix bool) error {
 	}
 	words, err := shell.Fields(command)
 	if err != nil || len(words) == 0 {
-		return errors.New("it must be one plain command, with no pipe, redirect, variable or open quote")
+		return errNotPlain
 	}
 	r.pattern = strings.Join(words, wordBreak)
 	if prefix, isPrefix := strings.CutSuffix(r.pattern, ":*"); isPrefix && colonEndsPrefix {
@@ -201,7 +217,9 @@ func (rs rules) names(kind, path string, sensitive func(string) bool) bool {
 }
 
 // isFor reports whether the rule is one that names tools, and names this one.
-func (r *rule) isFor(tool string) bool { return r.kind == "" && namesTool(r.pattern, tool) }
+func (r *rule) isFor(tool string) bool {
+	return r.kind == "" && namesTool(r.pattern, tool) && !r.excepts(func(e *rule) bool { return e.isFor(tool) })
+}
 
 // starts reports whether the rule is for the subagent that a call of task names.
 func (r *rule) starts(call agent.Call) bool {
@@ -210,19 +228,19 @@ func (r *rule) starts(call agent.Call) bool {
 		return false
 	}
 	name := strings.ToLower(strings.Join(strings.Fields(args.Agent), "-"))
-	return wildcard(r.pattern, cmp.Or(name, "general-purpose"))
+	return wildcard(r.pattern, cmp.Or(name, "general-purpose")) && !r.excepts(func(e *rule) bool { return e.starts(call) })
 }
 
 // reaches reports whether a rule for hosts takes in an address.
 func (r *rule) reaches(address *url.URL) bool {
-	return r.kind == "fetch" && (wildcard(r.pattern, strings.ToLower(address.Host)) ||
+	return r.kind == "fetch" && !r.excepts(func(e *rule) bool { return e.reaches(address) }) && (wildcard(r.pattern, strings.ToLower(address.Host)) ||
 		wildcard(r.pattern, strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")))
 }
 
 // runs reports whether a rule for commands matches words. A last * also matches no word at all.
 func (r *rule) runs(words []string) bool {
 	line := strings.Join(words, wordBreak)
-	return r.anyCommand(func(pattern string) bool {
+	return !r.excepts(func(e *rule) bool { return e.runs(words) }) && r.anyCommand(func(pattern string) bool {
 		return wildcard(pattern, line) || strings.HasSuffix(pattern, wordBreak+"*") && wildcard(pattern, line+wordBreak)
 	})
 }
@@ -230,14 +248,14 @@ func (r *rule) runs(words []string) bool {
 // mayRun reports whether words could come to match once those that are unknown have their values.
 func (r *rule) mayRun(words []string) bool {
 	known, _, open := strings.Cut(strings.Join(words, wordBreak), shell.Unknown)
-	return open && r.anyCommand(func(pattern string) bool {
+	return open && !r.excepts(func(e *rule) bool { return e.runs(words) }) && r.anyCommand(func(pattern string) bool {
 		fixed, _, wild := strings.Cut(pattern+wordBreak, "*")
 		return strings.HasPrefix(fixed, known) || wild && strings.HasPrefix(known, fixed)
 	})
 }
 
 func (r *rule) anyCommand(fits func(pattern string) bool) bool {
-	return r.kind == "bash" && (fits(r.pattern) || r.prefix != "" && fits(r.prefix))
+	return r.kind == "bash" && r.line == "" && (fits(r.pattern) || r.prefix != "" && fits(r.prefix))
 }
 
 // wildcard reports whether text fits a pattern in which * stands for any text.

@@ -107,14 +107,20 @@ func (v *inventory) listSettings() {
 	if v.Trusted != "" {
 		v.has("config", "%s", v.short(v.Trusted))
 	}
+	for _, g := range v.Guards {
+		v.has("guard", "%s: %d deny and %d ask rules", v.short(g.Path), len(g.Deny), len(g.Ask))
+		for _, remark := range g.Remarks {
+			v.lacks("left out", "%s: %s", v.short(g.Path), remark)
+		}
+	}
 	for _, f := range v.Claude {
-		if !f.Untrusted && len(f.Hooks)+len(f.MCP)+len(f.Allow)+len(f.Ask)+len(f.Deny) > 0 {
-			v.has("config", "%s: %d allow, %d ask and %d deny rules", v.short(f.Path), len(f.Allow), len(f.Ask), len(f.Deny))
+		if !f.Untrusted && len(f.Hooks)+len(f.MCP)+len(f.Allow) > 0 {
+			v.has("config", "%s: %d allow rules", v.short(f.Path), len(f.Allow))
 		}
 		for _, remark := range f.Remarks {
 			v.lacks("left out", "%s: %s", v.short(f.Path), remark)
 		}
-		if idle := slices.DeleteFunc(slices.Concat(f.Allow, f.Ask, f.Deny), func(rule string) bool { return !workspace.NamesNoTool(rule) }); len(idle) > 0 {
+		if idle := slices.DeleteFunc(slices.Clone(f.Allow), func(rule string) bool { return !config.NamesNoTool(rule) }); len(idle) > 0 {
 			v.lacks("left out", "%s: cairn has no tool for the rules %s", v.short(f.Path), strings.Join(idle, ", "))
 		}
 	}
@@ -147,7 +153,7 @@ func (v *inventory) listGuide(g guide.Guide) {
 			continue
 		}
 		v.has("agent", "%s (%s)", a.Name, v.short(a.Path))
-		if idle := slices.DeleteFunc(slices.Clone(a.Tools), func(rule string) bool { return !workspace.NamesNoTool(rule) }); len(idle) > 0 {
+		if idle := slices.DeleteFunc(slices.Clone(a.Tools), func(rule string) bool { return !config.NamesNoTool(rule) }); len(idle) > 0 {
 			v.lacks("left out", "%s: cairn has no tool %s", v.short(a.Path), strings.Join(idle, ", "))
 		}
 	}

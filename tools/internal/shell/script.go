@@ -35,6 +35,7 @@ type Command struct {
 
 // Script is what was found in a script. Its paths are resolved.
 type Script struct {
+	Source   string
 	Commands []Command
 	// Wrapped are commands that those may run in turn, as env, xargs and bash -c do.
 	Wrapped []Command
@@ -52,7 +53,7 @@ type Script struct {
 
 // Parse reads source as bash would when started in dir.
 func Parse(source, dir string) *Script {
-	s := &Script{budget: maxEntries}
+	s := &Script{Source: source, budget: maxEntries}
 	s.parse(source, []string{dir})
 	return s
 }

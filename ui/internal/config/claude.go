@@ -21,19 +21,21 @@ import (
 // maxClaudeState bounds .claude.json, in which Claude Code keeps a history beside the user's servers.
 const maxClaudeState = 64 << 20
 
-// ClaudeFile is one of Claude Code's settings files, in cairn's terms.
+// ClaudeFile is one of Claude Code's settings files, in cairn's terms. Its deny and ask rules are a [Guard].
 type ClaudeFile struct {
 	Path string
 	// Text is empty for a file of the user's own, which needs no trust.
 	Text string
 	Settings
-	// Untrusted means that only its deny and ask rules count.
+	// Untrusted means that it does not count yet.
 	Untrusted bool
-	// Problems are the guards and servers in it that cannot be used. Remarks are what else is left out.
+	// Problems are the hooks and servers in it that cannot be used. Remarks are what else is left out.
 	Problems, Remarks []string
 
-	hooksOff   bool
-	serversOff []string
+	// brokenGuards is why a hook that could refuse a prompt or a call cannot run.
+	brokenGuards error
+	hooksOff     bool
+	serversOff   []string
 }
 
 // Wish is what the user grants to let the file count, for as long as its text stays the same.
@@ -44,7 +46,7 @@ func (f ClaudeFile) needsTrust() bool {
 }
 
 func (f ClaudeFile) isEmpty() bool {
-	return len(f.Hooks)+len(f.Allow)+len(f.Ask)+len(f.Deny)+len(f.MCP)+len(f.Problems) == 0
+	return len(f.Hooks)+len(f.Allow)+len(f.MCP)+len(f.Problems) == 0
 }
 
 // loadClaude returns the layer that Claude Code's files make. While nobody has said whether to use
@@ -61,30 +63,25 @@ func (c *Config) loadClaude(wanted *bool) (layer Settings, err error) {
 		}
 		return layer, nil
 	}
-	var projectDeny, serversOff []string
+	var serversOff []string
 	hooksOff := false
 	for _, f := range files {
 		f.Untrusted = f.needsTrust() && !slices.Contains(c.Granted, f.Wish())
 		c.Claude = append(c.Claude, f)
-		layer.Deny, layer.Ask = append(layer.Deny, f.Deny...), append(layer.Ask, f.Ask...)
-		if f.Text != "" {
-			projectDeny = append(projectDeny, f.Deny...)
-		}
 		if f.Untrusted {
 			continue
 		}
 		layer.Allow, layer.AddDirs = append(layer.Allow, f.Allow...), append(layer.AddDirs, f.AddDirs...)
+		err = errors.Join(err, f.brokenGuards)
 		layer.Hooks = addHooks(layer.Hooks, f.Hooks)
 		maps.Copy(layer.MCP, f.MCP)
 		c.noteServers(f.Path, f.Settings)
 		hooksOff, serversOff = hooksOff || f.hooksOff, append(serversOff, f.serversOff...)
 	}
 	if hooksOff {
-		layer.Hooks = nil
+		layer.Hooks, err = nil, nil
 	}
 	maps.DeleteFunc(layer.MCP, func(name string, _ mcp.Server) bool { return slices.Contains(serversOff, name) })
-	lost, err := c.lostDeny(c.claudeDenyFile(), projectDeny, false)
-	c.LostDeny, layer.Deny = append(c.LostDeny, lost...), append(layer.Deny, lost...)
 	return layer, err
 }
 
@@ -96,10 +93,6 @@ func addHooks(hooks, more []Hook) []Hook {
 		}
 	}
 	return hooks
-}
-
-func (p Places) claudeDenyFile() string {
-	return strings.TrimSuffix(p.perProject("trust"), ".json") + ".claude-deny.json"
 }
 
 // readClaudeFiles returns the files that exist. A later one wins.
@@ -114,7 +107,7 @@ func (p Places) readClaudeFiles(withState bool) (files []ClaudeFile) {
 			f.Text = text
 		}
 		if err == nil {
-			err = take(&f, text)
+			err = take(&f, string(plainJSON(text)))
 		}
 		if err != nil {
 			f = ClaudeFile{Path: path, Problems: []string{"none of it counts: " + strings.TrimPrefix(err.Error(), path+": ")}}

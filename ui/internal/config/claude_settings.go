@@ -37,7 +37,7 @@ func (p Places) takeSettings(f *ClaudeFile, text string) error {
 	for _, event := range slices.Sorted(maps.Keys(content.Hooks)) {
 		for _, group := range content.Hooks[event] {
 			if err := f.takeHooks(event, group); err != nil {
-				f.problemf("a %s hook will not run: %v", event, err)
+				f.leaveHook(event, err)
 			}
 		}
 	}
@@ -48,7 +48,7 @@ func (p Places) takeSettings(f *ClaudeFile, text string) error {
 }
 
 func (p Places) takePermissions(f *ClaudeFile, data json.RawMessage) error {
-	var content struct{ Allow, Ask, Deny, AdditionalDirectories []string }
+	var content struct{ Allow, AdditionalDirectories []string }
 	if err := decodeJSON(data, &content); err != nil {
 		return fmt.Errorf("in permissions, %w", err)
 	}
@@ -64,7 +64,6 @@ func (p Places) takePermissions(f *ClaudeFile, data json.RawMessage) error {
 			f.Allow = append(f.Allow, anchored(rule, root))
 		}
 	}
-	f.Ask, f.Deny = f.guards("an ask", content.Ask, root), f.guards("a deny", content.Deny, root)
 	for _, dir := range content.AdditionalDirectories {
 		if info, err := os.Stat(p.abs(dir)); err == nil && info.IsDir() {
 			f.AddDirs = append(f.AddDirs, dir)
@@ -75,19 +74,12 @@ func (p Places) takePermissions(f *ClaudeFile, data json.RawMessage) error {
 	return nil
 }
 
-// guards keeps the rules that cairn can hold. A path with one leading slash counts however it was meant.
-func (f *ClaudeFile) guards(kind string, rules []string, root string) (usable []string) {
-	for _, rule := range rules {
-		if err := permit.CheckRule(rule); err != nil {
-			f.problemf("%s rule does not count: %v", kind, err)
-			continue
-		}
-		usable = append(usable, rule)
-		if other := anchored(rule, root); other != rule && root != "." {
-			usable = append(usable, other)
-		}
+// leaveHook notes a hook that cannot be used. Without a guard, no run may start.
+func (f *ClaudeFile) leaveHook(event string, why error) {
+	f.problemf("a %s hook will not run: %v", event, why)
+	if event == hook.PreToolUse || event == hook.UserPromptSubmit {
+		f.brokenGuards = fmt.Errorf("%s has a %s hook that cannot run: %w. Correct or remove it, or set claude_settings = false", f.Path, event, why)
 	}
-	return usable
 }
 
 // anchored spells out Edit(/src/**), whose slash is not the file system's root.
@@ -116,7 +108,7 @@ func (f *ClaudeFile) takeHooks(event string, data json.RawMessage) error {
 	}
 	for _, entry := range group.Hooks {
 		if err := f.takeHook(event, group.Matcher, entry); err != nil {
-			f.problemf("a %s hook will not run: %v", event, err)
+			f.leaveHook(event, err)
 		}
 	}
 	return nil

@@ -35,6 +35,8 @@ type Config struct {
 	LostDeny []string
 	// Granted is what the user has let the project's rules and commands do.
 	Granted []string
+	// Guards are the other files, of any agent, whose deny and ask rules count.
+	Guards []Guard
 	// Claude are the files of Claude Code's that claude_settings has brought in.
 	Claude []ClaudeFile
 	// ClaudeUnused are the paths of those that wait for claude_settings to be set.
@@ -105,7 +107,7 @@ func (p Places) CodexDir() string {
 // OpenCodeDir returns the folder of the user's files for OpenCode.
 func (p Places) OpenCodeDir() string { return filepath.Join(filepath.Dir(p.ConfigDir), "opencode") }
 
-// Load merges, lowest first: the model last chosen on screen, Claude Code's files, the user's file,
+// Load merges, lowest first: the model last chosen on screen, other files' guards, Claude Code's files, the user's file,
 // the project's file, the environment, and flags.
 func Load(places Places, flags Settings) (Config, error) { return load(places, flags, false) }
 
@@ -143,13 +145,17 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	if err := errors.Join(env.check(), flags.check()); err != nil {
 		return c, err
 	}
+	guards, err := c.loadGuards()
+	if err != nil {
+		return c, err
+	}
 	claude, err := c.loadClaude(cmp.Or(project.ClaudeSettings, user.ClaudeSettings))
 	if err != nil {
 		return c, err
 	}
 	c.noteServers(places.UserFile(), user)
 	c.noteServers(c.Trusted, project)
-	for _, layer := range []Settings{claude, user, project, env, flags} {
+	for _, layer := range []Settings{guards, claude, user, project, env, flags} {
 		c.overlay(layer)
 	}
 	WithholdKeys(c.Providers)

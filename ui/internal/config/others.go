@@ -17,8 +17,8 @@ func (p Places) OtherSettings() (remarks []string) {
 			}
 		}
 	}
-	name("Codex's servers, hooks or command rules", []string{p.CodexDir(), filepath.Join(p.Project, ".codex")}, "config.toml", "hooks.json", "rules")
-	name("OpenCode's servers, permissions or plugins", []string{p.OpenCodeDir(), p.Project, filepath.Join(p.Project, ".opencode")}, "opencode.json", "opencode.jsonc")
+	name("Codex's servers or hooks", []string{p.CodexDir(), filepath.Join(p.Project, ".codex")}, "config.toml", "hooks.json")
+	name("OpenCode's servers or plugins", []string{p.OpenCodeDir(), p.Project, filepath.Join(p.Project, ".opencode")}, "opencode.json", "opencode.jsonc")
 	name("Claude Code's plugins", []string{p.ClaudeDir()}, "plugins/installed_plugins.json")
 	return remarks
 }

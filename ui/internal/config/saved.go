@@ -79,7 +79,7 @@ func (p Places) lostDeny(file string, now []string, trusted bool) (lost []string
 
 // ForgetDeny lets go of the deny rules that the project's settings once had.
 func (p Places) ForgetDeny() error {
-	for _, file := range []string{p.denyFile(), p.claudeDenyFile()} {
+	for _, file := range []string{p.denyFile(), p.guardsDenyFile()} {
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -164,8 +164,16 @@ func (s Settings) check() error {
 			return err
 		}
 	}
-	for _, rule := range slices.Concat(s.Allow, s.Deny, s.Ask) {
+	for _, rule := range s.Allow {
 		if err := permit.CheckRule(rule); err != nil {
+			return err
+		}
+	}
+	for _, rule := range slices.Concat(s.Deny, s.Ask) {
+		if strings.HasPrefix(rule, "ignore(") {
+			continue // the gate reads the file, from the project
+		}
+		if err := permit.CheckGuard(rule); err != nil {
 			return err
 		}
 	}
@@ -193,7 +201,7 @@ func (s Settings) check() error {
 			return err
 		}
 		if h.If != "" {
-			if err := permit.CheckRule(h.If); err != nil {
+			if err := permit.CheckGuard(h.If); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
@@ -66,6 +67,11 @@ func (w *Workspace) rulesHere(rules []string) (here []string) {
 	return here
 }
 
+// guardsHere returns the rules for commands that name the project, as they read in the copy. Its gate inherits the rest.
+func (w *Workspace) guardsHere(rules []string) []string {
+	return w.rulesHere(slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return !permit.Names(rule, "bash") }))
+}
+
 // TryCheck runs a check, which has run in the project, in a copy. It asks nobody and runs no hook,
 // but deny rules hold, and so does the sandbox wherever there is one.
 func (w *Workspace) TryCheck(ctx context.Context, in *snapshot.Copy, check string) (result agent.Result, err error) {
@@ -74,7 +80,7 @@ func (w *Workspace) TryCheck(ctx context.Context, in *snapshot.Copy, check strin
 		return result, err
 	}
 	defer fork.Close()
-	gate, err := permit.New(permit.Config{Kit: fork.Kit, Original: w.Gate, Mode: permit.Auto, Deny: fork.rulesHere(w.cfg.Deny),
+	gate, err := permit.New(permit.Config{Kit: fork.Kit, Original: w.Gate, Mode: permit.Auto, Deny: fork.guardsHere(w.cfg.Deny),
 		NoSandbox: w.cfg.NoSandbox || tools.CheckSandbox() != nil})
 	if err != nil {
 		return result, err

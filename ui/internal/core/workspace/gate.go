@@ -29,7 +29,7 @@ func (w *Workspace) newGate(ask Ask) (*permit.Gate, error) {
 	}
 	if w.original != nil {
 		c.Original, c.Mode = w.original.Gate, ""
-		c.Allow, c.Deny, c.Confirm = w.rulesHere(c.Allow), w.rulesHere(c.Deny), w.rulesHere(c.Confirm)
+		c.Allow, c.Deny, c.Confirm = w.rulesHere(c.Allow), w.guardsHere(c.Deny), w.guardsHere(c.Confirm)
 	}
 	return permit.New(c)
 }

@@ -5,12 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
 )
-
-// toolNames are the tools that cairn has of its own.
-var toolNames = strings.Fields("read grep glob write edit bash job fetch task question todo_write todo_update mcp_search")
 
 // SettingsProblems lists what does not count of the settings, and that the user should hear of at once.
 func SettingsProblems(cfg config.Config) (problems []string) {
@@ -21,10 +17,9 @@ func SettingsProblems(cfg config.Config) (problems []string) {
 		problems = append(problems, "These deny rules are no longer in .cairn/config.toml or the project's other settings, and hold until you accept that with cairn trust: "+strings.Join(lost, ", "))
 	}
 	if unused := cfg.ClaudeUnused; len(unused) > 0 {
-		problems = append(problems, fmt.Sprintf("Claude Code's hooks, rules and servers in %s do not count. Set claude_settings to true or false in %s.",
+		problems = append(problems, fmt.Sprintf("Claude Code's hooks, allow rules and servers in %s do not count. Set claude_settings to true or false in %s.",
 			strings.Join(unused, ", "), cfg.UserFile()))
 	}
-	var foreign []string
 	for _, f := range cfg.Claude {
 		if f.Untrusted {
 			problems = append(problems, f.Path+" is not trusted, so only its deny and ask rules apply. See it with: cairn trust")
@@ -32,17 +27,11 @@ func SettingsProblems(cfg config.Config) (problems []string) {
 		for _, problem := range f.Problems {
 			problems = append(problems, f.Path+": "+problem)
 		}
-		foreign = slices.Concat(foreign, f.Deny, f.Ask)
 	}
 	for _, rule := range slices.Concat(cfg.Deny, cfg.Ask) {
-		if !slices.Contains(foreign, rule) && NamesNoTool(rule) {
+		if config.NamesNoTool(rule) {
 			problems = append(problems, fmt.Sprintf("The rule %q guards nothing, since cairn has no such tool.", rule))
 		}
 	}
 	return problems
-}
-
-// NamesNoTool reports whether a rule is about a tool that cairn never has.
-func NamesNoTool(rule string) bool {
-	return !strings.HasPrefix(strings.TrimSpace(rule), "mcp_") && !slices.ContainsFunc(toolNames, func(tool string) bool { return permit.Names(rule, tool) })
 }
