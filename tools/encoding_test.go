@@ -24,6 +24,7 @@ func TestAnEncodingThatWasGivenHolds(t *testing.T) {
 	p.OK("grep", args{"pattern": "订单", "encoding": "gbk", "context": 1}, "t.txt-1- 東區|甲\nt.txt:2: 订单|乙\nu.md:1: 订单")
 	p.OK("read", args{"path": "t.txt", "encoding": "utf-8"}, "not UTF-8")
 	p.Fails("edit", edit("t.txt", "\n", "丙\n"), "not UTF-8")
+	p.Fails("write", args{"path": "t.txt", "content": "?|?\n"}, "with its encoding")
 	p.OK("read", args{"path": "t.txt", "encoding": "gbk"})
 	p.OK("read", args{"path": "t.txt"}, "1|東區|甲")
 	p.OK("grep", args{"pattern": "甲"}, "t.txt:1: 東區|甲")

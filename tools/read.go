@@ -114,13 +114,14 @@ func (k *Kit) readFile(ctx context.Context, result *agent.Result, path string, s
 		result.Output += fmt.Sprintf("\n[This may be wrong: %v. Name its encoding to settle that]", encoding.Doubt())
 	case !encoding.IsUTF8() && strings.ContainsRune(result.Output, utf8.RuneError):
 		result.Output += "\n[Some of the file is not valid " + encoding.Name + ". It may have another encoding]"
+		nextLine = args.Offset
 	case !encoding.IsUTF8() || utf8.Valid(start):
 		k.keepEncoding(ctx, path, said, encoding)
 	}
 	return nextLine, err
 }
 
-// readText returns the first line that is still to come, or zero at the end of the file.
+// readText returns the first line that is still to be read, or zero at the end of the file. A garbled page is still to be read.
 func (k *Kit) readText(ctx context.Context, result *agent.Result, encoding files.Encoding, start []byte, rest io.Reader, args readArgs) (nextLine int, err error) {
 	source := bufio.NewReaderSize(encoding.Reader(io.MultiReader(bytes.NewReader(start[len(encoding.Mark):]), rest)), min(len(start), 64<<10))
 	switch peeked, _ := source.Peek(source.Size()); {
@@ -143,6 +144,7 @@ func (k *Kit) readText(ctx context.Context, result *agent.Result, encoding files
 		// One byte for each keeps the page within the limit.
 		result.Output = strings.ToValidUTF8(result.Output, "?") +
 			"\n[The file is not UTF-8, so some bytes show as ?. Read it again with its encoding, such as gbk]"
+		nextLine = args.Offset
 	}
 	if last == 1 && strings.Contains(page, "\r") {
 		result.Output += "\n[" + bareReturns + "]"

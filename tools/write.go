@@ -54,7 +54,7 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	case seen != stampOf(path, c.Before, int64(len(c.Before))):
 		return nil, fmt.Errorf("%s has changed since you read it. Read it again first", k.project.Name(path))
 	case k.firstUnread(ctx, path) > 0:
-		return nil, fmt.Errorf("write replaces all of %s, and you have not read it from line %d on. Use edit, or read the rest first", k.project.Name(path), k.firstUnread(ctx, path))
+		return nil, fmt.Errorf("write replaces all of %s, and you have not read it from line %d on. Use edit, or read the rest first, with its encoding if it is not UTF-8", k.project.Name(path), k.firstUnread(ctx, path))
 	}
 	if c.Decode() != nil {
 		c.Old = string(c.Before) // it is all being replaced, so this is only for the diff
