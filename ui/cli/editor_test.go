@@ -144,6 +144,17 @@ func TestBadMessagesGetErrors(t *testing.T) {
 	holds(t, e.prompt(id, "Still there?"), "end_turn")
 }
 
+func TestAnEditorOnWindowsReachesAFolderInWSL(t *testing.T) {
+	r := newRig(t)
+	r.put("a.txt", "heron")
+	r.env = append(r.env, "WSL_DISTRO_NAME=Ubuntu")
+	folder := `\\wsl$\Ubuntu` + strings.ReplaceAll(r.project, "/", `\`)
+	e := r.editor(object{})
+	id := e.result("session/new", object{"cwd": folder, "mcpServers": []any{}})["sessionId"].(string)
+	e.prompt(id, "See @"+folder+`\a.txt`)
+	holds(t, r.last().texts("user"), "1|heron")
+}
+
 func TestAnEditorAttachesImagesFilesAndSelections(t *testing.T) {
 	r := newRig(t)
 	r.put("a b.txt", "one\ntwo\nthree\n")

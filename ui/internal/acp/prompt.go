@@ -148,6 +148,9 @@ func placeOf(uri string) string {
 	if err != nil || address.Scheme != "file" {
 		return uri
 	}
+	if spelled := strings.TrimPrefix(address.Path, "/"); strings.Index(spelled, ":/") == 1 { // as in file:///C:/a
+		address.Path = tools.FromWindows(spelled)
+	}
 	if lines := regexp.MustCompile(`^L(\d+)(?:[:-]L?(\d+))?$`).FindStringSubmatch(address.Fragment); lines != nil {
 		return address.Path + ":" + lines[1] + "-" + cmp.Or(lines[2], lines[1])
 	}

@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/core/engine"
 	"github.com/cairn/cairn/ui/internal/core/record"
@@ -231,6 +232,7 @@ func list(folder *string) ([]sdk.SessionInfo, error) {
 }
 
 func locate(folder string) (config.Places, error) {
+	folder = tools.FromWindows(folder) // an editor on Windows may start cairn in WSL
 	if !filepath.IsAbs(folder) {
 		return config.Places{}, fmt.Errorf("cwd must be an absolute path, and is %.200q", folder)
 	}
