@@ -73,6 +73,7 @@ func (h *Hunk) Texts() (before, after string) {
 			for _, side := range last {
 				side.Truncate(side.Len() - 1)
 			}
+			last = nil
 			continue
 		}
 		last = map[byte][]*bytes.Buffer{Kept: {&old, &current}, Removed: {&old}, Added: {&current}}[line[0]]
