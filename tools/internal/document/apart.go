@@ -3,7 +3,6 @@ package document
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,7 +31,10 @@ type parser func(data []byte, progressed func()) (string, error)
 // init takes the place of main, so that any program which uses the tools can be the reader.
 func init() {
 	if len(os.Args) == 2 && os.Args[0] == readerName {
-		serve(map[string]parser{"pdf": pdfText, "notebook": notebookText}[os.Args[1]])
+		if err := serve(map[string]parser{"pdf": pdfText, "notebook": notebookText}[os.Args[1]]); err != nil {
+			fail(err)
+		}
+		os.Exit(0)
 	}
 }
 
@@ -58,28 +60,33 @@ func apart(ctx context.Context, kind string, data []byte) (text string, err erro
 	return out.String(), err
 }
 
-// serve turns the standard input into text, and exits. It keeps its own limits, so it ends even if its parent is killed.
-func serve(parse parser) {
+// serve turns the standard input into text. It keeps its own limits, so the process ends even if its parent is killed.
+func serve(parse parser) (err error) {
 	debug.SetMemoryLimit(maxMemory * 3 / 4) // so that garbage does not count
 	stalled := time.AfterFunc(maxPause, func() { fail(fmt.Errorf("a part of it takes over %v to read", maxPause)) })
 	time.AfterFunc(maxTime, func() { fail(fmt.Errorf("it takes over %v to read", maxTime)) })
 	go watchMemory()
-	defer func() { fail(fmt.Errorf("%v", recover())) }() // the PDF library reports damage by panicking
+	defer func() {
+		if value := recover(); value != nil { // the PDF library reports damage by panicking
+			err = fmt.Errorf("%v", value)
+		}
+	}()
 
 	out := os.Stdout
 	os.Stdout = nil // what a library prints is not the document's text
-	data, readErr := io.ReadAll(os.Stdin)
+	data, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
 	text, err := parse(data, func() { stalled.Reset(maxPause) })
-	if err := errors.Join(readErr, err); err != nil {
-		fail(err)
+	if err != nil {
+		return err
 	}
 	if len(text) > maxText {
-		fail(fmt.Errorf("it has over %d MB of text", maxText>>20))
+		return fmt.Errorf("it has over %d MB of text", maxText>>20)
 	}
-	if _, err := out.WriteString(text); err != nil {
-		fail(err)
-	}
-	os.Exit(0)
+	_, err = out.WriteString(text)
+	return err
 }
 
 func watchMemory() {

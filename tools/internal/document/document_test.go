@@ -51,7 +51,7 @@ func TestAParserThatSpinsCanBeStopped(t *testing.T) {
 }
 
 func TestAParserThatFillsTheMemoryIsEnded(t *testing.T) {
-	_, err := PDF(t.Context(), pdfOf("3 0 R", "BT /F 12 Tf ("+strings.Repeat("a", 10<<20)+") Tj ET"))
+	_, err := PDF(t.Context(), pdfOf("3 0 R", "BT /F 12 Tf ("+strings.Repeat("a", 8<<20)+") Tj ET"))
 	wantError(t, err, "to read") // a slow machine meets the limit on time first
 }
 

@@ -61,9 +61,16 @@ func wordsOf(text string) map[string]bool {
 }
 
 // isWhole reports whether text is all of a file that held old, and not only the part that changes.
-// Whatever it lacks must be named in the request, or else be a few lines that others have replaced.
+// A definition that it lacks must be named in the request. So must a line, in a request to remove
+// something, unless it is one of a few that other lines have replaced.
 func isWhole(text, old, request string) bool {
 	kept, asked := wordsOf(text), wordsOf(request)
+	for common := range strings.FieldsSeq("a an and for from in is it of on that the this to with") {
+		delete(asked, common)
+	}
+	removes := slices.ContainsFunc(strings.Fields("remov delet drop strip 删 去掉 去除 移除"), func(verb string) bool {
+		return strings.Contains(strings.ToLower(request), verb)
+	})
 	isAskedAway := func(line string) bool {
 		for word := range wordsOf(line) {
 			if asked[word] && !kept[word] {
@@ -83,7 +90,7 @@ func isWhole(text, old, request string) bool {
 	for _, line := range lost {
 		switch {
 		case head != "" && indentOf(line) > indentOf(head): // it goes with the line above it
-		case isAskedAway(line):
+		case removes && isAskedAway(line):
 			head = line
 		default:
 			unexplained, head = unexplained+1, ""

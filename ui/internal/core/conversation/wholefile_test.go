@@ -40,8 +40,9 @@ func TestAFragmentIsNotAWholeFile(t *testing.T) {
 		{"Fix add", "import os\n" + add + "print(add(1, 2))\n", add, false},
 		{"Refactor", hello, "def greet(name: str) -> str:\n    \"\"\"Greet.\"\"\"\n    return f\"Hello, {name}\"\n\nif __name__ == \"__main__\":\n    print(greet(\"world\"))\n", true},
 		{"Set the port to 9090", "host = a\nport = 80\ndebug = no\n", "port = 9090\n", false},
-		{"Fix the typo", "Teh heron wades.\nIt is the grey one.\nIt eats fish.\n", "A heron wades.\n", false},
+		{"Fix the typo", "The hreon wades.\nIt is the grey one.\nIt eats fish.\n", "A heron wades.\n", false},
 		{"把“安转”改成“安装”", notes, strings.Replace(notes, "安转", "安装", 1), true},
+		{"Remove the typo", "The hreon wades.\nIt is the grey one.\n", "A heron wades.\n", false},
 		{"把“安转”改成“安装”", notes, "先安装依赖。\n", false},
 	} {
 		if isWhole(c.text, c.old, c.request) != c.whole {
