@@ -46,7 +46,7 @@ func runEnd(text string, at int, others string) int {
 // token takes no word that only has such a start, as sk-learn-compatible-estimators does.
 func token(text string, at int, start string) []span {
 	const shortestRest = 16
-	if at > 0 && isAlphanumeric(text[at-1]) && (at < 2 || text[at-2] != '\\') {
+	if continuesWord(text[:at]) {
 		return nil
 	}
 	isWebToken, others := start == "eyJ", "-_"
@@ -62,8 +62,17 @@ func token(text string, at int, start string) []span {
 	return []span{{at, at + len(start) + len(rest)}}
 }
 
+// continuesWord takes an escape such as \n for no word, and a sign for one only if a word comes before it.
+func continuesWord(before string) bool {
+	n := len(before)
+	if n > 0 && strings.IndexByte("-_.", before[n-1]) >= 0 {
+		n--
+	}
+	return n > 0 && isAlphanumeric(before[n-1]) && (n < 2 || before[n-2] != '\\')
+}
+
 func randomAt(text string, at int) []span {
-	if end := runEnd(text, at, "-_+/=."); isRandom(text[at:end]) {
+	if end := runEnd(text, at, "-_+/."); isRandom(text[at:end]) {
 		return []span{{at, end}}
 	}
 	return nil
@@ -82,7 +91,7 @@ func assigned(text string, at int, word string) []span {
 	if found := randomAt(text, start); found != nil || sign != "=" || word != strings.ToUpper(word) {
 		return found
 	}
-	end := runEnd(text, start, "-_+/=!@#%^&*")
+	end := runEnd(text, start, "-_+/!@#%^&*")
 	if written := text[start:end]; isDistinct(written) && strings.ContainsAny(written, "0123456789") && (end == len(text) || text[end] <= ' ') {
 		return []span{{start, end}}
 	}
@@ -114,7 +123,7 @@ func privateKey(text string, at int) (found []span) {
 		return nil
 	}
 	start := at + len(keyBegins)
-	body, _, _ := strings.Cut(text[start:min(len(text), start+longestKey)], keyEnds)
+	body, _, _ := strings.Cut(text[start:min(len(text), start+longestKey)], "-----")
 	for i := 0; i < len(body); i++ {
 		end := runEnd(body, i, "+/=")
 		if end-i >= shortestLine && (isRandom(body[i:end]) || end-i >= 3*shortestLine) {

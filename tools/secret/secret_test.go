@@ -51,23 +51,23 @@ func TestFilesOfSecretsAreKnownByName(t *testing.T) {
 func TestValuesFromFilesAndVariablesAreMasked(t *testing.T) {
 	t.Setenv("BIRD_TOKEN", "heron-4711-egret")
 	t.Setenv("MAX_TOKENS", "100000000")
-	t.Setenv("CACHE_URL", "redis://me:wren9wren@cache:6379")
+	t.Setenv("CACHE_URL", "redis://me:wren9wren9@cache:6379")
 	f, _ := filterOf(t, map[string]string{
 		"project/.env":           "\ufeffexport A_KEY=\"p@ss word1\" # mine\r\nDEBUG=true\r\nPORT=8080\r\nDB_PASSWORD=postgres\r\nSTAGE=production\r\nODD=" + dummy,
 		"project/a/secrets.yaml": "db:\n  password: 密码是七只鹭鸶\n  host: db.example.com\n",
-		"project/b/.env":         "\xff\xfeP\x00W\x00_\x00K\x00E\x00Y\x00=\x00u\x00t\x00f\x001\x006\x00k\x00e\x00y\x00",
+		"project/b/.env":         "\xff\xfeP\x00W\x00_\x00K\x00E\x00Y\x00=\x00u\x00t\x00f\x001\x006\x00k\x00e\x00y\x00Z\x00",
 		".netrc":                 "machine example.com login me password stork-77-stork\n",
 		".pgpass":                "db:5432:*:me:crane!crane\n",
 		".codex/auth.json":       `{"tokens":{"access_token":"ibis-1-ibis","refresh_token":"ibis-2-ibis"}}`,
 	})
 	for text, want := range map[string]string{
-		"is p@ss word1, p%40ss+word1":                             "is *, *",
-		"DB_PASSWORD=postgres for postgres":                       "DB_PASSWORD=* for postgres",
-		"DEBUG=true PORT=8080 STAGE=production db.example.com":    "",
-		"100000000 tokens":                                        "",
-		"x" + dummy + "y " + dummy[:20] + "…":                     "x*y *…",
-		"密码是七只鹭鸶 utf16key stork-77-stork crane!crane ibis-2-ibis": "* * * * *",
-		"heron-4711-egret wren9wren":                              "* *",
+		"is p@ss word1, p%40ss+word1":                              "is *, *",
+		"DB_PASSWORD=postgres for postgres":                        "DB_PASSWORD=* for postgres",
+		"DEBUG=true PORT=8080 STAGE=production db.example.com":     "",
+		"100000000 tokens":                                         "",
+		"x" + dummy + "y " + dummy[:20] + "…":                      "x*y *…",
+		"密码是七只鹭鸶 utf16keyZ stork-77-stork crane!crane ibis-2-ibis": "* * * * *",
+		"heron-4711-egret wren9wren9":                              "* *",
 	} {
 		if got := starred(f.Mask(text)); got != want && (want != "" || got != text) {
 			t.Errorf("%q became %q", text, got)
@@ -144,7 +144,7 @@ func TestAWithheldKeyReachesNoChild(t *testing.T) {
 
 func BenchmarkMask(b *testing.B) {
 	source, _ := os.ReadFile("formats.go")
-	for name, piece := range map[string]string{"digits": "0123456789\n", "code": string(source)} {
+	for name, piece := range map[string]string{"digits": "0123456789\n", "code": string(source), "starts": "KEY=", "tokens": "sk-", "keys": "BEGIN " + keyBegins} {
 		b.Run(name, func(b *testing.B) {
 			f, text := New(), strings.Repeat(piece, 1<<20/len(piece))
 			f.Add("KEY", dummy)

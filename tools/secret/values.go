@@ -48,7 +48,10 @@ func isPlaceholder(text string) bool {
 
 // isDistinct reports whether a secret is unlikely to stand in any text by chance.
 func isDistinct(text string) bool {
-	const long = 20
+	const long, plainNames = 20, 9 // such as test-1234
+	if len(text) <= plainNames && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-_") == "" {
+		return false
+	}
 	unusual := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_. ", r) }
 	return len(text) >= long || len(text) >= shortest && strings.ContainsFunc(text, unicode.IsLetter) && strings.ContainsFunc(text, unusual)
 }

@@ -94,7 +94,9 @@ func (w *Workspace) FillPrompt(ctx context.Context, p guide.Prompt, typed string
 	if err != nil {
 		return agent.Message{}, err
 	}
-	return w.servers.Fill(ctx, *p.Served, arguments)
+	message, err := w.servers.Fill(ctx, *p.Served, arguments)
+	message.Text = w.Kit.Mask(message.Text)
+	return message, err
 }
 
 // resource is what a word such as @docs:file:///a.md names.
