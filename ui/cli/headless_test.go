@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -154,19 +156,29 @@ func ends(pid int) bool {
 	})
 }
 
-func TestStdinJoinsThePromptUnlessItStaysSilent(t *testing.T) {
+func TestStdinJoinsThePromptHoweverLateUnlessItIsASilentSocket(t *testing.T) {
 	r := newRig(t)
 	cmd := r.command("-p", "Explain.")
 	cmd.Stdin = strings.NewReader("\ufeff日志\n")
 	r.finish(0, cmd)
 	holds(t, r.last().texts("user"), "Explain.\n\n日志\n")
 
-	silent, keptOpen, err := os.Pipe()
-	r.ok(err)
-	defer func() { r.ok(keptOpen.Close()) }()
+	slow := r.command("-p", "Explain.")
+	pipe, stderr := must(slow.StdinPipe()), must(slow.StderrPipe())
+	r.ok(slow.Start())
+
+	ends := must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0))
+	silent, keptOpen := os.NewFile(uintptr(ends[0]), "silent"), os.NewFile(uintptr(ends[1]), "kept open")
+	defer func() { r.ok(errors.Join(silent.Close(), keptOpen.Close())) }()
 	cmd = r.command("-p", "Explain.")
 	cmd.Stdin = silent
 	holds(t, r.finish(0, cmd).stderr, "Nothing came on stdin")
+
+	holds(t, must(bufio.NewReader(stderr).ReadString('\n')), "Waiting for stdin")
+	must(pipe.Write([]byte("late")))
+	r.ok(pipe.Close())
+	r.ok(slow.Wait())
+	holds(t, r.last().texts("user"), "Explain.\n\nlate")
 }
 
 // savedForms returns text as editors save it.

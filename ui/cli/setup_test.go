@@ -121,14 +121,18 @@ func TestNoGuardIsDroppedInSilence(t *testing.T) {
 	r := newRig(t)
 	r.config(useClaude + "deny = ['Bsh']\nask = ['Bash(touch:*)']")
 	r.put("~/.claude/settings.json", `{"model":"opus","permissions":{"deny":["Bash(curl * | sh)"],"allow":["Skill(x)"]},
-		"hooks":{"Stop":[{"hooks":[{"type":"prompt","prompt":"Done?"}]}],"Unheard":[{"hooks":[{"command":"true"}]}],"PreToolUse":[{"matcher":"(?!Read)","hooks":[{"command":"true"}]}]}}`)
-	r.put(".claude/settings.local.json", "{\n\"permissions\"：{}}")
+		"hooks":{"Stop":[{"hooks":[{"type":"prompt","prompt":"Done?"}]}],"Unheard":[{"hooks":[{"command":"true"}]}]}}`)
 	r.put(".mcp.json", `{"servers":{}}`)
-	said := []string{`"Bsh" guards nothing`, "curl * | sh", `type is "prompt"`, `"Unheard"`, "(?!Read)", "line 2 has U+FF1A", "under the key mcpServers"}
+	said := []string{`"Bsh" guards nothing`, `type is "prompt"`, `"Unheard"`, "under the key mcpServers"}
 	r.script(bash("touch made"))
 	holds(t, r.auto(3).stderr, said...)
 	r.wantFile("made", missing)
-	holds(t, r.cairn(1, "doctor").stdout, append(said, "does not use model", "Skill(x)")...)
+	holds(t, r.cairn(1, "doctor").stdout, append(said, "does not use model", "Skill(x)", "1 deny and 0 ask rules")...)
+
+	r.put("~/.claude/settings.json", claudeHooks("PreToolUse", "(?!Read)", "true"))
+	holds(t, r.auto(2).stderr, "(?!Read)", "Correct or remove it")
+	r.put(".claude/settings.local.json", "{\n\"permissions\"：{}}")
+	holds(t, r.auto(2).stderr, "line 2 has U+FF1A", "Correct the file")
 }
 
 func TestDoctorListsWhatIsLoadedAndTrustGrantsWhatACommandAsksFor(t *testing.T) {
