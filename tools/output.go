@@ -30,7 +30,7 @@ func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.logged < maxSpillFile && o.logErr == nil {
-		o.add([]byte(o.masked.Next(p)))
+		o.add(o.masked.Next(p))
 	} else { // no more is stored, so only the little that is taken needs masking
 		o.add([]byte(o.masked.Release()))
 		o.add(p)

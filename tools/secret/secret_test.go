@@ -120,7 +120,7 @@ func TestAStreamIsMaskedWhereverItIsCut(t *testing.T) {
 		s, got := Stream{Filter: f}, ""
 		for rest := text; rest != ""; {
 			n := min(1+random.IntN(300), len(rest))
-			got += s.Next([]byte(rest[:n]))
+			got += string(s.Next([]byte(rest[:n])))
 			rest = rest[n:]
 		}
 		if got += s.Held(); got != f.Mask(text) {

@@ -14,7 +14,7 @@ import (
 
 // Fork returns the workspace for a copy of the project. It has the same mode, rules, hooks and servers. Close it when done.
 func (w *Workspace) Fork(in *snapshot.Copy) (*Workspace, error) {
-	fork, err := w.toolsIn(in)
+	fork, err := w.toolsIn(in, w.cfg.OutputDir())
 	if err != nil {
 		return nil, err
 	}
@@ -25,10 +25,10 @@ func (w *Workspace) Fork(in *snapshot.Copy) (*Workspace, error) {
 	return fork, nil
 }
 
-func (w *Workspace) toolsIn(in *snapshot.Copy) (_ *Workspace, err error) {
+func (w *Workspace) toolsIn(in *snapshot.Copy, spill string) (_ *Workspace, err error) {
 	fork := &Workspace{Guide: w.Guide, cfg: w.cfg, model: w.model, ask: w.ask, secrets: w.secrets, servers: w.servers, opened: w.opened, copy: in, original: w}
 	fork.hookShell = fork.newHookShell()
-	fork.Kit, err = fork.newKit()
+	fork.Kit, err = fork.newKit(spill)
 	return fork, err
 }
 
@@ -75,7 +75,7 @@ func (w *Workspace) guardsHere(rules []string) []string {
 // TryCheck runs a check, which has run in the project, in a copy. It asks nobody and runs no hook,
 // but deny rules hold, and so does the sandbox wherever there is one.
 func (w *Workspace) TryCheck(ctx context.Context, in *snapshot.Copy, check string) (result agent.Result, err error) {
-	fork, err := w.toolsIn(in)
+	fork, err := w.toolsIn(in, in.Temp) // its long output is no conversation's, and goes with the copy
 	if err != nil {
 		return result, err
 	}

@@ -58,7 +58,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	w.secrets = cfg.Secrets()
 	w.hookShell = w.newHookShell()
 	var err error
-	if w.Kit, err = w.newKit(); err != nil {
+	if w.Kit, err = w.newKit(cfg.OutputDir()); err != nil {
 		return nil, err
 	}
 	if w.Gate, err = w.newGate(ask); err != nil {
@@ -69,8 +69,8 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	return w, nil
 }
 
-func (w *Workspace) newKit() (*tools.Kit, error) {
-	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: w.cfg.OutputDir(),
+func (w *Workspace) newKit(spill string) (*tools.Kit, error) {
+	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: spill,
 		JobEnded: w.jobEnded, Limit: w.resultLimit, Env: secret.Pass(w.cfg.PassEnv), Secrets: w.secrets,
 		Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network})
 }
