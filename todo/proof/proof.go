@@ -66,13 +66,13 @@ func (j *Judge) doubt(ctx context.Context, claim Claim) (Verdict, error) {
 	for _, changes := range claim.Since {
 		needed, err := j.neededTestChanges(ctx, claim, changes)
 		if errors.Is(err, errFailsInCopy) {
-			return passed(todo.Untried, "%v, so it could not be tried without the changes to %s", err, list(pathsOf(changes))), nil
+			return passed(todo.Untried, "%v, so it could not be tried without the changes to %s", err, list(snapshot.Paths(changes))), nil
 		} else if err != nil {
 			return Verdict{}, err
 		}
-		if paths := pathsOf(needed); len(paths) > 0 {
+		if paths := snapshot.Paths(needed); len(paths) > 0 {
 			whole := slices.DeleteFunc(slices.Clone(changes), func(c snapshot.Change) bool { return !slices.Contains(paths, c.Path) })
-			return Verdict{todo.Verdict{Proof: todo.Doubtful, Why: "tests changed: the check fails with " + list(paths) + " put back"}, whole}, nil
+			return doubtful("tests changed: the check fails with "+list(paths)+" put back", whole), nil
 		}
 	}
 	return Verdict{}, nil
@@ -81,7 +81,7 @@ func (j *Judge) doubt(ctx context.Context, claim Claim) (Verdict, error) {
 // neededTestChanges returns the changes to tests, other than new tests, without which the check fails.
 func (j *Judge) neededTestChanges(ctx context.Context, claim Claim, changes []snapshot.Change) ([]snapshot.Change, error) {
 	tests, _, err := j.split(changes)
-	if err != nil || len(pathsOf(tests)) == 0 {
+	if err != nil || len(snapshot.Paths(tests)) == 0 {
 		return nil, err
 	}
 	withOldTests, _, err := j.takeBack(claim.Now, tests)
@@ -110,10 +110,10 @@ func (j *Judge) prove(ctx context.Context, claim Claim) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	if len(pathsOf(away)) == 0 {
+	if len(snapshot.Paths(away)) == 0 {
 		away = tests
 	}
-	paths := pathsOf(away)
+	paths := snapshot.Paths(away)
 	if len(paths) == 0 {
 		paths = folders(away)
 	}

@@ -95,14 +95,3 @@ func (j *Judge) takeBack(tree snapshot.Tree, changes []snapshot.Change) (_ snaps
 	}
 	return tree.With(contents), clean, nil
 }
-
-// pathsOf returns the files among changes.
-func pathsOf(changes []snapshot.Change) (paths []string) {
-	for _, c := range changes {
-		if c.OfFile() {
-			paths = append(paths, c.Path)
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}

@@ -30,6 +30,17 @@ func (c Content) Type() fs.FileMode {
 	return mode
 }
 
+// Paths returns the files among changes, each once and in order.
+func Paths(changes []Change) (paths []string) {
+	for _, c := range changes {
+		if c.OfFile() {
+			paths = append(paths, c.Path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 // Change is what happened to one path, which is named as in [File].
 type Change struct {
 	Path   string  `json:"path"`
