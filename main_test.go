@@ -41,7 +41,7 @@ func TestPackagesImportOnlyWhatTheArchitecturePageAllows(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows := layers(t)
-	firstWithTerminal := layerOf(rows, "ui/internal/core/conversation") + 1
+	firstWithTerminal := layerOf(rows, "ui/internal/command") + 1
 	inModule := func(pkg string) (string, bool) {
 		rest, ours := strings.CutPrefix(pkg, module)
 		return strings.TrimPrefix(rest, "/"), ours

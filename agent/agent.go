@@ -79,6 +79,9 @@ func build(config Config) (*Agent, error) {
 	return a, nil
 }
 
+// System returns the system prompt, with what the middleware has added.
+func (a *Agent) System() string { return a.system }
+
 // Tools returns the agent's registry, which can take more tools at any time.
 func (a *Agent) Tools() *Registry { return &a.tools }
 

@@ -102,15 +102,8 @@ func (r *Run) ask(ctx context.Context) (Message, error) {
 	r.answered, r.lastReply, r.output = false, false, nil
 	r.mu.Unlock()
 
-	model := r.agent.config.Model
-	for _, m := range slices.Backward(middleware) {
-		if next := model; m.WrapModel != nil {
-			model = ModelFunc(func(ctx context.Context, req Request) (Message, error) { return m.WrapModel(ctx, r, req, next) })
-		}
-	}
 	begun := time.Now()
-	reply, err := model.Generate(ctx, Request{
-		System: r.agent.system, Messages: r.Messages(), Tools: r.agent.tools.List(), Round: r.round, Emit: r.emit})
+	reply, err := r.nextReply(ctx)
 	if err != nil {
 		return Message{}, err
 	}
@@ -129,6 +122,27 @@ func (r *Run) ask(ctx context.Context) (Message, error) {
 		}
 	}
 	return reply, nil
+}
+
+func (r *Run) nextReply(ctx context.Context) (Message, error) {
+	given := r.given
+	if given == nil {
+		return r.Generate(ctx)
+	}
+	r.given = nil
+	r.emit(TextEvent{Text: given.Text})
+	return *given, nil
+}
+
+// Generate sends the history to the model, by way of every WrapModel. It stores nothing.
+func (r *Run) Generate(ctx context.Context) (Message, error) {
+	model := r.agent.config.Model
+	for _, m := range slices.Backward(r.agent.config.Middleware) {
+		if next := model; m.WrapModel != nil {
+			model = ModelFunc(func(ctx context.Context, req Request) (Message, error) { return m.WrapModel(ctx, r, req, next) })
+		}
+	}
+	return model.Generate(ctx, Request{System: r.agent.system, Messages: r.Messages(), Tools: r.agent.tools.List(), Round: r.Round(), Emit: r.emit})
 }
 
 func (r *Run) stop(ctx context.Context) (sentBack bool, err error) {

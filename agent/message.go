@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -28,6 +29,8 @@ type Message struct {
 	Reasoning string `json:"reasoning,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
 	Usage     Usage  `json:"usage,omitzero"`
+	// CutOff says why the text is not whole, if it is not.
+	CutOff string `json:"cut_off,omitempty"`
 	// Native is whatever the model needs back in later requests, such as signatures.
 	Native json.RawMessage `json:"native,omitempty"`
 
@@ -40,6 +43,13 @@ type Message struct {
 	// Took is how long the model or the call ran.
 	Took time.Duration `json:"took,omitempty"`
 }
+
+// Why a reply is cut off.
+const (
+	AtOutputLimit = "limit"
+	// ByFilter means that the model refused to go on, or that the provider stopped it.
+	ByFilter = "filter"
+)
 
 // Image is a picture in a prompt or a result.
 type Image struct {
@@ -57,6 +67,24 @@ type Call struct {
 	Fault string `json:"fault,omitempty"`
 	// Native is whatever the model needs back on this call in later requests.
 	Native json.RawMessage `json:"native,omitempty"`
+
+	// The rest is not stored, and no model can set it. Middleware may, for what lies inside it.
+
+	// Direct marks a call that was made with [Run.Do], and is in no reply.
+	Direct bool `json:"-"`
+	// Approved marks a call that the user has written or approved, so that nobody need ask. Deny rules and the sandbox still hold.
+	Approved bool `json:"-"`
+	// Check marks a call that only tests work. What it changes is not part of that.
+	Check bool `json:"-"`
+}
+
+// NewCall returns a call for [Run.Do].
+func NewCall(name string, args any) Call {
+	raw, err := json.Marshal(args)
+	if err != nil {
+		return Call{Name: name, Args: json.RawMessage("{}"), Fault: fmt.Sprintf("invalid arguments for %s: %v", name, err)}
+	}
+	return Call{Name: name, Args: raw}
 }
 
 // Usage counts the tokens of one model call. Cached is the part of Input that a cache served.

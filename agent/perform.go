@@ -5,9 +5,9 @@ import (
 	"errors"
 )
 
-// Perform gives work a [Run] in which it makes calls itself, with [Run.Call]. No model is asked, so
-// config needs none, and of its middleware only WrapTool takes part. Calls may overlap, so emit
-// must be safe for concurrent use.
+// Perform gives work a [Run] in which it makes calls itself, with [Run.Call]. There are no rounds, so
+// of the middleware only the wrappers take part, and config needs a model only for [Run.Generate].
+// Calls may overlap, so emit must be safe for concurrent use.
 func Perform(ctx context.Context, config Config, thread *Thread, emit func(Event), work func(context.Context, *Run) error) error {
 	a, err := build(config)
 	if err != nil {

@@ -19,8 +19,9 @@ type Run struct {
 
 	mu        sync.Mutex
 	round     int
-	answered  bool // the structured answer is in, so the model counts as stopped once its calls end
-	lastReply bool // see StopAfterCalls
+	answered  bool     // the structured answer is in, so the model counts as stopped once its calls end
+	lastReply bool     // see StopAfterCalls
+	given     *Message // see Answer
 	output    json.RawMessage
 	misfits   []error
 }
@@ -60,6 +61,13 @@ func (r *Run) StopAfterCalls() {
 	r.lastReply = true
 }
 
+// Answer, called from BeforeModel, gives the round's answer. The model is then not asked.
+func (r *Run) Answer(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.given = &Message{Text: text}
+}
+
 // Tell adds a user message in the name of source.
 func (r *Run) Tell(source, text string) error {
 	return r.addUser(Message{Role: RoleUser, Source: source, Text: text})
@@ -89,11 +97,13 @@ func (r *Run) addUser(message Message) error {
 // Call runs a tool through the same middleware as a model's call. It is reported in events,
 // but stays out of the history.
 func (r *Run) Call(ctx context.Context, name string, args any) Result {
-	raw, err := json.Marshal(args)
-	if err != nil {
-		return Failf("invalid arguments for %s: %v", name, err)
-	}
-	result := r.runCall(ctx, Call{ID: newCallID(), Name: name, Args: raw})
+	return r.Do(ctx, NewCall(name, args))
+}
+
+// Do is [Run.Call] for a call that has more to say of itself.
+func (r *Run) Do(ctx context.Context, call Call) Result {
+	call.ID, call.Direct = newCallID(), true
+	result := r.runCall(ctx, call)
 	r.emit(resultEvent(result))
 	return Result{result.Text, result.Title, result.Metadata, result.Images, result.Failed}
 }

@@ -15,12 +15,15 @@ type Thread struct {
 	id           string
 	checkpointer Checkpointer
 	running      atomic.Bool
-	updating     sync.Mutex
+	// updating is held through an Update. Take it before mu.
+	updating sync.Mutex
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards all below
 	messages []Message
 	state    map[string]json.RawMessage
-	callIDs  map[string]bool
+	// decoded has the values of state that [LoadShared] has read.
+	decoded map[string]any
+	callIDs map[string]bool
 	// While calls are open, results wait for their turn and user messages wait for the last result.
 	open    []Call
 	results map[string]Message
@@ -29,15 +32,26 @@ type Thread struct {
 
 // OpenThread continues the thread that checkpointer knows as id, or starts it.
 func OpenThread(ctx context.Context, checkpointer Checkpointer, id string) (*Thread, error) {
-	records, err := checkpointer.Load(ctx, id)
-	if err != nil {
+	t := &Thread{id: id, checkpointer: checkpointer}
+	if err := t.Reload(ctx); err != nil {
 		return nil, err
 	}
-	t := &Thread{id: id, checkpointer: checkpointer}
+	return t, nil
+}
+
+// Reload reads the thread again, after its checkpointer has gone back to an earlier record. No run may be going on.
+func (t *Thread) Reload(ctx context.Context) error {
+	records, err := t.checkpointer.Load(ctx, t.id)
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.messages, t.state, t.decoded, t.open, t.held = nil, nil, nil, nil, nil
 	for _, record := range records {
 		t.apply(record)
 	}
-	return t, nil
+	return nil
 }
 
 // ID returns the id that the thread was opened with.
@@ -76,6 +90,18 @@ func (t *Thread) Load(key string, value any) bool {
 	return raw != nil && json.Unmarshal(raw, value) == nil
 }
 
+// LoadShared is [Thread.Load] for a large value that is read often. It is decoded once for each
+// save, so callers must not write into it.
+func LoadShared[T any](t *Thread, key string) T {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	value, known := t.decoded[key].(T)
+	if !known && json.Unmarshal(t.state[key], &value) == nil {
+		t.decoded[key] = value
+	}
+	return value
+}
+
 // Update loads key into value, calls change, and saves value unless change fails.
 // Updates of one thread take turns, so change must not call Update.
 func (t *Thread) Update(key string, value any, change func() error) error {
@@ -107,10 +133,12 @@ func (t *Thread) record(records ...Record) error {
 func (t *Thread) apply(record Record) {
 	if t.state == nil {
 		t.state, t.callIDs, t.results = map[string]json.RawMessage{}, map[string]bool{}, map[string]Message{}
+		t.decoded = map[string]any{}
 	}
 	switch m := record.Message; {
 	case m == nil:
 		t.state[record.Key] = record.Value
+		delete(t.decoded, record.Key)
 	case m.Role == RoleAssistant:
 		for _, result := range t.missingResults() {
 			t.results[result.CallID] = result

@@ -109,6 +109,9 @@ func (p *Plan) putBack(old []Step) {
 			at++
 		} else {
 			delete(p.marks.Past, s.ID)
+			if s.Open() {
+				p.marks.Dropped = append(p.marks.Dropped, s.Content)
+			}
 		}
 	}
 	if !p.marks.Ordered {

@@ -2,9 +2,12 @@
 package todo
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/agent"
 )
@@ -24,6 +27,8 @@ const (
 const (
 	ByUser  = "user"
 	ByModel = "model"
+	// ByProject is the project's usual test command, for work that had no other check.
+	ByProject = "project"
 )
 
 // StateKey is where a thread keeps its [Plan].
@@ -41,12 +46,17 @@ type Step struct {
 	// Verified means completed, with a check that passes on the files as they are now.
 	Verified bool `json:"verified"`
 	// Proof is set on a verified step, and ProofWhy says why in words that name the files.
-	Proof    Proof  `json:"proof,omitempty"`
-	ProofWhy string `json:"proof_why,omitempty"`
+	Proof       Proof  `json:"proof,omitempty"`
+	ProofReason Reason `json:"proof_reason,omitempty"`
+	ProofWhy    string `json:"proof_why,omitempty"`
 	// Proving means that the proof is still being worked out. Until then it is [Passed].
 	Proving bool `json:"proving,omitempty"`
 	// Stale means that files have changed since the check passed, so the step is not verified.
 	Stale bool `json:"stale,omitempty"`
+	// Standing is the proof that a stale step has again once its check passes.
+	Standing Proof `json:"standing,omitempty"`
+	// Unplanned marks the step that stands for a prompt which changed files and made no plan.
+	Unplanned bool `json:"unplanned,omitempty"`
 	// Failures counts the times that its check has failed.
 	Failures int `json:"failures,omitempty"`
 	// Delegated means that a subagent is working on it, in a copy of the project.
@@ -66,6 +76,8 @@ func (s Step) Open() bool { return s.Status == Pending || s.Status == InProgress
 type Plan struct {
 	Steps []Step
 	marks marks
+	// revision orders the edits that this process has made. It is 0 for a plan that was only loaded.
+	revision int64
 }
 
 // marks records the user's edits and failed checks, so that todo_write cannot undo them.
@@ -77,6 +89,8 @@ type marks struct {
 	Ordered bool `json:"ordered,omitempty"`
 	// News is the user's edits that the model has yet to hear of.
 	News []string `json:"news,omitempty"`
+	// Dropped are the open steps that the model has removed in this run.
+	Dropped []string `json:"dropped,omitempty"`
 }
 
 type stepPast struct {
@@ -90,10 +104,14 @@ type stepPast struct {
 	// FailedAt is the version of the files when its check last failed.
 	FailedAt int `json:"failed_at,omitempty"`
 	// Passed is the check that last passed, and PassedAt the version of the files then.
-	Passed   string   `json:"passed,omitempty"`
-	PassedAt int      `json:"passed_at,omitempty"`
-	Verdict  *verdict `json:"verdict,omitempty"`
-	Proving  bool     `json:"proving,omitempty"`
+	Passed   string `json:"passed,omitempty"`
+	PassedAt int    `json:"passed_at,omitempty"`
+	// Verdict is on the step's own work, and Doubt on the tests of the whole run. Proving means that the first is on its way.
+	Verdict *verdict `json:"verdict,omitempty"`
+	Doubt   *Verdict `json:"doubt,omitempty"`
+	Proving bool     `json:"proving,omitempty"`
+	// Mended means that its check wanted a test to fail, which a later step has made pass.
+	Mended bool `json:"mended,omitempty"`
 }
 
 // stored is a plan's form in a thread.
@@ -105,28 +123,80 @@ type stored struct {
 // Event reports the whole plan whenever it changes. A stored plan decodes into one too.
 type Event struct {
 	Steps []Step `json:"todos"`
+	// Revision is higher for a later edit, since events from two goroutines may pass each other. It may be 0.
+	Revision int64 `json:"-"`
 }
+
+// Event returns the event that reports the plan.
+func (p Plan) Event() Event { return Event{p.Steps, p.revision} }
 
 // Type returns "todos".
 func (Event) Type() string { return "todos" }
 
-// Load returns a thread's plan.
+// Load returns a copy of a thread's plan.
 func Load(thread *agent.Thread) Plan {
-	var s stored
-	thread.Load(StateKey, &s)
-	return Plan{s.Steps, s.marks}
+	shared := agent.LoadShared[stored](thread, StateKey)
+	return Plan{Steps: shared.Steps, marks: shared.marks}.clone()
 }
 
+func (p Plan) clone() Plan {
+	pasts := p.marks.Past
+	p.Steps = slices.Clone(p.Steps)
+	p.marks.News, p.marks.Dropped = slices.Clip(p.marks.News), slices.Clip(p.marks.Dropped)
+	p.marks.Past = make(map[int]*stepPast, len(pasts))
+	for id, past := range pasts {
+		if past != nil {
+			own := *past
+			own.Names = slices.Clip(own.Names)
+			p.marks.Past[id] = &own
+		}
+	}
+	return p
+}
+
+var revisions atomic.Int64
+
 // Edit changes a thread's plan, during a run too, and returns it. After an error nothing has changed.
-func Edit(thread *agent.Thread, change func(*Plan) error) (Plan, error) {
+func Edit(thread *agent.Thread, change func(*Plan) error) (plan Plan, err error) {
 	s := stored{Steps: []Step{}}
-	err := thread.Update(StateKey, &s, func() error {
-		plan := Plan{s.Steps, s.marks}
+	err = thread.Update(StateKey, &s, func() error {
+		plan = Plan{s.Steps, s.marks, revisions.Add(1)}
 		err := change(&plan)
 		s = stored{plan.Steps, plan.marks}
 		return err
 	})
-	return Plan{s.Steps, s.marks}, err
+	return plan, err
+}
+
+// Amend is [Edit] for a change that is often none. It stores the plan only if amend changes it.
+func Amend(thread *agent.Thread, amend func(*Plan)) (plan Plan, changed bool, err error) {
+	plan = Load(thread)
+	trial := plan.clone()
+	amend(&trial)
+	otherVerdict := func(s Step) bool { return !plan.past(s.ID).sameVerdicts(trial.past(s.ID)) }
+	if slices.Equal(plan.Steps, trial.Steps) && !slices.ContainsFunc(plan.Steps, otherVerdict) {
+		return plan, false, nil
+	}
+	plan, err = Edit(thread, func(p *Plan) error { amend(p); return nil })
+	return plan, err == nil, err
+}
+
+// Plans returns the last state of each plan among a thread's records, oldest first.
+func Plans(records []agent.Record) (plans [][]Step) {
+	over := true
+	for _, record := range slices.Backward(records) {
+		var plan Event
+		switch {
+		case record.Key != StateKey:
+		case bytes.HasPrefix(record.Value, []byte(`{"todos":[]`)):
+			over = true
+		case over && json.Unmarshal(record.Value, &plan) == nil && len(plan.Steps) > 0:
+			plans = append(plans, plan.Steps)
+			over = false
+		}
+	}
+	slices.Reverse(plans)
+	return plans
 }
 
 // Current returns the first step in progress that no subagent has, or a step whose ID is 0.
@@ -147,6 +217,12 @@ func (p Plan) Step(id int) Step {
 
 // Goal returns the start of the request that the plan was made for.
 func (p Plan) Goal() string { return p.marks.Goal }
+
+// Dropped returns the words of the open steps that the model has removed in the last run.
+func (p Plan) Dropped() []string { return p.marks.Dropped }
+
+// LastID returns the highest id that a step of any of the thread's plans has had.
+func (p Plan) LastID() int { return p.marks.LastID }
 
 // Finished reports whether every step is completed.
 func (p Plan) Finished() bool { return p.completed() == len(p.Steps) }

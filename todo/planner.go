@@ -14,19 +14,21 @@ const (
 		"Give each step a check: a quick command, which proves the step only if it passes with the work and fails without it, with no test weakened."
 	lastStepNote = " After the last step's work, just answer: its check runs by itself."
 
-	source       = "plan"
-	checkSeconds = 600
+	source = "plan"
 )
 
 // Config adjusts a planner. The zero value works, with no reminder.
 type Config struct {
 	// ReminderRounds is how many tool rounds may pass without a plan update before a reminder.
 	ReminderRounds int
-	// RunCheck runs a step's check. A result that is [agent.Result.Refused] is no verdict.
-	// The default is [CallBash].
-	RunCheck func(ctx context.Context, step Step) agent.Result
-	// Changes returns a number that differs whenever the files do: their version. Checks that passed at another run again at the end.
-	Changes func() int
+	// RunCheck runs a step's check. The default makes its [CheckCall].
+	RunCheck func(ctx context.Context, run *agent.Run, step Step) CheckRun
+	// Version returns a number that differs whenever the files do. Checks that passed at another run again at the end.
+	Version func(context.Context) int
+	// OnlyChangedTests reports a step that changed nothing but tests. Its check may want one of them to fail.
+	OnlyChangedTests func(Step) bool
+	// KeepsPlan keeps a finished plan through this run's prompt, which otherwise clears it.
+	KeepsPlan bool
 	// Drafting reports that a plan is all that is wanted, so open steps do not send the model back.
 	Drafting func() bool
 	// Paused reports that the user has stopped the work, so nothing urges the model on.
@@ -41,11 +43,6 @@ type Config struct {
 // Planner gives an agent the plan's tools, with a reminder after three rounds.
 func Planner() agent.Middleware { return Config{ReminderRounds: 3}.Planner() }
 
-// CallBash runs a step's check as a call of the agent's bash tool, for up to ten minutes.
-func CallBash(ctx context.Context, step Step) agent.Result {
-	return agent.RunFrom(ctx).Call(ctx, "bash", map[string]any{"command": step.Check, "timeout": checkSeconds})
-}
-
 // Planner gives an agent the plan's tools.
 func (c Config) Planner() agent.Middleware {
 	c = c.withDefaults()
@@ -59,10 +56,12 @@ func (c Config) Planner() agent.Middleware {
 
 func (c Config) withDefaults() Config {
 	if c.RunCheck == nil {
-		c.RunCheck = CallBash
+		c.RunCheck = func(ctx context.Context, run *agent.Run, step Step) CheckRun {
+			return CheckRun{Result: run.Do(ctx, CheckCall(step))}
+		}
 	}
-	if c.Changes == nil {
-		c.Changes = func() int { return 0 }
+	if c.Version == nil {
+		c.Version = func(context.Context) int { return 0 }
 	}
 	if c.Drafting == nil {
 		c.Drafting = func() bool { return false }
@@ -83,14 +82,19 @@ func (c Config) Change(run *agent.Run, edit func(*Plan) error) error {
 	if err != nil {
 		return err
 	}
-	run.Emit(Event{plan.Steps})
+	run.Emit(plan.Event())
 	c.OnChange(plan)
 	return nil
 }
 
 func begin(_ context.Context, run *agent.Run) error {
 	if plan := Load(run.Thread); len(plan.Steps) > 0 {
-		run.Emit(Event{plan.Steps})
+		run.Emit(plan.Event())
+	}
+	if len(Load(run.Thread).marks.Dropped) > 0 {
+		if _, err := Edit(run.Thread, func(p *Plan) error { p.marks.Dropped = nil; return nil }); err != nil {
+			return err
+		}
 	}
 	if last := (stops{}); run.Load(stopsKey, &last) && (last.Told || last.Rechecks > 0) {
 		return run.Save(stopsKey, stops{})
@@ -101,11 +105,11 @@ func begin(_ context.Context, run *agent.Run) error {
 // startAfresh clears a finished plan for a new request. Its ids are never used again.
 func (c Config) startAfresh(_ context.Context, run *agent.Run, _ *agent.Message) error {
 	plan := Load(run.Thread)
-	if run.Round() > 0 || len(plan.Steps) == 0 || slices.ContainsFunc(plan.Steps, Step.Open) {
+	if c.KeepsPlan || run.Round() > 0 || len(plan.Steps) == 0 || slices.ContainsFunc(plan.Steps, Step.Open) {
 		return nil
 	}
 	return c.Change(run, func(p *Plan) error {
-		*p = Plan{Steps: []Step{}, marks: marks{LastID: p.marks.LastID}}
+		p.Steps, p.marks = []Step{}, marks{LastID: p.marks.LastID}
 		return nil
 	})
 }

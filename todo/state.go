@@ -2,19 +2,12 @@ package todo
 
 import "fmt"
 
-// verdict is a proof, with the check and the version of the files that it was worked out for.
-type verdict struct {
-	Proof   Proof  `json:"proof"`
-	Why     string `json:"why"`
-	Check   string `json:"check"`
-	Version int    `json:"version"`
-}
-
 // move is the one place where a step's status changes.
 func (p *Plan) move(s *Step, to Status) {
 	s.Status = to
 	if to != Completed {
-		p.past(s.ID).Passed = ""
+		past := p.past(s.ID)
+		past.Passed, past.Verdict, past.Doubt, past.Mended = "", nil, nil, false
 		s.Stale = false
 	}
 	if to != InProgress {
@@ -35,22 +28,6 @@ func (p *Plan) ask(s *Step, to Status) (needsCheck bool) {
 	}
 	p.move(s, to)
 	return false
-}
-
-// updateVerdict is the one place that decides whether a step is verified, and what its proof is.
-func (p *Plan) updateVerdict(s *Step) {
-	past := p.past(s.ID)
-	s.Verified = s.Status == Completed && s.Check != "" && past.Passed == s.Check && s.Replaced == "" && !s.Stale
-	s.Proof, s.ProofWhy, s.Proving = "", "", false
-	if !s.Verified {
-		return
-	}
-	s.Proof, s.ProofWhy = Passed, "the check passes, and has not been tried without the work"
-	if v := past.Verdict; v != nil && v.Check == s.Check && v.Version == past.PassedAt {
-		s.Proof, s.ProofWhy = v.Proof, v.Why
-	} else {
-		s.Proving = past.Proving
-	}
 }
 
 // startNext puts the first pending step after index in progress, wrapping round, unless one already is.
@@ -85,62 +62,33 @@ func (p *Plan) Delegate(id int, working bool) error {
 	return nil
 }
 
-// Unjudged returns the verified steps whose proof has not been worked out since their check last
-// passed, each with the version of the files then. It marks them as being proved.
-func (p *Plan) Unjudged() (versions map[int]int) {
-	versions = map[int]int{}
+// EndDelegations says that no subagent is at work.
+func (p *Plan) EndDelegations() {
 	for i := range p.Steps {
-		s := &p.Steps[i]
-		past := p.past(s.ID)
-		if v := past.Verdict; s.Verified && (v == nil || v.Check != s.Check || v.Version != past.PassedAt) {
-			versions[s.ID] = past.PassedAt
-			past.Proving = true
-			p.updateVerdict(s)
-		}
-	}
-	return versions
-}
-
-// SetProof records what was worked out for a step's check at a version of the files. An empty
-// proof says that the work was given up. One for another check or version is of no use, and is dropped.
-func (p *Plan) SetProof(id int, check string, version int, proof Proof, why string) {
-	s, err := p.step(id)
-	if err != nil || s.Check != check || p.past(id).PassedAt != version {
-		return
-	}
-	past := p.past(id)
-	past.Proving, past.Verdict = false, nil
-	if proof != "" {
-		past.Verdict = &verdict{proof, why, check, version}
-	}
-	p.updateVerdict(s)
-}
-
-// MarkStale takes verified from the steps whose checks passed at another version of the files, and
-// gives it back to those that passed at this one.
-func (p *Plan) MarkStale(version int) {
-	for i := range p.Steps {
-		s := &p.Steps[i]
-		past := p.past(s.ID)
-		s.Stale = s.Status == Completed && s.Check != "" && past.Passed == s.Check && past.PassedAt != version
-		p.updateVerdict(s)
+		p.Steps[i].Delegated = false
 	}
 }
 
-// ForgetProofs has every proof worked out again, after something that they rest on has changed.
-func (p *Plan) ForgetProofs() {
-	for i := range p.Steps {
-		p.past(p.Steps[i].ID).Verdict = nil
-		p.updateVerdict(&p.Steps[i])
+// AddUnplanned adds the step for a prompt that changed files and made no plan, and returns its id.
+// ran is how its check went, if it has one. Without one it is completed, and unverified.
+func (p *Plan) AddUnplanned(step Step, ran CheckRun) int {
+	p.marks.LastID++
+	step.ID, step.Status, step.Unplanned = p.marks.LastID, Completed, true
+	p.Steps = append(p.Steps, step)
+	if step.Check != "" {
+		p.recordCheck(step.Check, ran, []int{step.ID})
 	}
+	return step.ID
 }
 
-// EndWork says that no subagent is at work, and that no proof is being worked out.
-func (p *Plan) EndWork() {
-	for i := range p.Steps {
-		s := &p.Steps[i]
-		s.Delegated = false
-		p.past(s.ID).Proving = false
-		p.updateVerdict(s)
+// Reopen opens a completed step again, and brings it back if it belongs to an earlier plan.
+func (p *Plan) Reopen(step Step) {
+	if p.index(step.ID) < 0 {
+		p.Steps = append(p.Steps, Step{ID: step.ID, Content: step.Content, Check: step.Check, CheckBy: step.CheckBy, Status: Completed})
 	}
+	if s := &p.Steps[p.index(step.ID)]; !s.Open() {
+		p.move(s, Pending)
+		p.report(s.ID, "reopened")
+	}
+	p.Start()
 }

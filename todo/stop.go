@@ -77,7 +77,7 @@ func (c Config) closeLastStep(ctx context.Context, run *agent.Run) string {
 		return ""
 	}
 	last := open[0]
-	if last.Status != InProgress || last.Check == "" || !c.Worked(last) || last.Failing && plan.past(last.ID).FailedAt == c.Changes() {
+	if last.Status != InProgress || last.Check == "" || !c.Worked(last) || last.Failing && plan.past(last.ID).FailedAt == c.Version(ctx) {
 		return ""
 	}
 	_, err := c.Complete(ctx, run, last.ID)

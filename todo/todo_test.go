@@ -52,10 +52,12 @@ func (w *world) play(moves ...any) {
 		}
 		return agent.Message{Text: fmt.Sprint("Done in round ", req.Round)}, nil
 	})
-	planner := Config{ReminderRounds: 3, Worked: func(Step) bool { return w.worked }, Changes: func() int { return w.changes }, RunCheck: func(_ context.Context, s Step) agent.Result {
-		w.checks = append(w.checks, s.Check)
-		return agent.Result{Output: "output of " + s.Check, Failed: !w.files[s.Check], Metadata: map[string]any{"refused": s.Check == "refused"}}
-	}}.Planner()
+	planner := Config{ReminderRounds: 3, Worked: func(Step) bool { return w.worked }, OnlyChangedTests: func(s Step) bool { return s.Content == "test" },
+		Version: func(context.Context) int { return w.changes }, RunCheck: func(_ context.Context, _ *agent.Run, s Step) CheckRun {
+			w.checks = append(w.checks, s.Check)
+			name, negated := strings.CutPrefix(s.Check, "! ")
+			return CheckRun{Version: w.changes, Result: agent.Result{Output: "output of " + s.Check, Failed: w.files[name] == negated, Metadata: map[string]any{"refused": s.Check == "refused"}}}
+		}}.Planner()
 	a, err := agent.New(agent.Config{Model: model, Middleware: []agent.Middleware{planner}})
 	if err == nil {
 		_, err = a.Invoke(w.t.Context(), "Feed the heron.", agent.WithThread(w.thread))
@@ -124,22 +126,24 @@ func TestPlanRules(t *testing.T) {
 		"completing starts the next": {[]any{write("a", "b", "c"), complete(1)}, "1 a() completed; 2 b() in_progress; 3 c() pending"},
 		"ids follow id, then content, and are never reused": {
 			[]any{write("a", "b", "c"), write("b", "x:::1", "d")}, "2 b() pending; 1 x() pending; 4 d() pending"},
-		"twins keep an id each":       {[]any{write("a", "a"), write("a", "a", "a")}, "1 a() pending; 2 a() pending; 3 a() pending"},
-		"a failing check holds":       {[]any{write("a:f", "b"), complete(1)}, "1 a(f) in_progress failing; 2 b() pending"},
-		"a passing check verifies":    {[]any{write("a:f"), complete(1), "+f", complete(1)}, "1 a(f) verified"},
-		"todo_write runs checks too":  {[]any{write("a:f:completed", "b:true:completed")}, "1 a(f) in_progress failing; 2 b(true) verified"},
-		"an omitted check stays":      {[]any{write("a:f"), write("a::completed")}, "1 a(f) in_progress failing"},
-		"a refusal is no failure":     {[]any{write("a:refused"), complete(1), write("a:true:completed")}, "1 a(true) verified"},
-		"a swap only claims":          {[]any{write("a:f"), complete(1), write("a:true"), complete(1)}, "1 a(true) completed was f"},
-		"a removal only claims":       {[]any{write("a:f"), complete(1), write("a"), complete(1)}, "1 a() completed was f"},
-		"two swaps hide nothing":      {[]any{write("a:f"), complete(1), write("a:g"), complete(1), write("a:true:completed")}, "1 a(true) completed was f"},
-		"swapping back mends it":      {[]any{write("a:f"), complete(1), write("a:true"), "+f", write("a:f:completed")}, "1 a(f) verified"},
-		"the user accepts a swap":     {[]any{write("a:f"), complete(1), write("a:true"), complete(1), setCheck("true")}, "1 a(true) verified"},
-		"a failed step is not lost":   {[]any{write("a:f"), complete(1), write("other:true:completed")}, "1 a(f) in_progress failing; 2 other(true) verified"},
-		"a new check must pass":       {[]any{write("a:true:completed"), write("a:f:completed")}, "1 a(f) in_progress failing"},
-		"the user's check is fixed":   {[]any{write("a"), setCheck("f"), write("a:true:completed"), write()}, "1 a(f) in_progress failing"},
-		"a late check runs at last":   {[]any{write("a::completed"), setCheck("f")}, "1 a(f) in_progress failing"},
-		"later changes reopen a step": {[]any{write("a:f", "b"), "+f", complete(1), "-f", complete(2)}, "1 a(f) in_progress failing; 2 b() completed"},
+		"twins keep an id each":         {[]any{write("a", "a"), write("a", "a", "a")}, "1 a() pending; 2 a() pending; 3 a() pending"},
+		"a failing check holds":         {[]any{write("a:f", "b"), complete(1)}, "1 a(f) in_progress failing; 2 b() pending"},
+		"a passing check verifies":      {[]any{write("a:f"), complete(1), "+f", complete(1)}, "1 a(f) verified"},
+		"todo_write runs checks too":    {[]any{write("a:f:completed", "b:true:completed")}, "1 a(f) in_progress failing; 2 b(true) verified"},
+		"an omitted check stays":        {[]any{write("a:f"), write("a::completed")}, "1 a(f) in_progress failing"},
+		"a refusal is no failure":       {[]any{write("a:refused"), complete(1), write("a:true:completed")}, "1 a(true) verified"},
+		"a swap only claims":            {[]any{write("a:f"), complete(1), write("a:true"), complete(1)}, "1 a(true) completed was f"},
+		"a removal only claims":         {[]any{write("a:f"), complete(1), write("a"), complete(1)}, "1 a() completed was f"},
+		"two swaps hide nothing":        {[]any{write("a:f"), complete(1), write("a:g"), complete(1), write("a:true:completed")}, "1 a(true) completed was f"},
+		"swapping back mends it":        {[]any{write("a:f"), complete(1), write("a:true"), "+f", write("a:f:completed")}, "1 a(f) verified"},
+		"the user accepts a swap":       {[]any{write("a:f"), complete(1), write("a:true"), complete(1), setCheck("true")}, "1 a(true) verified"},
+		"a failed step is not lost":     {[]any{write("a:f"), complete(1), write("other:true:completed")}, "1 a(f) in_progress failing; 2 other(true) verified"},
+		"a new check must pass":         {[]any{write("a:true:completed"), write("a:f:completed")}, "1 a(f) in_progress failing"},
+		"the user's check is fixed":     {[]any{write("a"), setCheck("f"), write("a:true:completed"), write()}, "1 a(f) in_progress failing"},
+		"a late check runs at last":     {[]any{write("a::completed"), setCheck("f")}, "1 a(f) in_progress failing"},
+		"later changes reopen a step":   {[]any{write("a:f", "b"), "+f", complete(1), "-f", complete(2)}, "1 a(f) in_progress failing; 2 b() completed"},
+		"a failing test may come first": {[]any{write("test:! f", "b:f"), complete(1), "+f", complete(2)}, "1 test(! f) verified; 2 b(f) verified"},
+		"but other work must stay true": {[]any{write("a:! f", "b:f"), complete(1), "+f", complete(2)}, "1 a(! f) in_progress failing; 2 b(f) verified"},
 		"a broken step is not dropped": {
 			[]any{"+f", write("a:f:completed"), "-f", write("b::completed")}, "1 a(f) in_progress failing; 2 b() completed"},
 		"a broken step's check is not swapped unseen": {
@@ -315,15 +319,15 @@ func TestAVerdictHoldsOnlyForTheFilesThatItWasAbout(t *testing.T) {
 	if s := p.Steps[0]; s.Proof != Passed || s.Earlier != "g" || !strings.Contains(fmt.Sprint(w.thread.Messages()), "output of f") {
 		t.Errorf("got %+v", s)
 	}
-	version := p.Unjudged()[1]
-	p.SetProof(1, "f", version+1, Doubtful, "another version")
-	p.SetProof(1, "f", version, Proved, "it fails without a.go")
+	version := p.PassedAt(1)
+	p.SetVerdict(1, "f", Pass{}, Verdict{Proof: Proved})
+	p.SetVerdict(1, "g", Pass{}, Verdict{Proof: Doubtful, Why: "another check"})
 	p.MarkStale(version + 1)
-	if s := p.Steps[0]; s.Verified || !s.Stale || s.Proof != "" {
+	if s := p.Steps[0]; s.Verified || !s.Stale || s.Proof != "" || s.Standing != Proved {
 		t.Errorf("after a change: %+v", s)
 	}
 	p.MarkStale(version)
-	if s := p.Steps[0]; !s.Verified || s.Proof != Proved || len(p.Unjudged()) > 0 {
+	if s := p.Steps[0]; !s.Verified || s.Proof != Proved || len(p.StepsWithoutProof()) > 0 {
 		t.Errorf("after the change was undone: %+v", s)
 	}
 }

@@ -39,7 +39,7 @@ func (c Config) write(ctx context.Context, args json.RawMessage) (agent.Result, 
 	}
 	run := agent.RunFrom(ctx)
 	// Once a check has left the plan, nothing would find that later changes broke its step.
-	reopened, err := c.recheck(ctx, run, checksLost(run.Thread, items))
+	reopened, err := c.recheck(ctx, run, checksLost(run.Thread, items), false)
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -129,12 +129,12 @@ func (c Config) update(ctx context.Context, in updateArgs) (agent.Result, error)
 	if err != nil {
 		return result, err
 	}
-	state := string(s.Status)
+	state, told := string(s.Status), string(s.Status)
 	if s.Verified {
-		state = "verified"
+		state, told = "verified", "completed: its check passes" // what that shows is not known yet
 	}
 	result.Title = fmt.Sprintf("step %d %s", s.ID, strings.ReplaceAll(state, "_", " "))
-	result.Output = fmt.Sprintf("Step %d is %s.%s%s%s", s.ID, state, plan.whatNext(*s), c.idleNote(plan), checkOutput)
+	result.Output = fmt.Sprintf("Step %d is %s.%s%s%s", s.ID, told, plan.whatNext(*s), c.idleNote(plan), checkOutput)
 	c.stopIfAnswered(ctx, run, plan)
 	return result, nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 )
 
 const paragraph = "## 步骤\n\nThe **parser** reads `config.toml` once, 然后缓存结果.\n\n```go\nfunc step(path string) error {\n\treturn load(path)\n}\n```\n\n"

@@ -5,12 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
+	"github.com/cairn/cairn/ui/internal/command"
+
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/plan"
@@ -27,15 +31,13 @@ const tickGap = 125 * time.Millisecond
 func (h *host) Show(c *conversation.Conversation) {
 	h.conversation, h.fill = c, 0
 	h.story = story.Story{Calls: calls.Tracker{UserCheck: c.Config().Check}}
-	h.plan = plan.New(h, c.Record(), c.EditPlan)
-	c.Record().Replay(h.story.Tell)
+	h.plan = plan.New(h, c.Record.Steps(), c.Record.EditPlan)
+	c.Record.Replay(h.story.Tell)
 	h.story.Rest()
 	h.lookForStaleSteps()
 	h.plan.Refresh()
 	h.focusInput()
-	for _, notice := range c.TakeNotices() {
-		h.story.Tell(agent.NoticeEvent{Text: notice})
-	}
+	c.User.Notices.Show(h.story.Tell)
 }
 
 func (h *host) receive(items batch) {
@@ -61,30 +63,30 @@ func (h *host) react(event agent.Event) {
 	case protocol.Idle:
 		h.ended(e)
 	case protocol.Approval:
-		h.requests.AddApproval(e, c, func(rules []string) error { return c.Workspace().ChangeRules(rules, nil) })
+		h.requests.AddApproval(e, command.Approver{Conversation: c}, func(rules []string) error { return c.Workspace.ChangeRules(rules, nil) })
 		h.notify(words.Say("waiting for you"))
 	case protocol.Question:
-		h.requests.AddQuestion(e, c.Answer)
+		h.requests.AddQuestion(e, c.User.Requests.Answer)
 		h.notify(words.Say("waiting for you"))
 	case protocol.Withdrawn:
 		h.requests.Withdraw(e.ID)
 	case agent.RetryEvent:
 		h.retrying(e)
-	case protocol.Changed:
+	case ledger.Changed:
 		h.plan.CountFiles(e.Step)
-	case protocol.Worker:
+	case parallel.Status:
 		h.plan.SetWorker(e)
 	case todo.Event:
 		h.plan.Refresh()
 	case protocol.JobEnded:
-		output, _ := c.Workspace().JobOutput(e.Job) // its end is news even if its log is gone
+		output, _ := c.Workspace.JobOutput(e.Job) // its end is news even if its log is gone
 		h.story.Add(h.story.Calls.JobEnded(e.Job, output))
 	case compact.Fill:
 		h.fill = 100 * e.Tokens / max(e.Window, 1)
 	case compact.Event:
 		h.Notice(theme.Muted, words.Say("Compacted from %s to %s tokens. The stored conversation stays whole.", text.Count(e.Before), text.Count(e.After)))
 	case protocol.Done:
-		if c.Mode() == permit.Plan && e.Reason == protocol.Finished && c.CanRunPlan() {
+		if c.Workspace.Gate.Mode() == permit.Plan && e.Reason == protocol.Finished && command.CanRunPlan(c) {
 			h.Notice(theme.Accent, words.Say("The plan is ready. %s runs it and its checks; %s edits it.", keys.Send.Key(), keys.NextPane.Key()))
 		}
 	}
@@ -140,16 +142,16 @@ func (h *host) lookAround() {
 
 func (h *host) lookForStaleSteps() {
 	c := h.conversation
-	if h.work == nil && slices.ContainsFunc(c.Record().Plan().Steps, func(s todo.Step) bool { return s.Verified }) {
+	if h.work == nil && slices.ContainsFunc(c.Record.Plan().Steps, func(s todo.Step) bool { return s.Verified }) {
 		h.Background(func(ctx context.Context) func() {
-			c.RefreshPlan(ctx)
+			command.Refresh(ctx, c)
 			return func() {}
 		})
 	}
 }
 
 func (h *host) findBranch() {
-	w := h.conversation.Workspace()
+	w := h.conversation.Workspace
 	h.Background(func(ctx context.Context) func() {
 		branch := w.Branch(ctx)
 		return func() { h.branch = branch }

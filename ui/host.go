@@ -8,14 +8,15 @@ import (
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/runner"
 	"github.com/cairn/cairn/ui/internal/screen/clipboard"
-	"github.com/cairn/cairn/ui/internal/screen/command"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/input"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/plan"
 	"github.com/cairn/cairn/ui/internal/screen/request"
+	"github.com/cairn/cairn/ui/internal/screen/slash"
 	"github.com/cairn/cairn/ui/internal/screen/status"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -27,7 +28,7 @@ import (
 const backgroundLimit = 2 * time.Minute
 
 // host joins the panes to the conversation and the terminal. Its exported methods are
-// [command.Screen], where they are described.
+// [slash.Screen], where they are described.
 type host struct {
 	panes
 	conversation *conversation.Conversation
@@ -43,18 +44,18 @@ type host struct {
 	// away is set while the terminal reports that it has lost the focus.
 	away    bool
 	leaving bool
-	exit    command.Exit
+	exit    slash.Exit
 }
 
 func newHost(c *conversation.Conversation, d device, now func() time.Time) *host {
 	h := &host{conversation: c, device: d, inbox: newInbox(), now: now}
-	h.plan = plan.New(h, c.Record(), c.EditPlan)
+	h.plan = plan.New(h, c.Record.Steps(), c.Record.EditPlan)
 	h.requests = request.Queue{Host: h, Now: now, Waiting: h.story.Calls.SetWaiting}
 	h.input = input.Pane{
 		Host:      h,
-		Files:     c.Workspace().Kit.Files,
-		Commands:  func() []widget.Option { return command.Options(h) },
-		Pasted:    c.Workspace().NotePasted,
+		Files:     c.Workspace.Kit.Files,
+		Commands:  func() []widget.Option { return slash.Options(h) },
+		Pasted:    c.Workspace.NotePasted,
 		Interpret: h.interpret,
 		Save:      c.Config().SavePrompt,
 	}
@@ -64,14 +65,14 @@ func newHost(c *conversation.Conversation, d device, now func() time.Time) *host
 func (h *host) interpret(typed string) func() {
 	switch {
 	case strings.TrimSpace(typed) != "":
-		return command.Interpret(h, typed)
-	case h.conversation.Mode() == permit.Plan && h.work == nil:
+		return slash.Interpret(h, typed)
+	case h.conversation.Workspace.Gate.Mode() == permit.Plan && h.work == nil:
 		return h.runPlan
 	}
 	return nil
 }
 
-func (h *host) runPlan() { command.RunPlan(h, h.plan.ShowsChecks) }
+func (h *host) runPlan() { slash.RunPlan(h, h.plan.ShowsChecks) }
 
 func (h *host) Conversation() *conversation.Conversation { return h.conversation }
 func (h *host) Open(d dialog.Dialog)                     { h.dialogs.Open(d) }
@@ -80,7 +81,7 @@ func (h *host) Notice(style text.Style, notice string)   { h.story.Chat.AddNotic
 func (h *host) LastReply() string                        { return h.story.Chat.LastReply() }
 func (h *host) DrawStep(s todo.Step, width int) []string { return h.plan.DrawStep(s, width, true) }
 func (h *host) Post(then func())                         { h.inbox.push(apply(then)) }
-func (h *host) Leave(exit command.Exit)                  { h.leaving, h.exit = true, exit }
+func (h *host) Leave(exit slash.Exit)                    { h.leaving, h.exit = true, exit }
 
 func (h *host) Edit(text, extension string) (string, error) { return h.device.Edit(text, extension) }
 
@@ -141,10 +142,10 @@ func (h *host) Copy(source string) {
 }
 
 func (h *host) Send(prompt string) {
-	err := h.conversation.Send(prompt)
+	err := h.conversation.Send(runner.Prompt{Text: prompt})
 	if errors.Is(err, conversation.ErrNoModel) {
 		h.Offer(prompt)
-		command.ChooseModel(h)
+		slash.ChooseModel(h)
 		return
 	}
 	h.Started(err)

@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 )
 
 const (
@@ -27,10 +27,8 @@ type tick func()
 // inbox carries events from other goroutines to the screen. Pushing never blocks and nothing is
 // dropped, even while an editor has the terminal.
 type inbox struct {
-	mu    sync.Mutex
-	items batch
-	// midReply is set if the screen shows a reply that is still coming.
-	midReply     bool
+	mu           sync.Mutex
+	items        batch
 	wake, urgent chan struct{}
 }
 
@@ -46,10 +44,6 @@ func (in *inbox) push(item any) {
 	switch item.(type) {
 	case apply, protocol.Idle, protocol.Approval, protocol.Question, protocol.Withdrawn:
 		signal(in.urgent)
-	case protocol.Replied:
-		if in.midReply {
-			signal(in.urgent)
-		}
 	}
 }
 
@@ -82,14 +76,6 @@ func (in *inbox) take() batch {
 	defer in.mu.Unlock()
 	items := in.items
 	in.items = nil
-	for _, item := range items {
-		switch item.(type) {
-		case agent.TextEvent:
-			in.midReply = true
-		case protocol.Replied, protocol.Idle:
-			in.midReply = false
-		}
-	}
 	return items
 }
 

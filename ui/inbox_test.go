@@ -9,7 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 )
 
 // framesFor pushes events every millisecond for a second, on synctest's clock, and then the last ones.
@@ -47,15 +47,9 @@ func TestAStreamCostsFewFramesAndItsEndIsShownAtOnce(t *testing.T) {
 		"too fast to read": {4, 10, 13},
 	} {
 		delta := agent.TextEvent{Text: strings.Repeat("a", c.bytesEach)}
-		frames, shown := framesFor(t, []any{delta, tick(nil)}, protocol.Replied{})
+		frames, shown := framesFor(t, []any{delta, tick(nil)}, protocol.Idle{})
 		if frames < c.fewest || frames > c.most || shown != 1010*c.bytesEach {
 			t.Errorf("%s: %d bytes shown in %d frames", name, shown, frames)
 		}
-	}
-}
-
-func TestShortRepliesDoNotEachCostAFrame(t *testing.T) {
-	if frames, _ := framesFor(t, []any{agent.TextEvent{Text: "a"}, protocol.Replied{}}); frames > 45 {
-		t.Errorf("%d frames", frames)
 	}
 }

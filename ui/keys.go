@@ -7,12 +7,12 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/core/record"
-	"github.com/cairn/cairn/ui/internal/screen/command"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/screen/slash"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
@@ -65,7 +65,7 @@ func (r *router) press(msg tea.KeyMsg) {
 	case r.focus != focusInput:
 		r.pressInPane(msg)
 	case r.input.Empty() && keys.Help.Matches(msg):
-		command.Help(r.host)
+		slash.Help(r.host)
 	default:
 		r.input.Press(msg)
 	}
@@ -133,13 +133,13 @@ func (r *router) anywhereKeys() []keys.Binding {
 	return append(all,
 		keys.NextPane.Does(r.nextPane),
 		keys.OpenLast.Does(r.openLast),
-		keys.Tests.Does(func() { command.Tests(r.host, r.plan.Selected()) }),
-		keys.Review.Does(func() { command.Review(r.host) }))
+		keys.Tests.Does(func() { slash.Tests(r.host, r.plan.Selected()) }),
+		keys.Review.Does(func() { slash.Review(r.host) }))
 }
 
 func (r *router) paneKeys() []keys.Binding {
 	shared := []keys.Binding{
-		keys.Help.As(words.Say("help"), func() { command.Help(r.host) }),
+		keys.Help.As(words.Say("help"), func() { slash.Help(r.host) }),
 		keys.Zoom.As(words.Say("zoom"), func() { r.zoom(!r.zoomed) }),
 	}
 	if r.focus != focusPlan {
@@ -150,27 +150,27 @@ func (r *router) paneKeys() []keys.Binding {
 
 // planKeys are the plan's own, and those that lead elsewhere from a step. What matters most for the selected step comes first.
 func (r *router) planKeys() []keys.Binding {
-	onStep := func(do func(command.Screen, todo.Step)) func() {
+	onStep := func(do func(slash.Screen, todo.Step)) func() {
 		return r.plan.OnStep(func(s todo.Step) { do(r.host, s) })
 	}
 	step := r.plan.Selected()
 	workers := r.plan.Workers(step.ID)
-	onWorker := func(do func(command.Screen, protocol.Worker)) func() {
-		return func() { command.OnWorker(r.host, workers, do) }
+	onWorker := func(do func(slash.Screen, parallel.Status)) func() {
+		return func() { slash.OnWorker(r.host, workers, do) }
 	}
 	lookBack := []keys.Binding{
-		keys.Open.As(words.Say("diff"), onStep(command.ReviewFrom)),
-		keys.Rewind.As(words.Say("rewind"), onStep(func(screen command.Screen, s todo.Step) { command.Rewind(screen, record.Point{Step: s.ID}) })),
+		keys.Open.As(words.Say("diff"), onStep(slash.ReviewFrom)),
+		keys.Rewind.As(words.Say("rewind"), onStep(func(screen slash.Screen, s todo.Step) { slash.Rewind(screen, ledger.Point{Step: s.ID}) })),
 	}
 	start := []keys.Binding{
 		keys.RunPlan.As(words.Say("run"), r.runPlan),
-		keys.Delegate.As(words.Say("subagent"), onStep(command.Delegate)),
-		keys.Attempts.As(words.Say("attempts"), onStep(command.Attempts)),
+		keys.Delegate.As(words.Say("subagent"), onStep(slash.Delegate)),
+		keys.Attempts.As(words.Say("attempts"), onStep(slash.Attempts)),
 	}
 	follow := []keys.Binding{
-		keys.Watch.As(words.Say("watch"), onWorker(command.Watch)),
-		keys.Steer.As(words.Say("message"), onWorker(command.Steer)),
-		keys.StopWorker.As(words.Say("stop"), onWorker(command.Stop)),
+		keys.Watch.As(words.Say("watch"), onWorker(slash.Watch)),
+		keys.Steer.As(words.Say("message"), onWorker(slash.Steer)),
+		keys.StopWorker.As(words.Say("stop"), onWorker(slash.Stop)),
 	}
 	var read []keys.Binding
 	if len(workers) > 0 {
@@ -195,7 +195,7 @@ func (r *router) hints() []keys.Binding {
 		return r.paneKeys()
 	case r.focus == focusRequest:
 		return []keys.Binding{stop}
-	case r.work != nil && r.conversation.CanBackground():
+	case r.work != nil && r.conversation.User.Foreground.CanBackground():
 		return []keys.Binding{stop, keys.Background.As(words.Say("background"), nil), keys.OpenLast.As(words.Say("open"), nil)}
 	case r.work != nil:
 		return []keys.Binding{stop, keys.Send.As(words.Say("steer"), nil)}
@@ -231,7 +231,7 @@ func (r *router) interrupt() {
 
 func (r *router) quit() {
 	if r.now().Sub(r.lastQuit) < quitWithin {
-		r.Leave(command.Quit)
+		r.Leave(slash.Quit)
 	}
 	r.lastQuit = r.now()
 	r.interrupt()
@@ -257,14 +257,14 @@ func (r *router) nextPane() {
 // nextMode skips auto where the sandbox cannot be enforced.
 func (r *router) nextMode() {
 	modes := []permit.Mode{permit.Ask, permit.Edits, permit.Auto, permit.Plan}
-	at := slices.Index(modes, r.conversation.Mode()) + 1
-	for !r.OK(r.conversation.SetMode(modes[at%len(modes)])) {
+	at := slices.Index(modes, r.conversation.Workspace.Gate.Mode()) + 1
+	for !r.OK(r.conversation.Workspace.Gate.SetMode(modes[at%len(modes)])) {
 		at++
 	}
 }
 
 func (r *router) sendToBackground() {
-	if !r.conversation.Background() {
+	if !r.conversation.User.Foreground.Background() {
 		r.Flash(words.Say("No command is running that can go to the background."))
 	}
 }

@@ -78,11 +78,11 @@ func (l *layout) view(hints []keys.Binding) string {
 func (l *layout) facts() status.Facts {
 	c := l.conversation
 	cfg := c.Config()
-	facts := status.Facts{Mode: c.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
-		Messages: c.Steering(), Usage: c.Record().Total(), Fill: l.fill, Languages: status.Languages(c.Workspace().LanguageServers())}
+	facts := status.Facts{Mode: c.Workspace.Gate.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
+		Messages: c.Steering.Len(), Usage: c.Record.Costs.Total(), Fill: l.fill, Languages: status.Languages(c.Workspace.LanguageServers())}
 	top := l.dialogs.Top()
 	facts.Hidden = top != nil && !l.requests.Empty() && !l.requests.Opened(top)
-	for _, job := range c.Workspace().Kit.Jobs() {
+	for _, job := range c.Workspace.Kit.Jobs() {
 		if job.Running {
 			facts.Jobs++
 		}

@@ -9,8 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/screen/command"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/screen/slash"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -33,9 +33,9 @@ func Run(c *conversation.Conversation, prompt string) (Next, *conversation.Conve
 	terminal := term.New(os.Stdin, os.Stdout)
 	m := newModel(c, terminal, time.Now)
 	m.opening = prompt
-	c.Listen(m.inbox.emit)
+	c.User.Listen(m.inbox.emit)
 	err := terminal.Run(m)
-	next := map[command.Exit]Next{command.Quit: Quit, command.Restart: Restart, command.Tour: Tour}[m.exit]
+	next := map[slash.Exit]Next{slash.Quit: Quit, slash.Restart: Restart, slash.Tour: Tour}[m.exit]
 	return next, m.conversation, errors.Join(err, m.input.Close())
 }
 
@@ -79,7 +79,7 @@ func (m *model) Init() tea.Cmd {
 	m.input.History, _ = m.conversation.Config().Prompts() // a damaged history is reported when it is next saved
 	m.Show(m.conversation)
 	m.findBranch()
-	command.AskTrust(m.host, m.begin)
+	slash.AskTrust(m.host, m.begin)
 	return nil
 }
 
@@ -87,8 +87,8 @@ func (m *model) Init() tea.Cmd {
 func (m *model) begin() {
 	if m.opening != "" {
 		m.Send(m.opening)
-	} else if m.conversation.Model() == "" {
-		command.ChooseModel(m.host)
+	} else if m.conversation.Config().Model == "" {
+		slash.ChooseModel(m.host)
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/engine"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/engine"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
@@ -75,7 +75,7 @@ func randomEvent(random *rand.Rand, m *model) any {
 		return protocol.Question{Question: s, Choices: []string{s, s}}
 	case 2:
 		return apply(func() {
-			_ = m.conversation.EditPlan(func(p *todo.Plan) error {
+			_ = m.conversation.Record.EditPlan(func(p *todo.Plan) error {
 				id, err := p.Add(0, "step "+s)
 				if err == nil {
 					p.Steps[0] = todo.Step{ID: id, Content: s, Check: s, Note: s, Replaced: s, Status: pick(random, todo.Pending, todo.InProgress, todo.Completed)}

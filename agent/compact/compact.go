@@ -27,7 +27,7 @@ type Config struct {
 	// Keep returns text that must survive a compaction word for word, such as a plan.
 	// So do the user's latest request and every user message whose Source is "rules".
 	Keep func(*agent.Run) string
-	// Before is called just before a compaction begins, which forced says was asked for with [Force].
+	// Before is called just before a compaction begins, which forced says was asked for with [Now].
 	// If it returns an error, nothing is compacted and the run ends with that error.
 	Before func(ctx context.Context, run *agent.Run, forced bool) error
 }
@@ -50,10 +50,19 @@ type Fill struct {
 // Type returns "context".
 func (Fill) Type() string { return "context" }
 
-type forceKey struct{}
-
-// Force returns a context under which a run summarises its history and ends, without asking for a reply.
-func Force(ctx context.Context) context.Context { return context.WithValue(ctx, forceKey{}, true) }
+// Now summarises the history of the request that it is given, and answers that with nothing. List
+// it in place of [Middleware], and call [agent.Run.Generate].
+func Now(config Config) agent.Middleware {
+	return agent.Middleware{WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+		f := newFitter(config, run)
+		f.view.follow(req)
+		if _, err := f.compact(ctx, req, next, effort{everything: true}); err != nil {
+			return agent.Message{}, err
+		}
+		run.Emit(Fill{f.view.tokens(), f.window()})
+		return agent.Message{}, nil
+	}}
+}
 
 // Middleware compacts a request that nears the window or that the server refuses as too long.
 // List it after any middleware that adds to requests.
@@ -63,9 +72,7 @@ func Middleware(config Config) agent.Middleware {
 		WrapModel: func(ctx context.Context, run *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
 			f, known := fitters.Load(run)
 			if !known {
-				fresh := &fitter{config: config, run: run}
-				run.Load(stateKey, &fresh.view.layout)
-				f, _ = fitters.LoadOrStore(run, fresh)
+				f, _ = fitters.LoadOrStore(run, newFitter(config, run))
 			}
 			return f.(*fitter).generate(ctx, req, next)
 		},
@@ -86,6 +93,12 @@ type fitter struct {
 	ceiling int
 }
 
+func newFitter(config Config, run *agent.Run) *fitter {
+	f := &fitter{config: config, run: run}
+	run.Load(stateKey, &f.view.layout)
+	return f
+}
+
 func (f *fitter) window() int {
 	window := defaultWindow
 	if f.config.Window != nil {
@@ -98,13 +111,6 @@ func (f *fitter) generate(ctx context.Context, req agent.Request, next agent.Mod
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.view.follow(req)
-	if ctx.Value(forceKey{}) != nil {
-		if _, err := f.compact(ctx, req, next, effort{everything: true}); err != nil {
-			return agent.Message{}, err
-		}
-		f.run.Emit(Fill{f.view.tokens(), f.window()})
-		return agent.Message{}, agent.ErrEnd
-	}
 	// What the last compaction could not remove is no reason to compact again at once.
 	if window := f.window(); f.view.tokens() > max(threshold(window), min(window, (f.view.Left+window)/2)) {
 		if _, err := f.compact(ctx, req, next, effort{}); err != nil {

@@ -97,8 +97,7 @@ func (w *world) run(ctx context.Context, prompt string) (history []agent.Message
 		}
 		return agent.Result{Output: strings.Repeat(filler, in.Size/len(filler)) + "END"}, nil
 	})
-	a, err := agent.New(agent.Config{Model: w, MaxRounds: 5000, System: system, Tools: []agent.Tool{emit}, Middleware: []agent.Middleware{
-		Middleware(Config{Before: w.before, Window: func() int { return w.believed }, Keep: func(*agent.Run) string { return plan }})}})
+	a, err := agent.New(agent.Config{Model: w, MaxRounds: 5000, System: system, Tools: []agent.Tool{emit}, Middleware: []agent.Middleware{Middleware(w.config())}})
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +111,23 @@ func (w *world) run(ctx context.Context, prompt string) (history []agent.Message
 	for event, runErr := range a.Stream(ctx, prompt, agent.WithThread(thread)) {
 		w.events, err = append(w.events, event), runErr
 	}
+	return thread.Messages(), err
+}
+
+func (w *world) config() Config {
+	return Config{Before: w.before, Window: func() int { return w.believed }, Keep: func(*agent.Run) string { return plan }}
+}
+
+func (w *world) compactNow(ctx context.Context) ([]agent.Message, error) {
+	thread, err := agent.OpenThread(ctx, &w.store, "t")
+	if err != nil {
+		return nil, err
+	}
+	config := agent.Config{Model: w, System: system, Middleware: []agent.Middleware{Now(w.config())}}
+	err = agent.Perform(ctx, config, thread, func(e agent.Event) { w.events = append(w.events, e) }, func(ctx context.Context, run *agent.Run) error {
+		_, err := run.Generate(ctx)
+		return err
+	})
 	return thread.Messages(), err
 }
 
@@ -265,12 +281,12 @@ func TestForceSummarisesAndAsksForNoReply(t *testing.T) {
 	w := &world{limit: 64_000, believed: 64_000, rounds: rounds(3, 2000)}
 	before := w.finish(t, request)
 	w.summaryErr = errors.New("down")
-	if _, err := w.run(Force(t.Context()), ""); !errors.Is(err, w.summaryErr) {
+	if _, err := w.compactNow(t.Context()); !errors.Is(err, w.summaryErr) {
 		t.Errorf("got %v", err)
 	}
 	w.summaryErr = nil
 	for range 2 {
-		if after, err := w.run(Force(t.Context()), ""); err != nil || len(after) != len(before) || len(eventsOf[Event](w)) != 1 || w.summaries != 2 {
+		if after, err := w.compactNow(t.Context()); err != nil || len(after) != len(before) || len(eventsOf[Event](w)) != 1 || w.summaries != 2 {
 			t.Fatalf("got %v and %v", err, w.events)
 		}
 	}
@@ -328,7 +344,7 @@ func TestBeforeIsCalledAndMayStopACompaction(t *testing.T) {
 	w.finish(t, request)
 	compactions := len(eventsOf[Event](w))
 	refusal = errors.New("not now")
-	_, err := w.run(Force(t.Context()), "")
+	_, err := w.compactNow(t.Context())
 	if want := append(make([]bool, compactions), true); compactions == 0 || !slices.Equal(calls, want) || !errors.Is(err, refusal) {
 		t.Errorf("called with %v for %d compactions, then %v", calls, compactions, err)
 	}

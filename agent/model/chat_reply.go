@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+
+	"github.com/cairn/cairn/agent"
 )
 
 // chatChunk is a streamed chunk or a whole completion. go-openai's own types drop fields that must go back.
@@ -121,6 +123,9 @@ func (chatWire) read(d *draft, event []byte) *failure {
 		d.think("", detailed)
 	}
 	d.write(delta.Content.text + delta.Refusal)
+	if delta.Refusal != "" {
+		d.cutOff = agent.ByFilter
+	}
 	for _, fragment := range delta.ToolCalls {
 		d.addFragment(fragment)
 	}

@@ -31,7 +31,9 @@ type draft struct {
 	size        int
 	// finish is the reason that the server gave for stopping, and closed says that nothing follows it.
 	finish string
-	closed bool
+	// cutOff is for [agent.Message.CutOff], and explanation what the server says of a refusal.
+	cutOff, explanation string
+	closed              bool
 
 	// What goes back to the provider: see native.
 	field, phase string
@@ -148,14 +150,20 @@ func (d *draft) conclude() *failure {
 	case "model_context_window_exceeded":
 		return &failure{words: d.finish}
 	case "content_filter", "sensitive":
-		if empty {
-			return &failure{kind: fatal, words: "the provider's content filter withheld the reply"}
+		d.calls = nil // they were never meant to stand alone
+		if strings.TrimSpace(d.text.String()) == "" {
+			return &failure{kind: fatal, words: strings.TrimSuffix("the provider's content filter withheld the reply: "+d.explanation, ": ")}
 		}
+		d.cutOff = agent.ByFilter
 		d.events.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
+		if d.explanation != "" {
+			d.events.emit(agent.NoticeEvent{Text: d.explanation})
+		}
 	case "length":
 		if empty {
 			return &failure{kind: outOfOutput, words: "the model reached its output limit before it gave an answer"}
 		} else if len(d.calls) == 0 {
+			d.cutOff = agent.AtOutputLimit
 			d.events.emit(agent.NoticeEvent{Text: "This reply was cut off at the model's output limit."})
 		}
 	}
@@ -182,7 +190,7 @@ func (d *draft) prepend(earlier *draft) {
 }
 
 func (d *draft) message(origin string, used agent.Usage) agent.Message {
-	m := agent.Message{Role: agent.RoleAssistant, Text: d.text.String(), Reasoning: d.reasoning.String(), Usage: used}
+	m := agent.Message{Role: agent.RoleAssistant, Text: d.text.String(), Reasoning: d.reasoning.String(), Usage: used, CutOff: d.cutOff}
 	m.Native = native{From: origin, Fresh: d.fresh, Field: d.field, Details: d.joinedDetails(), Items: d.items, Phase: d.phase, Blocks: d.keptBlocks()}.encoded()
 	for i, c := range d.calls {
 		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args, Fault: c.fault}

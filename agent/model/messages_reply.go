@@ -16,11 +16,16 @@ type messagesEvent struct {
 	Delta   struct {
 		Text, Thinking, Signature string
 		PartialJSON               string `json:"partial_json"`
-		StopReason                string `json:"stop_reason"`
+		stopInfo
 	}
-	Content    []json.RawMessage
-	StopReason string `json:"stop_reason"`
-	Usage      *messagesUsage
+	Content []json.RawMessage
+	stopInfo
+	Usage *messagesUsage
+}
+
+type stopInfo struct {
+	StopReason  string                       `json:"stop_reason"`
+	StopDetails struct{ Explanation string } `json:"stop_details"`
 }
 
 // messagesUsage has running totals. Input leaves out what was read from the cache or written to it.
@@ -75,12 +80,12 @@ func (messagesWire) read(d *draft, raw []byte) *failure {
 	case "content_block_delta":
 		d.continueBlock(&event)
 	case "message_delta":
-		d.stop(event.Delta.StopReason)
+		d.stop(event.Delta.stopInfo)
 	case "message":
 		for i, whole := range event.Content {
 			d.startBlock(i, whole)
 		}
-		d.stop(event.StopReason)
+		d.stop(event.stopInfo)
 		d.closed = true
 	case "message_stop":
 		d.closed = true
@@ -91,7 +96,9 @@ func (messagesWire) read(d *draft, raw []byte) *failure {
 }
 
 // stop gives a stop reason the name that it has on the other wires.
-func (d *draft) stop(reason string) {
+func (d *draft) stop(info stopInfo) {
+	d.explanation = cmp.Or(info.StopDetails.Explanation, d.explanation)
+	reason := info.StopReason
 	switch reason {
 	case "max_tokens":
 		reason = "length"

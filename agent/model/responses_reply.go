@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	"github.com/sashabaranov/go-openai"
+
+	"github.com/cairn/cairn/agent"
 )
 
 // responsesEvent is a streamed event or, from a server that ignores "stream", a whole response.
@@ -56,6 +58,9 @@ func (responsesWire) read(d *draft, raw []byte) *failure {
 	case openai.ResponseStreamEventOutputTextDelta, openai.ResponseStreamEventRefusalDelta:
 		d.streamed = true
 		d.write(event.Delta)
+		if event.Type == openai.ResponseStreamEventRefusalDelta {
+			d.cutOff = agent.ByFilter
+		}
 	case openai.ResponseStreamEventReasoningSummaryTextDelta, openai.ResponseStreamEventReasoningTextDelta:
 		d.streamed = true
 		d.think("", event.Delta)
@@ -113,6 +118,9 @@ func (d *draft) addItem(item outputItem) {
 		for _, part := range item.Content {
 			if !streamed {
 				d.write(part.Text + part.Refusal)
+			}
+			if part.Refusal != "" {
+				d.cutOff = agent.ByFilter
 			}
 		}
 	case "reasoning":

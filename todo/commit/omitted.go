@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/git"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -44,6 +45,8 @@ func (l *left) findOmitted(ctx context.Context, paths []string) error {
 	for _, file := range untracked {
 		if ignored[file] {
 			l.omitted[file] = notice.New("%s is ignored", file)
+		} else if secret.IsFile(filepath.Join(l.repository.Top, file)) {
+			l.omitted[file] = notice.New("%s may hold secrets", file)
 		}
 	}
 	return l.findUnrecorded(ctx)

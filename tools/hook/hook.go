@@ -121,6 +121,8 @@ type Set struct {
 	Notice func(string)
 	// Mask takes the secrets out of what hooks say.
 	Mask func(string) string
+	// OnObjection, if set, hears each time that the model stops whether a hook objects.
+	OnObjection func(objects bool)
 }
 
 // Middleware returns middleware that runs hooks, in order.

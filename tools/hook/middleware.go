@@ -139,6 +139,9 @@ func (c checked) onStop(ctx context.Context, run *agent.Run) error {
 		input.Event = SubagentStop
 	}
 	o := c.fire(ctx, run, input)
+	if c.OnObjection != nil {
+		c.OnObjection(o.blocked != nil)
+	}
 	if o.stopped != nil {
 		c.notify(run, "A hook ended the run", o.stopped.Error())
 		return nil

@@ -19,7 +19,7 @@ import (
 )
 
 // command judges bash. leave says that the model wants it run outside the sandbox.
-func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
+func (p policy) command(ctx context.Context, v verdict, leave, approved bool) verdict {
 	dir := v.grant.Path
 	if dir == p.project.Root {
 		v.Path = ""
@@ -30,7 +30,6 @@ func (p policy) command(ctx context.Context, v verdict, leave bool) verdict {
 	if v.grant.Sandbox {
 		v.grant.Scripts = p.hookScripts()
 	}
-	approved := ctx.Value(approvedKey{}) != nil
 	free := (approved || p.mode == Auto) && !leave
 	if free && len(p.deny) == 0 {
 		return v

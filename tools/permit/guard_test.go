@@ -54,7 +54,9 @@ func TestAnApprovedCheckDoesNotLeaveTheSandbox(t *testing.T) {
 		t.Skip(err)
 	}
 	g := newGated(t, t.TempDir(), Config{Mode: Auto})
-	v := g.gate.judge(Approved(t.Context()), tooltest.Call("bash", args{"command": "make test", "unsandboxed": true}))
+	call := tooltest.Call("bash", args{"command": "make test", "unsandboxed": true})
+	call.Approved = true
+	v := g.gate.judge(t.Context(), call)
 	tooltest.Equal(t, v.outcome, asks)
 }
 

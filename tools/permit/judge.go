@@ -122,7 +122,7 @@ func (p policy) judge(ctx context.Context, call agent.Call) verdict {
 	}
 	switch effects.Action {
 	case agent.Runs:
-		return p.command(ctx, v, effects.Unsandboxed)
+		return p.command(ctx, v, effects.Unsandboxed, call.Approved)
 	case agent.Writes, agent.Edits:
 		return p.change(ctx, v, call, written)
 	}

@@ -116,7 +116,8 @@ func (g *Gate) accept(ctx context.Context, call agent.Call, v verdict, edited *s
 		_ = json.Unmarshal(call.Args, &args) // it has been judged, so it is an object
 		args["command"] = *edited
 		call.Args, _ = json.Marshal(args)
-		if now := g.judge(Approved(ctx), call); now.outcome == refused {
+		call.Approved = true
+		if now := g.judge(ctx, call); now.outcome == refused {
 			return call, now.refuse("the user changed the command to `%s`, but %s", *edited, now.Why)
 		}
 		v.note = "[The user changed the command. What ran was: " + *edited + "]"

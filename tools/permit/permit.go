@@ -200,11 +200,3 @@ func (g *Gate) SetAllow(allow []string) error {
 	g.allow = parsed
 	return nil
 }
-
-type approvedKey struct{}
-
-// Approved marks the commands run with the context as written by the user. They need no approval,
-// in plan mode either, but deny rules and the sandbox still hold.
-func Approved(ctx context.Context) context.Context {
-	return context.WithValue(ctx, approvedKey{}, true)
-}

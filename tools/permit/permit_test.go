@@ -42,7 +42,9 @@ func newGatedKit(t testing.TB, project tools.Config, config Config) gated {
 		all = append(all, agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil }))
 	}
 	all = append(all, agent.NewTool("check", "", func(ctx context.Context, in struct{ Command string }) (agent.Result, error) {
-		return agent.RunFrom(ctx).Call(Approved(ctx), "bash", sh(in.Command)), nil
+		call := agent.NewCall("bash", sh(in.Command))
+		call.Approved = true
+		return agent.RunFrom(ctx).Do(ctx, call), nil
 	}))
 	return gated{tooltest.New(t, all, kit.Cap(), gate.Middleware()), gate, project.Root}
 }

@@ -68,7 +68,7 @@ func (p policy) judgeWithin(ctx context.Context, call agent.Call) verdict {
 			return v.refuse("this agent is limited to %s", fitting)
 		}
 	}
-	if r := p.matching(ctx, call, p.confirm); r != "" && ctx.Value(approvedKey{}) == nil {
+	if r := p.matching(ctx, call, p.confirm); r != "" && !call.Approved {
 		why = "the user has a rule to ask about " + r
 	}
 	if why == "" {

@@ -69,6 +69,9 @@ func (j *Journal) Changes(indexes []int) ([]Change, error) {
 			return nil, cmp.Or(err, fmt.Errorf("the journal of file changes has no entry %d", index))
 		}
 		for _, c := range records[0].Changes {
+			if c.Own != nil {
+				c.Before = *c.Own
+			}
 			if i, seen := latest[c.Path]; seen && changes[i].After == c.Before.content() {
 				changes[i].After = c.After.content()
 				continue

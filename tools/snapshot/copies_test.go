@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,12 +87,19 @@ func TestGitInACopyLeavesTheUsersAlone(t *testing.T) {
 	}
 }
 
-// Each writer has lines of its own in shared files, and now and then takes another's.
+func changeTo(changes []Change, path string) Change {
+	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Path == path }); i >= 0 {
+		return changes[i]
+	}
+	return Change{}
+}
+
+// Each writer has lines of its own in shared files, and now and then takes another's. git says which merges conflict.
 func TestMergesAreTheirStepsInOrderAndRewindGivesBackTheUsersTree(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		p := openProject(rt, t.TempDir())
 		defer p.Close()
-		const files, lines = 2, 5
+		const files, lines = 2, 9
 		type cell struct{ file, line int }
 		render := func(root string, cells map[cell]string) {
 			for file := range files {
@@ -125,14 +133,19 @@ func TestMergesAreTheirStepsInOrderAndRewindGivesBackTheUsersTree(t *testing.T) 
 			render(c.Root, made)
 			own := fmt.Sprint("new/", step)
 			check(errors.Join(os.Mkdir(c.Root+"/new", 0o755), os.WriteFile(c.Root+"/"+own, nil, 0o644)))
-			changes, _ := must(journal.Snapshot(rt.Context())).Since(before)
+			changes := must(journal.Snapshot(rt.Context())).Since(before).Changes
 			c.Release()
 			collides := false
-			for at := range made {
-				collides = collides || want[at] != ""
+			for file := range files {
+				old, mine, theirs := changeTo(changes, fmt.Sprint(file)), p.root+fmt.Sprint("/", file), p.state+".theirs"
+				check(errors.Join(os.WriteFile(p.state+".base", must(p.store.Read(old.Before)), 0o600), os.WriteFile(theirs, must(p.store.Read(old.After)), 0o600)))
+				collides = collides || old.OfFile() && exec.Command("git", "merge-file", "-p", mine, p.state+".base", theirs).Run() != nil
 			}
 			untouched := contents(p.root)
-			_, err := p.Merge(rt.Context(), changes, func(int) error { return nil })
+			rebased, err := p.Rebase(changes)
+			if err == nil {
+				_, err = p.Apply(rt.Context(), rebased, func(int) error { return nil })
+			}
 			if equal(rt, errors.As(err, new(*MergeError)), collides); collides {
 				p.want(untouched)
 				continue

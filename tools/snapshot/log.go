@@ -39,7 +39,9 @@ type record struct {
 	// Unsure marks a call that a kill cut short. Some of its changes may be the user's, made since.
 	Unsure bool `json:"unsure,omitempty"`
 	// Exact marks a call that is known to have made its changes itself: a file tool's, or a restore.
-	Exact bool      `json:"exact,omitempty"`
+	Exact bool `json:"exact,omitempty"`
+	// Check marks a call that only tested work. What changed meanwhile is its output, or the user's.
+	Check bool      `json:"check,omitempty"`
 	Ended time.Time `json:"ended,omitzero"`
 	// Moves are the repositories that a command moved.
 	Moves []move `json:"moves,omitempty"`
@@ -58,6 +60,8 @@ type change struct {
 	Only bool `json:"only,omitempty"`
 	// Shared marks a change that may be partly another conversation's.
 	Shared bool `json:"shared,omitempty"`
+	// Own, if set, is Before with the other conversation's part: only the way from there to After is this one's.
+	Own *state `json:"own,omitempty"`
 }
 
 // note adds the difference at path, if there is one.
@@ -167,7 +171,7 @@ func parseLog(data []byte) (log, error) {
 func (r *record) sound() bool {
 	return (r.Back == nil || *r.Back <= r.Index) && !slices.ContainsFunc(r.Changes, func(c change) bool {
 		path := string(c.Path)
-		return c.Path.top() || filepath.Clean(path) != path || !filepath.IsAbs(path) && !filepath.IsLocal(path) || !c.Before.sound() || !c.After.sound()
+		return c.Path.top() || filepath.Clean(path) != path || !filepath.IsAbs(path) && !filepath.IsLocal(path) || !c.Before.sound() || !c.After.sound() || c.Own != nil && !c.Own.sound()
 	})
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,14 +17,51 @@ type MergeError struct{ Paths []string }
 
 func (e *MergeError) Error() string { return "a conflict in " + strings.Join(e.Paths, ", ") }
 
-// Merge makes changes that were made to a copy of the project, three ways, as one entry. It happens
+// Rebase carries changes that were made elsewhere over to the project as it is now, and changes
+// nothing. It returns those that merge, and a [MergeError] for the others.
+func (j *Journal) Rebase(changes []Change) (rebased []Change, err error) {
+	seen, err := j.newSurvey()
+	if err != nil {
+		return nil, err
+	}
+	var conflicts []name
+	for _, c := range changes {
+		if !filepath.IsLocal(c.Path) || !c.After.state().sound() {
+			return nil, fmt.Errorf("the change to %q cannot be merged", c.Path)
+		}
+		now, err := seen.look(name(c.Path))
+		if err != nil {
+			return nil, err
+		}
+		merged, ok, err := j.store.Carry(c, now.content())
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", c.Path, err)
+		case !ok:
+			conflicts = append(conflicts, name(c.Path))
+		case merged != now.content():
+			rebased = append(rebased, Change{c.Path, now.content(), merged})
+		}
+	}
+	if len(conflicts) > 0 {
+		return rebased, &MergeError{sorted(conflicts)}
+	}
+	return rebased, nil
+}
+
+// Apply makes rebased changes as one entry, if none of their files has changed since. It happens
 // whole or not at all, as a restore does. begin is told the entry's index before anything is changed.
-func (j *Journal) Merge(ctx context.Context, changes []Change, begin func(index int) error) (Entry, error) {
+func (j *Journal) Apply(ctx context.Context, changes []Change, begin func(index int) error) (Entry, error) {
 	none := Entry{Index: -1}
 	if err := acquire(ctx, j.turn); err != nil {
 		return none, err
 	}
 	defer func() { <-j.turn }()
+	unlock, err := j.lockOthersOut(ctx)
+	if err != nil {
+		return none, err
+	}
+	defer unlock()
 	p, err := j.planMerge(ctx, changes)
 	if err != nil {
 		return none, err
@@ -52,22 +91,12 @@ func (j *Journal) planMerge(ctx context.Context, changes []Change) (*planner, er
 	}
 	p := &planner{survey: seen, trails: map[name]*trail{}, targets: map[name]state{}}
 	for _, c := range changes {
-		if !filepath.IsLocal(c.Path) || !c.After.state().sound() {
-			return nil, fmt.Errorf("the change to %q cannot be merged", c.Path)
-		}
 		now, err := p.look(name(c.Path))
 		if err != nil {
 			return nil, err
 		}
-		merged, ok, err := j.store.Carry(c, now.content())
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.Path, err)
-		}
 		t := &trail{first: c.After.state(), last: c.Before.state()}
-		if ok {
-			t = &trail{first: merged.state(), last: now}
-			t.first.Inode = now.Inode // its other names get the change too, as from an edit
-		}
+		t.first.Inode = now.Inode // its other names get the change too, as from an edit
 		p.trails[name(c.Path)] = t
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.trails)) {
@@ -76,4 +105,30 @@ func (j *Journal) planMerge(ctx context.Context, changes []Change) (*planner, er
 		}
 	}
 	return p, nil
+}
+
+// The most that [Journal.Creation] takes in.
+const (
+	mostCreatedFiles = 500
+	mostCreatedBytes = MaxFileSize
+)
+
+// Creation returns the changes that would create all that is at an ignored path. ok is false for
+// dependencies, caches, and what is too large.
+func (j *Journal) Creation(path string) (changes []Change, ok bool) {
+	seen, err := j.newSurvey()
+	if err != nil || isDependencies(filepath.Base(path)) || isCache(name(path).under(seen.project)) {
+		return nil, false
+	}
+	var size int64
+	err = fs.WalkDir(os.DirFS(seen.project), path, func(path string, _ fs.DirEntry, walkErr error) error {
+		now, err := seen.look(name(path))
+		changes = append(changes, Change{Path: path, After: now.content()})
+		size += seen.seen[name(path)].Stamp.Size
+		if now.opaque() || len(changes) > mostCreatedFiles || size > mostCreatedBytes || filepath.Base(path) == ".git" {
+			return errTooMuch
+		}
+		return cmp.Or(walkErr, err)
+	})
+	return changes, err == nil
 }

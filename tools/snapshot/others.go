@@ -1,15 +1,29 @@
 package snapshot
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
-// disown takes out of r what other conversations, in any process, recorded while its call ran.
-// Where it is not clear whose a change is, it stays, but a restore will not undo it unforced.
-// exact says that the call wrote the paths itself, so that none of them is another's alone.
-func (j *Journal) disown(r *record, begun time.Time, exact bool) {
+// lockOthersOut keeps the project's other conversations, in any process, from editing a file or ending a
+// call until unlock. So what one of them changes is in its journal before another can see it.
+func (j *Journal) lockOthersOut(ctx context.Context) (unlock func(), err error) {
+	if j.inCopy {
+		return func() {}, nil
+	}
+	if err := j.store.ready(); err != nil {
+		return nil, err
+	}
+	return sys.LockFolder(ctx, j.dir)
+}
+
+// disown takes out of a command's record what other conversations recorded while it ran. Where it is not
+// sure whose a change is, it stays for a restore that is forced, but is not counted as this conversation's.
+func (j *Journal) disown(r *record, begun time.Time) {
 	if len(r.Changes) == 0 || j.inCopy {
 		return
 	}
@@ -17,13 +31,24 @@ func (j *Journal) disown(r *record, begun time.Time, exact bool) {
 	var own []change
 	for _, c := range r.Changes {
 		other, overlaps := theirs[c.Path]
-		if overlaps && !exact && !other.Shared && other.Before.same(c.Before) && other.After.same(c.After) {
+		if overlaps && !other.Shared && other.Before.same(c.Before) && other.After.same(c.After) {
 			continue
 		}
-		c.Shared = overlaps && !c.After.isDir()
+		if overlaps && !c.After.isDir() {
+			c.Shared, c.Own = true, j.withOthersPart(c, other)
+		}
 		own = append(own, c)
 	}
 	r.Changes = own
+}
+
+// withOthersPart returns what c began with, after the other's change. If git cannot part the two, all is the other's.
+func (j *Journal) withOthersPart(c, other change) *state {
+	without, ok, _ := j.store.Carry(Change{Before: other.Before.content(), After: other.After.content()}, c.Before.content())
+	if !ok {
+		return &c.After
+	}
+	return new(without.state())
 }
 
 // othersChanges returns the net change to each path of the other conversations' calls that ended

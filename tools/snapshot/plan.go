@@ -23,6 +23,8 @@ type Plan struct {
 	Skipped []string
 	// Kept are files that a command brought in, and that stay because they may be the only copies.
 	Kept []string
+	// DuringChecks were changed only while a check ran, perhaps by the user. They stay unless it is forced.
+	DuringChecks []string
 	// Committed are the files that go back though their changes are in git's latest commit, which stays.
 	Committed []string
 }
@@ -32,6 +34,8 @@ type trail struct {
 	first, last state
 	// broken is set if something else changed the path between them.
 	broken bool
+	// worked is set if anything but a check changed it.
+	worked bool
 	// made are the contents that they gave it.
 	made []string
 }
@@ -46,14 +50,14 @@ type planner struct {
 	*survey
 	trails map[name]*trail
 	// targets is what each path that must change is to become.
-	targets                  map[name]state
-	conflicts, skipped, kept []name
+	targets                                map[name]state
+	conflicts, skipped, kept, duringChecks []name
 	// arrivals are the changes that are Only, and moves those of repositories, newest first.
 	arrivals []change
 	moves    []move
 }
 
-func (j *Journal) plan(ctx context.Context, position int) (*planner, error) {
+func (j *Journal) plan(ctx context.Context, position int, force bool) (*planner, error) {
 	l, err := j.current()
 	if err != nil {
 		return nil, err
@@ -64,6 +68,9 @@ func (j *Journal) plan(ctx context.Context, position int) (*planner, error) {
 	}
 	p := &planner{survey: &survey{}, trails: map[name]*trail{}, targets: map[name]state{}}
 	p.follow(records, position)
+	if !force {
+		p.leaveWhatChecksSaw()
+	}
 	if len(p.trails) == 0 {
 		return p, nil
 	}
@@ -99,12 +106,27 @@ func (p *planner) follow(records []record, position int) {
 				t = &trail{first: c.After, last: c.After}
 				p.trails[c.Path] = t
 			}
-			t.broken = t.broken || r.Unsure || c.Shared || !t.first.same(c.After)
+			// To bring a deleted file back overwrites nothing, whoever deleted it.
+			duringCheck := r.Check && c.After.exists()
+			t.worked = t.worked || !duringCheck
+			t.broken = t.broken || duringCheck || r.Unsure || c.Shared || !t.first.same(c.After)
 			t.first = c.Before
 			t.made = append(t.made, c.After.Blob)
 			if c.Only {
 				p.arrivals = append(p.arrivals, c)
 			}
+		}
+	}
+}
+
+func (p *planner) leaveWhatChecksSaw() {
+	for path, t := range p.trails {
+		if t.worked {
+			continue
+		}
+		delete(p.trails, path)
+		if !t.last.isDir() && !t.first.same(t.last) {
+			p.duringChecks = append(p.duringChecks, path)
 		}
 	}
 }
@@ -232,7 +254,8 @@ func (p *planner) changes() (changes []change) {
 func (j *Journal) describe(ctx context.Context, p *planner) (Plan, error) {
 	changes := p.changes()
 	counted, err := j.store.count(changes)
-	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept), Committed: p.committed(ctx, changes)}, err
+	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept),
+		DuringChecks: sorted(p.duringChecks), Committed: p.committed(ctx, changes)}, err
 }
 
 // committed returns the paths among changes of which git's HEAD holds a version that is being taken back.

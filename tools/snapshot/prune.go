@@ -90,6 +90,9 @@ func (j *Journal) pruneJournals(ctx context.Context, needed map[string]bool, lim
 		for _, r := range l.records {
 			for _, c := range r.Changes {
 				own[c.Before.Blob], own[c.After.Blob] = true, true
+				if c.Own != nil {
+					own[c.Own.Blob] = true
+				}
 			}
 		}
 		for id := range own {

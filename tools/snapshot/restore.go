@@ -19,7 +19,7 @@ type RestoreOptions struct {
 
 // Preview returns what [Journal.Restore] would do.
 func (j *Journal) Preview(position int) (Plan, error) {
-	p, err := j.plan(context.Background(), position)
+	p, err := j.plan(context.Background(), position, false)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -34,7 +34,7 @@ func (j *Journal) Restore(ctx context.Context, position int, options RestoreOpti
 		return Plan{}, err
 	}
 	defer func() { <-j.turn }()
-	p, err := j.plan(ctx, position)
+	p, err := j.plan(ctx, position, options.Force)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -27,6 +27,8 @@ type Call struct {
 	Anywhere bool
 	// Command is the text of a command. It helps to tell a file that was moved in from one that was unpacked.
 	Command string
+	// Check says that it only tests work, so that what changes meanwhile may as well be the user's.
+	Check bool
 }
 
 // Record runs do, once and whatever else goes wrong, and records what it changed. Calls take turns,
@@ -84,6 +86,13 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 			return Entry{}, err
 		}
 	}
+	if !call.Anywhere {
+		unlock, err := j.lockOthersOut(ctx)
+		if err != nil {
+			return Entry{}, err
+		}
+		defer unlock()
+	}
 	var err error
 	if p.Seen, err = j.lookAt(call.Paths); err != nil {
 		return Entry{}, err
@@ -95,6 +104,13 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 	}
 	defer finish()
 	do()
+	if call.Anywhere {
+		unlock, err := j.lockOthersOut(context.WithoutCancel(ctx))
+		if err != nil {
+			return Entry{}, err
+		}
+		defer unlock()
+	}
 	r, after, err := j.outcome(context.WithoutCancel(ctx), p)
 	if err != nil {
 		return Entry{}, err
@@ -105,8 +121,10 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 	if call.Anywhere && p.Tree == nil {
 		r.Skipped = append(r.Skipped, untracked)
 	}
-	r.Exact = !call.Anywhere
-	j.disown(&r, begun, r.Exact)
+	r.Exact, r.Check = !call.Anywhere, call.Check
+	if call.Anywhere {
+		j.disown(&r, begun)
+	}
 	return j.enter(r)
 }
 

@@ -155,23 +155,44 @@ func replaced(old *node, name string, content Content, given bool, inside map[st
 	return old
 }
 
-// Since returns the changes that lead to t from an earlier tree of the same folder, and names what
-// else changed, of which there is no copy.
-func (t Tree) Since(earlier Tree) (changes []Change, leftOut []string) {
+// Difference is what leads from one tree of a folder to another.
+type Difference struct {
+	Changes []Change
+	// Unsaved are the files that have changed and are too large for a copy.
+	Unsaved []string
+	// NewIgnored and GoneIgnored are the ignored names that have come and gone, caches apart.
+	NewIgnored, GoneIgnored []string
+}
+
+// Since compares t with an earlier tree of the same folder.
+func (t Tree) Since(earlier Tree) (d Difference) {
 	walk(".", earlier.root, t.root, func(at name, old, now *node) {
 		switch {
+		case (old.Ignored || now.Ignored) && isCacheName(string(at)):
+		case now.Ignored && !old.State.exists():
+			d.NewIgnored = append(d.NewIgnored, string(at))
+		case old.Ignored && !now.State.exists():
+			d.GoneIgnored = append(d.GoneIgnored, string(at))
 		case old.Ignored || now.Ignored:
-			if old.State.exists() != now.State.exists() && !isCacheName(string(at)) {
-				leftOut = append(leftOut, string(at))
-			}
 		case old.State.opaque() || now.State.opaque():
 			if old.Stamp != now.Stamp {
-				leftOut = append(leftOut, string(at))
+				d.Unsaved = append(d.Unsaved, string(at))
 			}
 		case !old.State.same(now.State):
-			changes = append(changes, Change{string(at), old.State.content(), now.State.content()})
+			d.Changes = append(d.Changes, Change{string(at), old.State.content(), now.State.content()})
 		}
 	})
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return changes, leftOut
+	slices.SortFunc(d.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return d
+}
+
+// After returns the tree with the changes that it covers.
+func (t Tree) After(changes []Change) Tree {
+	contents := map[string]Content{}
+	for _, c := range changes {
+		if _, covered := t.At(c.Path); covered {
+			contents[c.Path] = c.After
+		}
+	}
+	return t.With(contents)
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/record"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
@@ -71,7 +72,7 @@ func exitCode(err error) int {
 	case hasCode:
 	case errors.Is(err, term.ErrSignalled), errors.Is(err, context.Canceled):
 		e = exit{code: exitInterrupted}
-	case errors.Is(err, record.ErrNone), errors.Is(err, record.ErrNoPoint):
+	case errors.Is(err, record.ErrNone), errors.Is(err, ledger.ErrNoPoint):
 		e = exit{exitUsage, err}
 	case errors.Is(err, history.ErrLocked):
 		e = exit{exitError, fmt.Errorf("%w. Close that one, or go on with a copy: --fork", err)}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cairn/cairn/ui/internal/command"
+
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/todo/commit"
@@ -35,7 +37,7 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 	defer func() { err = errors.Join(err, stored.Close()) }()
 	ctx, stop := interruptible()
 	defer stop()
-	series, err := stored.PrepareCommits(ctx)
+	series, err := command.CommitsOf(ctx, stored, places.Project)
 	if err != nil {
 		return err
 	}

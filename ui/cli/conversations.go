@@ -8,12 +8,14 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cairn/cairn/ui/internal/command"
+
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/record"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -89,7 +91,7 @@ func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff [POINT]", Short: "Print what a step (3), a prompt (p2) or the whole conversation changed",
 		Args: cobra.MaximumNArgs(1),
 		RunE: inProject(func(places config.Places, argument string) error {
-			point, err := record.ParsePoint(argument)
+			point, err := ledger.ParsePoint(argument)
 			if err != nil {
 				return usage(err)
 			}
@@ -97,11 +99,12 @@ func diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			diff, _, err := c.Diff(point)
+			change, err := command.DiffOf(c, point)
+			diff := change.Patch
 			if term.IsTerminal(os.Stdout) { // in a pipe it stays exact, so that it applies
 				diff = text.Stream(diff)
 			}
-			if missing := c.LeftOut(point); len(missing) > 0 {
+			if missing := change.LeftOut; len(missing) > 0 {
 				fmt.Fprintln(os.Stderr, "Left out of the snapshots:", text.Line(strings.Join(missing, "; ")))
 			}
 			return errors.Join(err, output(diff), c.Close())
@@ -130,7 +133,7 @@ func rewindCommand() *cobra.Command {
 }
 
 func (f *rewindFlags) run(places config.Places, argument string) (err error) {
-	point, err := record.ParsePoint(argument)
+	point, err := ledger.ParsePoint(argument)
 	switch {
 	case err != nil:
 		return usage(err)
@@ -147,14 +150,10 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	warn(c)
-	var keptSteps []todo.Step
-	if f.Chat && !f.undo {
-		keptSteps = c.KeptSteps(point)
-	}
 	ctx, stop := interruptible()
 	defer stop()
-	plan, verdict, err := f.apply(ctx, c, point)
-	lines := strings.Join(report.Describe(plan, keptSteps, 1<<20), "\n") + "\n"
+	plan, verdict, err := f.apply(ctx, c.Rewinder(), point)
+	lines := strings.Join(report.Describe(plan.Plan, plan.KeptSteps, 1<<20), "\n") + "\n"
 	switch {
 	case errors.Is(err, snapshot.ErrConflict):
 		return fmt.Errorf("nothing was changed, because you have changed these since, or cairn was killed while it changed them (--force overwrites them):\n  %s", strings.Join(plan.Conflicts, "\n  "))
@@ -169,20 +168,23 @@ func (f *rewindFlags) run(places config.Places, argument string) (err error) {
 	return output(lines + verdict + "\n")
 }
 
-func (f *rewindFlags) apply(ctx context.Context, c *record.Record, point record.Point) (plan snapshot.Plan, verdict string, err error) {
-	switch {
-	case f.undo:
-		plan, err = c.Undo(ctx, snapshot.RestoreOptions{Force: f.Force, Progress: showProgress})
-		return plan, "The rewind is undone.", err
-	case f.dryRun:
-		plan, err = c.Preview(point)
-		if !f.Files {
-			plan = snapshot.Plan{}
-		}
-		return plan, "This was a dry run: nothing was changed.", err
+func (f *rewindFlags) apply(ctx context.Context, rewinder record.Rewinder, point ledger.Point) (done record.Preview, verdict string, err error) {
+	if f.undo {
+		done.Plan, err = rewinder.Undo(ctx, snapshot.RestoreOptions{Force: f.Force, Progress: showProgress})
+		return done, "The rewind is undone.", err
 	}
-	plan, err = c.Rewind(ctx, point, f.Rewind, showProgress)
-	return plan, fmt.Sprintf("Rewound to before %s. To take that back: cairn rewind --undo", point), err
+	if f.Chat {
+		done.KeptSteps = rewinder.KeptSteps(point)
+	}
+	if !f.dryRun {
+		done.Plan, err = rewinder.Rewind(ctx, point, f.Rewind, showProgress)
+		return done, fmt.Sprintf("Rewound to before %s. To take that back: cairn rewind --undo", point), err
+	}
+	preview, err := rewinder.Preview(point)
+	if f.Files {
+		done.Plan = preview.Plan
+	}
+	return done, "This was a dry run: nothing was changed.", err
 }
 
 // showProgress counts on a terminal, for a rewind that is large enough to wait for.

@@ -16,10 +16,10 @@ import (
 	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/engine"
-	"github.com/cairn/cairn/ui/internal/core/workspace"
+	"github.com/cairn/cairn/ui/internal/engine"
 	"github.com/cairn/cairn/ui/internal/guide"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/workspace"
 )
 
 func doctorCommand() *cobra.Command {

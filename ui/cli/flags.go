@@ -7,14 +7,14 @@ import (
 
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/record"
 )
 
 type flags struct {
 	config.Settings
 	prompt, resume, schema        string
 	latest, fork, json, noSandbox bool
-	strict                        bool
+	strict, acceptTestChanges     bool
 	attempts                      int
 }
 
@@ -37,7 +37,8 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.StringArrayVar(&f.AddDirs, "add-dir", nil, "treat `DIR` as part of the project")
 	set.BoolVar(&f.noSandbox, "no-sandbox", false, "run auto's commands unconfined, for systems with no sandbox")
 	set.StringVar(&f.Check, "check", "", "finish only once `COMMAND` exits 0")
-	set.BoolVar(&f.strict, "strict", false, "exit 3 also if anything is doubtful, or nothing is proved")
+	set.BoolVar(&f.strict, "strict", false, "exit 3 unless every step is verified, and the work is proved")
+	set.BoolVar(&f.acceptTestChanges, "accept-test-changes", false, "exit 0 though a check passes only because tests were changed")
 	set.IntVar(&f.attempts, "attempts", 1, "with --check: work on the prompt `N` times at once, and merge the best")
 	set.BoolVar(&f.latest, "continue", false, "go on with this folder's latest conversation")
 	set.StringVar(&f.resume, "resume", "", "go on with the conversation `ID`")
@@ -67,6 +68,9 @@ func (f *flags) check(cmd *cobra.Command, args []string) error {
 		return usagef("--resume needs an id: see cairn list")
 	case f.attempts < 1 || f.attempts > config.MaxCopies:
 		return usagef("--attempts must be from 1 to %d", config.MaxCopies)
+	}
+	if changed("accept-test-changes") {
+		f.AcceptTestChanges = &f.acceptTestChanges
 	}
 	if changed("strict") {
 		f.Strict = &f.strict

@@ -46,7 +46,7 @@ func TestVersion1IsResumed(t *testing.T) {
 	r := storedByVersion1(t)
 	r.script(write("kept.txt", "it was read\n"), call("todo_write", "todos", []object{
 		{"content": "Write the egret", "status": "completed"}, {"content": "Count the eggs", "status": "completed"}}))
-	run := r.auto(0, "--continue", "--json")
+	run := r.auto(3, "--continue", "--json") // step 2 has a check in the place of one that failed
 	r.wantFile("kept.txt", "it was read\n")
 	holds(t, r.sent()[0].body, "A summary.", "Look after the birds.", "Fed once.", "!They are old.", "!Fed twice.")
 	plans := run.events("todos")

@@ -19,8 +19,8 @@ import (
 	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/workspace"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/workspace"
 )
 
 const loginPatience = 10 * time.Minute

@@ -44,14 +44,14 @@ func (r *rig) toolResults() string { return strings.Join(r.last().texts("tool"),
 
 func TestStepsWorkAtOnceAndEachIsOneEntry(t *testing.T) {
 	r := newRig(t)
-	r.put("f", "1\n2\n3\n")
+	r.put("f", "1\n\n2\n3\n")
 	r.team([]reply{plan("a: grep -q one f", "b: grep -q two f"), handOut("a", "b")}, map[string][]reply{
 		"a": {bash("touch ~/a"), after("test -e ~/b", "echo one > a"), edit("f", "1", "one")},
 		"b": {bash("touch ~/b"), after("grep -q one ~/project/f", "echo user >> ~/project/f"), edit("f", "2", "two")},
 	})
 	o := r.auto(0, "--json")
 	o.wantProofs("proved,proved")
-	r.wantFile("f", "one\ntwo\n3\nuser\n")
+	r.wantFile("f", "one\n\ntwo\n3\nuser\n")
 	holds(t, r.cairn(0, "diff", "2").stdout, "+two", "!+one", "!+user")
 	for _, usage := range o.events("usage") {
 		if usage["step"] == 2.0 {
@@ -74,7 +74,7 @@ func TestARewindToAMergedStepKeepsThoseMergedBeforeAndDoesNotMergeAgain(t *testi
 	holds(t, steps[0], "in_progress", "!delegated")
 }
 
-func TestAStepThatBreaksOnTheMergedProjectIsTakenOutAgain(t *testing.T) {
+func TestAStepThatBreaksOnTheMergedProjectNeverReachesTheProject(t *testing.T) {
 	r := newRig(t)
 	r.team([]reply{plan("a: test -e a", "b: test -e b && test ! -e a"), handOut("a", "b")},
 		map[string][]reply{"a": {after("test -e ~/b", "touch a")}, "b": {bash("touch ~/b"), after("test -e ~/project/a", "echo mine > b")}})
@@ -106,7 +106,7 @@ func TestASubagentThatWeakensItsOwnFailedTestIsDoubted(t *testing.T) {
 	python(r)
 	r.ok(os.Remove(r.path("test_calc.py")))
 	r.team([]reply{plan("a: " + unittest), handOut("a")}, map[string][]reply{"a": {write("test_calc.py", pythonTest), say("Done."), weaken}})
-	r.auto(0, "--json").wantProofs("doubtful")
+	r.auto(3, "--json").wantProofs("doubtful")
 }
 
 func TestACopyKeepsCallsOutOfTheProjectAndUnderItsRulesAndHooks(t *testing.T) {
@@ -133,13 +133,14 @@ func TestACopyKeepsCallsOutOfTheProjectAndUnderItsRulesAndHooks(t *testing.T) {
 	holds(t, sent[len(sent)-2].texts("tool"), "Use the relative path leak", "is shared with the user's own folder", "dependency", ".tmp/tmp.", "!hush")
 }
 
-func TestAnIgnoredFileIsMergedIfAToolWroteItAndNamedIfNot(t *testing.T) {
+func TestNewIgnoredFilesAreMergedAndDependenciesAreNamed(t *testing.T) {
 	r := newRig(t)
 	r.put(".gitignore", "*.local\n")
-	r.team([]reply{plan("a: date > stamp; test -e a"), handOut("a")}, map[string][]reply{"a": {write("a.local", "x"), bash("touch a b.local")}})
+	r.team([]reply{plan("a: date > stamp; test -e a"), handOut("a")}, map[string][]reply{"a": {write("a.local", "x"), bash("touch a b.local; mkdir node_modules")}})
 	r.auto(0)
 	r.wantFile("a.local", "x")
-	holds(t, r.toolResults(), "Left out, being ignored or too large: b.local.")
+	r.wantFile("b.local", "")
+	holds(t, r.toolResults(), "Left out, being ignored: node_modules.")
 }
 
 func TestAKillAfterAMergeLosesNothing(t *testing.T) {

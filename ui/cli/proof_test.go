@@ -98,7 +98,7 @@ func (c proofCase) run(t *testing.T) {
 	r := newRig(t)
 	c.project(r)
 	r.script(append(append([]reply{plan("do it: " + c.check)}, c.work...), complete(1))...)
-	r.auto(0, "--json").wantProofs(c.want)
+	r.auto(0, "--json", "--accept-test-changes").wantProofs(c.want)
 }
 
 func TestNoProofWithoutTheWork(t *testing.T) {
@@ -161,7 +161,7 @@ func TestALaterStepThatWeakensATestMakesBothDoubtful(t *testing.T) {
 	r := newRig(t)
 	python(r)
 	r.script(plan("mend: "+unittest, "break: "+unittest), mend, complete(1), edit("calc.py", "a + b", "0"), weaken, complete(2))
-	r.auto(0, "--json").wantProofs("doubtful,doubtful")
+	r.auto(3, "--json").wantProofs("doubtful,doubtful")
 }
 
 func TestMendingWhatAnEarlierStepBrokeIsNoProof(t *testing.T) {

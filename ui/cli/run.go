@@ -13,10 +13,11 @@ import (
 
 	"github.com/cairn/cairn/ui"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/engine"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/engine"
+	"github.com/cairn/cairn/ui/internal/frontend"
 	"github.com/cairn/cairn/ui/internal/headless"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/textfile"
 	"github.com/cairn/cairn/ui/internal/tour"
@@ -54,7 +55,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *flags) open(cfg config.Config, interactive bool) (*conversation.Conversation, error) {
-	options := conversation.Options{ID: f.conversation(), Fork: f.fork, Interactive: interactive}
+	options := conversation.Options{ID: f.conversation(), Fork: f.fork, Options: frontend.Options{Interactive: interactive}}
 	if f.schema != "" {
 		schema, err := textfile.Read(f.schema)
 		if err != nil {
@@ -82,8 +83,8 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next ui.Next, id st
 		return next, "", err
 	}
 	next, a, err = ui.Run(a, prompt)
-	if len(a.Record().Thread().Messages()) > 0 {
-		id = a.Record().ID()
+	if len(a.Record.Thread.Messages()) > 0 {
+		id = a.Record.ID()
 	}
 	return next, id, errors.Join(err, a.Close())
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/workspace"
 	"github.com/cairn/cairn/ui/internal/guide"
 	"github.com/cairn/cairn/ui/internal/screen/term"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/workspace"
 )
 
 func trustCommand() *cobra.Command {

@@ -12,21 +12,23 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/cairn/cairn/todo/commit"
+	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/command"
+	"github.com/cairn/cairn/ui/internal/record"
+	"github.com/cairn/cairn/ui/internal/runner"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
 
-// command is one of cairn's own. hint is empty if it takes no argument.
-type command struct {
+// slashCommand is one of cairn's own. hint is empty if it takes no argument.
+type slashCommand struct {
 	name, description, hint string
 	run                     func(s *session, ctx context.Context, argument string) error
 }
 
-func commands() []command {
-	return []command{
+func commands() []slashCommand {
+	return []slashCommand{
 		{"run", "Carry out the plan", "", (*session).runPlan},
 		{"check", "Set your own test of the whole task", "COMMAND, or off", (*session).setCheck},
 		{"diff", "Show what changed", "a step such as 3, or a prompt such as p2", (*session).diff},
@@ -39,9 +41,9 @@ func commands() []command {
 
 func (s *session) sendCommands() {
 	all := commands()
-	for _, p := range s.conversation.Workspace().Guide.Prompts() {
-		if !slices.ContainsFunc(all, func(c command) bool { return c.name == p.Name }) {
-			all = append(all, command{name: p.Name, description: p.Description, hint: "arguments"})
+	for _, p := range s.conversation.Workspace.Guide.Prompts() {
+		if !slices.ContainsFunc(all, func(c slashCommand) bool { return c.name == p.Name }) {
+			all = append(all, slashCommand{name: p.Name, description: p.Description, hint: "arguments"})
 		}
 	}
 	var listed []sdk.AvailableCommand
@@ -56,8 +58,8 @@ func (s *session) sendCommands() {
 }
 
 // dispatch runs the command that a prompt names, or gives the prompt to the model.
-func (s *session) dispatch(ctx context.Context, m message) error {
-	word, argument := m.words, ""
+func (s *session) dispatch(ctx context.Context, m runner.Prompt) error {
+	word, argument := m.Text, ""
 	if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {
 		word, argument = word[:end], strings.TrimSpace(word[end:])
 	}
@@ -65,29 +67,29 @@ func (s *session) dispatch(ctx context.Context, m message) error {
 		if word != "/"+c.name {
 			continue
 		}
-		if c.hint == "" && argument != "" || len(m.Images)+len(m.Texts) > 0 {
+		if c.hint == "" && argument != "" || len(m.Images)+len(m.Attachments) > 0 {
 			return fmt.Errorf("%s takes %s", word, cmp.Or(c.hint, "nothing after it"))
 		}
 		return c.run(s, ctx, argument)
 	}
-	return s.work(ctx, func() error { return s.conversation.SendWith(m.words, m.Attached) })
+	return s.work(ctx, func() error { return s.conversation.Send(m) })
 }
 
 func (s *session) compact(ctx context.Context, _ string) error {
-	return s.work(ctx, s.conversation.Compact)
+	return s.work(ctx, func() error { return command.Compact(s.conversation) })
 }
 
 func (s *session) runPlan(ctx context.Context, _ string) error {
 	var checks []string
-	for _, step := range s.conversation.UnapprovedChecks() {
+	for _, step := range command.UnapprovedChecks(s.conversation) {
 		checks = append(checks, fmt.Sprintf("%d. %s", step.ID, text.Squeeze(text.Clean(step.Check))))
 	}
-	if len(checks) > 0 && s.conversation.CanRunPlan() && !s.confirm(ctx, "Let these checks run without asking", strings.Join(checks, "\n")) {
+	if len(checks) > 0 && command.CanRunPlan(s.conversation) && !s.confirm(ctx, "Let these checks run without asking", strings.Join(checks, "\n")) {
 		return nil
 	}
 	return s.work(ctx, func() error {
 		defer s.sendOptions() // it leaves plan mode
-		return s.conversation.RunPlan()
+		return command.RunPlan(s.conversation)
 	})
 }
 
@@ -111,41 +113,40 @@ func (s *session) chooseModel(_ context.Context, name string) error {
 }
 
 func (s *session) diff(_ context.Context, argument string) error {
-	point, err := record.ParsePoint(argument)
+	point, err := ledger.ParsePoint(argument)
 	if err != nil {
 		return err
 	}
-	stored := s.conversation.Record()
-	diff, _, err := stored.Diff(point)
+	diff, err := command.DiffOf(s.conversation.Record, point)
 	if err != nil {
 		return err
 	}
-	s.say(fenced("diff", cmp.Or(text.Stream(diff), "Nothing has changed.")))
-	if missing := stored.LeftOut(point); len(missing) > 0 {
+	s.say(fenced("diff", cmp.Or(text.Stream(diff.Patch), "Nothing has changed.")))
+	if missing := diff.LeftOut; len(missing) > 0 {
 		s.notice("Left out of the snapshots: " + strings.Join(missing, "; "))
 	}
 	return nil
 }
 
 func (s *session) rewind(ctx context.Context, argument string) (err error) {
-	stored := s.conversation.Record()
+	stored := s.conversation.Record
 	var failed error
-	listener := conversation.RewindListener{Ended: func(_ snapshot.Plan, err error) { failed = err }}
-	start, verdict := func() error { return s.conversation.Undo(false, listener) }, "The rewind is undone."
+	listener := command.RewindListener{Ended: func(_ snapshot.Plan, err error) { failed = err }}
+	start, verdict := func() error { return command.Undo(s.conversation, false, listener) }, "The rewind is undone."
 	if argument != "undo" {
-		point, err := record.ParsePoint(argument)
+		point, err := ledger.ParsePoint(argument)
 		if err != nil || argument == "" {
 			return errors.New("name a step's id, such as 3, or a prompt's number, such as p2")
 		}
-		plan, err := stored.Preview(point)
+		plan, err := stored.Rewinder().Preview(point)
 		if err != nil {
 			return err
 		}
-		if !s.confirm(ctx, "Rewind to before "+point.String(), plain(report.Describe(plan, stored.KeptSteps(point), unwrapped))) {
+		if !s.confirm(ctx, "Rewind to before "+point.String(), plain(report.Describe(plan.Plan, plan.KeptSteps, unwrapped))) {
 			return nil
 		}
 		how := record.Rewind{Files: true, Chat: true, Force: len(plan.Conflicts) > 0} // the user has seen those
-		start = func() error { return s.conversation.Rewind(point, how, listener) }
+		start = func() error { return command.Rewind(s.conversation, point, how, listener) }
 		verdict = fmt.Sprintf("Rewound to before %s. The model has forgotten what came after, though it still shows here. To take that back: /rewind undo", point)
 	}
 	if err := s.work(ctx, start); err != nil || failed != nil {
@@ -157,7 +158,7 @@ func (s *session) rewind(ctx context.Context, argument string) (err error) {
 }
 
 func (s *session) commit(ctx context.Context, _ string) error {
-	series, err := s.conversation.PrepareCommits(ctx)
+	series, err := command.PrepareCommits(ctx, s.conversation)
 	if err != nil {
 		return err
 	}
@@ -181,7 +182,7 @@ func (s *session) commit(ctx context.Context, _ string) error {
 	var made []commit.Made
 	var failed error
 	err = s.work(ctx, func() error {
-		return s.conversation.Commit(series, func(commits []commit.Made, err error) { made, failed = commits, err })
+		return command.Commit(s.conversation, series, func(commits []commit.Made, err error) { made, failed = commits, err })
 	})
 	for _, c := range made {
 		s.say(escaped(text.Line(fmt.Sprintf("%.7s %s", c.Hash, c.Content))))

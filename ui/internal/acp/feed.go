@@ -13,7 +13,8 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -71,7 +72,7 @@ func (s *session) hear(event agent.Event) {
 		s.showProgress(e)
 	case agent.ResultEvent:
 		s.endCall(e)
-	case protocol.Changed:
+	case ledger.Changed:
 		s.noteChanged(e.Paths)
 	case todo.Event:
 		s.sendPlan(e.Steps)

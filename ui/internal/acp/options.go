@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/ui/internal/command"
+
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/engine"
+	"github.com/cairn/cairn/ui/internal/engine"
 )
 
 const (
@@ -29,7 +31,7 @@ var modes = []sdk.SessionMode{
 }
 
 func (s *session) modes() *sdk.SessionModeState {
-	return &sdk.SessionModeState{AvailableModes: modes, CurrentModeId: sdk.SessionModeId(s.conversation.Mode())}
+	return &sdk.SessionModeState{AvailableModes: modes, CurrentModeId: sdk.SessionModeId(s.conversation.Workspace.Gate.Mode())}
 }
 
 func (s *session) options() []sdk.SessionConfigOption {
@@ -41,9 +43,9 @@ func (s *session) options() []sdk.SessionConfigOption {
 	s.mu.Lock()
 	models := s.models
 	s.mu.Unlock()
-	all := []sdk.SessionConfigOption{choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.conversation.Mode()), modeNames),
+	all := []sdk.SessionConfigOption{choice("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(s.conversation.Workspace.Gate.Mode()), modeNames),
 		choice("model", "Model", sdk.SessionConfigOptionCategoryModel, cmp.Or(cfg.Model, "none"), models)}
-	if efforts := s.conversation.Efforts(); len(efforts) > 0 {
+	if efforts := command.Efforts(s.conversation); len(efforts) > 0 {
 		all = append(all, choice("effort", "Effort", sdk.SessionConfigOptionCategoryThoughtLevel, cmp.Or(cfg.Effort, ownEffort), append([]string{ownEffort}, efforts...)))
 	}
 	return all
@@ -103,7 +105,7 @@ func (s *session) set(option sdk.SessionConfigId, value string) error {
 	cfg := s.conversation.Config()
 	switch option {
 	case "mode":
-		return s.conversation.SetMode(permit.Mode(value))
+		return s.conversation.Workspace.Gate.SetMode(permit.Mode(value))
 	case "model":
 		if value == "" || value == "none" {
 			return errors.New("name a model, as PROVIDER:NAME")
@@ -118,7 +120,7 @@ func (s *session) set(option sdk.SessionConfigId, value string) error {
 	default:
 		return fmt.Errorf("there is no option %.40q: there are mode, model and effort", option)
 	}
-	return s.conversation.UseModel(cfg)
+	return command.UseModel(s.conversation, cfg)
 }
 
 func (s *server) SetSessionMode(_ context.Context, request sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {

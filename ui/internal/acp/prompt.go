@@ -13,8 +13,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/cairn/cairn/tools"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/protocol"
+	"github.com/cairn/cairn/ui/internal/runner"
 )
 
 const maxBlocks = 1000
@@ -33,8 +34,8 @@ func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Pro
 			return sdk.PromptResponse{}, failure(codeInvalidParams, err)
 		}
 	}
-	m.words = strings.TrimSpace(m.words)
-	if m.words == "" {
+	m.Text = strings.TrimSpace(m.Text)
+	if m.Text == "" {
 		return sdk.PromptResponse{}, failure(codeInvalidParams, errors.New("the prompt is empty"))
 	}
 	return open.prompt(ctx, m)
@@ -46,10 +47,8 @@ func (s *session) prompt(ctx context.Context, m message) (sdk.PromptResponse, er
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	for _, notice := range s.conversation.TakeNotices() {
-		s.notice(notice)
-	}
-	err := s.dispatch(ctx, m)
+	s.conversation.User.Notices.Show(s.hear)
+	err := s.dispatch(ctx, m.Prompt)
 	s.endCalls()
 	done := s.feed.takeDone()
 	response := sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}
@@ -96,8 +95,7 @@ func (s *session) work(ctx context.Context, start func() error) error {
 
 // message is a prompt, put together from its blocks.
 type message struct {
-	words string
-	conversation.Attached
+	runner.Prompt
 }
 
 func (m *message) add(block sdk.ContentBlock) error {
@@ -111,7 +109,7 @@ func (m *message) add(block sdk.ContentBlock) error {
 	case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 		file := block.Resource.Resource.TextResourceContents
 		m.say("[" + placeOf(file.Uri) + "]")
-		m.Texts = append(m.Texts, "@"+placeOf(file.Uri)+"\n"+file.Text)
+		m.Attachments = append(m.Attachments, "@"+placeOf(file.Uri)+"\n"+file.Text)
 	case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 		file := block.Resource.Resource.BlobResourceContents
 		if err := m.addImage(file.Blob); err != nil && strings.HasPrefix(file.Uri, "file:") {
@@ -127,10 +125,10 @@ func (m *message) add(block sdk.ContentBlock) error {
 
 // say keeps the words of two blocks apart.
 func (m *message) say(words string) {
-	if m.words != "" && strings.TrimRight(m.words, " \n") == m.words && strings.TrimLeft(words, " \n") == words {
-		m.words += " "
+	if m.Text != "" && strings.TrimRight(m.Text, " \n") == m.Text && strings.TrimLeft(words, " \n") == words {
+		m.Text += " "
 	}
-	m.words += words
+	m.Text += words
 }
 
 func (m *message) addImage(encoded string) error {

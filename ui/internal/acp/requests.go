@@ -9,7 +9,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
@@ -56,7 +56,7 @@ func (s *session) approve(ctx context.Context, q protocol.Approval, call agent.C
 	}
 	choice := s.choose(ctx, asked, q.Rules)
 	if choice == always {
-		if err := s.conversation.Workspace().ChangeRules(q.Rules, nil); err != nil {
+		if err := s.conversation.Workspace.ChangeRules(q.Rules, nil); err != nil {
 			s.notice("The rule was not saved: " + err.Error())
 		}
 	}
@@ -65,7 +65,7 @@ func (s *session) approve(ctx context.Context, q protocol.Approval, call agent.C
 		s.update(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 	}
 	if ctx.Err() == nil {
-		s.conversation.Approve(q.ID, permit.Answer{Allow: allowed})
+		s.conversation.User.Requests.Approve(q.ID, permit.Answer{Allow: allowed})
 	}
 }
 
@@ -105,5 +105,5 @@ func (s *session) ask(ctx context.Context, q protocol.Question) {
 			}
 		}
 	}
-	s.conversation.Answer(q.ID, strings.Join(said, "\n"))
+	s.conversation.User.Requests.Answer(q.ID, strings.Join(said, "\n"))
 }

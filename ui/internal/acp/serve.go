@@ -18,8 +18,8 @@ import (
 
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/engine"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/engine"
+	"github.com/cairn/cairn/ui/internal/record"
 )
 
 // The protocol's codes for errors.

@@ -16,7 +16,8 @@ import (
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/ui/internal/config"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/frontend"
 )
 
 // filePatience is how long the editor has to hand over or take a file's text.
@@ -61,14 +62,14 @@ func (s *server) open(how setting) (*session, error) {
 	opened := &session{editor: s.editor, offered: s.offered, root: cfg.Project, folder: filepath.Clean(how.folder)}
 	s.mu.Unlock()
 	opened.texts = opened.files()
-	opened.conversation, err = conversation.Open(&s.engine, cfg, conversation.Options{ID: string(how.id), Interactive: true,
-		NoQuestions: opened.offered.Elicitation == nil || opened.offered.Elicitation.Form == nil, Editor: opened.texts})
+	opened.conversation, err = conversation.Open(&s.engine, cfg, conversation.Options{ID: string(how.id), Options: frontend.Options{Interactive: true,
+		NoQuestions: opened.offered.Elicitation == nil || opened.offered.Elicitation.Form == nil, Editor: opened.texts}})
 	if err != nil {
 		return nil, failure(codeInternal, err)
 	}
-	opened.id = sdk.SessionId(opened.conversation.Record().ID())
+	opened.id = sdk.SessionId(opened.conversation.Record.ID())
 	opened.life, opened.end = context.WithCancel(context.Background())
-	opened.conversation.Listen(opened.hear)
+	opened.conversation.User.Listen(opened.hear)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.sessions == nil {
@@ -130,7 +131,7 @@ func (s *session) close() error {
 func (s *session) greet() {
 	s.sendCommands()
 	go func() {
-		if s.conversation.Workspace().AwaitServers(s.life) {
+		if s.conversation.Workspace.AwaitServers(s.life) {
 			s.sendCommands()
 		}
 	}()
@@ -139,7 +140,7 @@ func (s *session) greet() {
 
 // replay counts the stored conversation's cost, and may show all of it.
 func (s *session) replay(shown bool) {
-	stored := s.conversation.Record()
+	stored := s.conversation.Record
 	stored.Replay(func(event agent.Event) {
 		if user, isUser := event.(agent.UserEvent); shown && isUser && user.Source == "" {
 			s.update(sdk.UpdateUserMessageText(user.Text))
@@ -150,7 +151,7 @@ func (s *session) replay(shown bool) {
 	s.endCalls()
 	s.feed.mu.Lock()
 	defer s.feed.mu.Unlock()
-	s.feed.cost = stored.Total().Cost
+	s.feed.cost = stored.Costs.Total().Cost
 }
 
 func (s *session) update(update sdk.SessionUpdate) {

@@ -46,6 +46,8 @@ type Settings struct {
 	// Prove and Strict say whether checks are tried without the work, and whether a run must end proved.
 	Prove  *bool `toml:"prove"`
 	Strict *bool `toml:"strict"`
+	// AcceptTestChanges lets a run be finished though a check passes only because tests were changed.
+	AcceptTestChanges *bool `toml:"accept_test_changes"`
 	// TestFiles are globs of files that count as tests, besides those that conventions name so.
 	TestFiles []string `toml:"test_files"`
 	// Parallel is the most copies of the project at work at once.
@@ -83,7 +85,7 @@ func defaults() Settings {
 	s := Settings{Mode: string(permit.Ask), MaxRounds: 500, ReminderRounds: new(3), Notify: new(true),
 		Providers: map[string]model.Provider{}, MCP: map[string]mcp.Server{}, LSP: map[string]lsp.Server{}, AgentModels: map[string]string{}}
 	s.Sandbox.Network = new(true)
-	s.Prove, s.Strict, s.Parallel = new(true), new(false), 4
+	s.Prove, s.Strict, s.AcceptTestChanges, s.Parallel = new(true), new(false), new(false), 4
 	return s
 }
 
@@ -100,6 +102,7 @@ func (s *Settings) overlay(top Settings) {
 	s.PassEnv = append(s.PassEnv, top.PassEnv...)
 	s.Screen.overlay(top.Screen)
 	s.Prove, s.Strict = cmp.Or(top.Prove, s.Prove), cmp.Or(top.Strict, s.Strict)
+	s.AcceptTestChanges = cmp.Or(top.AcceptTestChanges, s.AcceptTestChanges)
 	s.Parallel, s.TestFiles = cmp.Or(top.Parallel, s.Parallel), append(s.TestFiles, top.TestFiles...)
 	maps.Copy(s.Providers, top.Providers)
 	maps.Copy(s.MCP, top.MCP)

@@ -13,8 +13,9 @@ import (
 	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/conversation"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/conversation"
+	"github.com/cairn/cairn/ui/internal/protocol"
+	"github.com/cairn/cairn/ui/internal/runner"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
@@ -49,7 +50,7 @@ func (p *Printer) Run(ctx context.Context, a *conversation.Conversation, prompt 
 	defer stop()
 	emit := func(event agent.Event) {
 		switch e := event.(type) {
-		case protocol.Busy, protocol.Idle, protocol.Replied:
+		case protocol.Busy, protocol.Idle:
 			return
 		case protocol.Done:
 			done = e
@@ -62,9 +63,9 @@ func (p *Printer) Run(ctx context.Context, a *conversation.Conversation, prompt 
 			stop()
 		}
 	}
-	emit(start{p.Version, a.Record().ID(), a.Model()})
-	a.Listen(emit)
-	if err := a.Send(prompt); err != nil {
+	emit(start{p.Version, a.Record.ID(), a.Config().Model})
+	a.User.Listen(emit)
+	if err := a.Send(runner.Prompt{Text: prompt}); err != nil {
 		return done, err
 	}
 	defer context.AfterFunc(ctx, a.Interrupt)()

@@ -7,8 +7,9 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/tools"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
@@ -20,8 +21,6 @@ type Tracker struct {
 
 	all     []*Call
 	running map[string]*Call
-	// attempts are those at the whole prompt that are working. Meanwhile every call is theirs.
-	attempts []protocol.WorkerID
 }
 
 // Start begins a call.
@@ -32,7 +31,7 @@ func (t *Tracker) Start(e protocol.Call) *Call {
 		maker.Made++
 		maker.redraw()
 	}
-	c.InCopy = len(t.attempts) > 0 || c.Maker != nil && c.Maker.About.Step != 0
+	c.InCopy = e.Worker != 0 || c.Maker != nil && c.Maker.About.Step != 0
 	t.recogniseCheck(c)
 	if t.running == nil {
 		t.running = map[string]*Call{}
@@ -68,14 +67,6 @@ func (t *Tracker) recogniseCheck(c *Call) {
 	}
 }
 
-// Worker takes the latest news of a subagent.
-func (t *Tracker) Worker(w protocol.Worker) {
-	t.attempts = slices.DeleteFunc(t.attempts, func(id protocol.WorkerID) bool { return id == w.ID })
-	if w.Step == 0 && w.Active() {
-		t.attempts = append(t.attempts, w.ID)
-	}
-}
-
 // Progress takes a running call's latest output.
 func (t *Tracker) Progress(e agent.ProgressEvent) {
 	if c := t.running[e.ID]; c != nil {
@@ -96,7 +87,7 @@ func (t *Tracker) SetWaiting(id string, waiting bool) {
 }
 
 // Changed gives the files that were just changed to the command that did it, or to the subagent whose work was merged.
-func (t *Tracker) Changed(e protocol.Changed) {
+func (t *Tracker) Changed(e ledger.Changed) {
 	var latest *Call
 	for _, c := range t.running {
 		if c.Kind == Subagent && c.About.Step == e.Step && e.Step != 0 && c.Changed == nil {

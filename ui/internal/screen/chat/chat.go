@@ -8,10 +8,8 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/screen/keys"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
-	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -31,6 +29,7 @@ type Pane struct {
 	folded    *folded
 	// lastDeed is the last entry that is about a call. Those that follow each other have no space between them.
 	lastDeed *widget.Entry
+	receipts receipts
 }
 
 // add ends the reply, since what follows must not be dropped with it.
@@ -119,9 +118,7 @@ func (p *Pane) AddDone(done protocol.Done) {
 	r := done.Receipt
 	begun := slices.ContainsFunc(r.Steps, func(s todo.Step) bool { return !s.Open() || s.Failing })
 	if begun || len(r.Files) > 0 || r.Check != "" {
-		const unwrapped = 1000
-		entry := p.add(text.Output(strings.Join(report.Receipt(r, unwrapped), "\n")), func(width int) []string { return drawReceipt(r, width) })
-		entry.Item = widget.Drawn(func(width int) []string { return report.Receipt(r, width) })
+		p.addReceipt(r)
 	}
 	switch done.Reason {
 	case protocol.Failed:
@@ -132,19 +129,4 @@ func (p *Pane) AddDone(done protocol.Done) {
 	default:
 		p.AddNotice(theme.Warning, words.Message(done.Why))
 	}
-}
-
-func drawReceipt(r protocol.Receipt, width int) []string {
-	var next []keys.Binding
-	if r.Proof == todo.Doubtful || slices.ContainsFunc(r.Steps, func(s todo.Step) bool { return s.Proof == todo.Doubtful }) {
-		next = append(next, keys.Tests.As(words.Say("see the tests"), nil))
-	}
-	if len(r.Files) > 0 {
-		next = append(next, keys.Review.As(words.Say("review"), nil))
-	}
-	lines := report.Summary(r, width)
-	if hints := new(keys.Hints).View(width-2, next...); hints != "" {
-		lines = append(lines, theme.Border.On("┃ ")+hints)
-	}
-	return lines
 }

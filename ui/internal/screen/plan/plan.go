@@ -10,9 +10,10 @@ import (
 	"github.com/charmbracelet/bubbles/progress"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/record"
 	"github.com/cairn/cairn/ui/internal/screen"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
@@ -26,7 +27,7 @@ import (
 type Record interface {
 	Plan() todo.Plan
 	Work(step int) record.Work
-	Changes(record.Point) bool
+	Changes(ledger.Point) bool
 	StepChange(step int) (files []snapshot.File, unrecorded bool)
 }
 
@@ -42,7 +43,7 @@ type Pane struct {
 	focused bool
 	// changes has what to say of each step's files, which are counted in the background.
 	changes map[int]string
-	workers map[int][]protocol.Worker
+	workers map[int][]parallel.Status
 	undo    []func(*todo.Plan) error
 	// shown is what the list was last scrolled for.
 	shown         struct{ selected, height int }
@@ -51,7 +52,7 @@ type Pane struct {
 
 // New returns the pane for a record. edit makes a change as the user.
 func New(host screen.Host, r Record, edit func(change func(*todo.Plan) error) error) *Pane {
-	p := &Pane{host: host, record: r, edit: edit, changes: map[int]string{}, workers: map[int][]protocol.Worker{}}
+	p := &Pane{host: host, record: r, edit: edit, changes: map[int]string{}, workers: map[int][]parallel.Status{}}
 	p.List.Still = true
 	return p
 }
@@ -103,7 +104,7 @@ func (p *Pane) index(id int) int {
 
 // CountFiles works out again what a step has changed.
 func (p *Pane) CountFiles(step int) {
-	if step == 0 || !p.record.Changes(record.Point{Step: step}) {
+	if step == 0 || !p.record.Changes(ledger.Point{Step: step}) {
 		return
 	}
 	p.host.Background(func(context.Context) func() {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/record"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/screentest"
 )
@@ -23,7 +24,7 @@ func (r *bareRecord) Plan() todo.Plan {
 	return todo.Plan{Steps: append([]todo.Step(nil), r.plan.Steps...)}
 }
 func (*bareRecord) Work(int) record.Work                   { return record.Work{} }
-func (*bareRecord) Changes(record.Point) bool              { return false }
+func (*bareRecord) Changes(ledger.Point) bool              { return false }
 func (*bareRecord) StepChange(int) ([]snapshot.File, bool) { return nil, false }
 
 func newPane(steps ...todo.Step) (*Pane, *screentest.Host) {
@@ -68,8 +69,8 @@ func TestACheckCountsAsShownOnlyIfAllOfItIs(t *testing.T) {
 func TestEachAttemptShowsItsCallAndItsCost(t *testing.T) {
 	p, _ := newPane(todo.Step{ID: 1, Content: "s", Status: todo.InProgress, Delegated: true})
 	begun := time.Now().Add(-time.Hour)
-	p.SetWorker(protocol.Worker{ID: 1, Step: 1, State: protocol.WorkerConflict})
-	p.SetWorker(protocol.Worker{ID: 2, Step: 1, Attempt: 1, State: protocol.WorkerWorking, Call: "bash go test", Begun: begun, Usage: agent.Usage{Input: 1200}})
-	p.SetWorker(protocol.Worker{ID: 3, Step: 1, Attempt: 2, State: protocol.WorkerWaiting})
+	p.SetWorker(parallel.Status{ID: 1, Step: 1, State: parallel.Conflict})
+	p.SetWorker(parallel.Status{ID: 2, Step: 1, Attempt: 1, State: parallel.Working, Call: "bash go test", Begun: begun, Usage: agent.Usage{Input: 1200}})
+	p.SetWorker(parallel.Status{ID: 3, Step: 1, Attempt: 2, State: parallel.Waiting})
 	screentest.Shows(t, p.View(50, 20), "bash go test 1.2k 1h00m", "2 waits its turn", "!conflict")
 }

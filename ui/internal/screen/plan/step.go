@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -83,12 +83,12 @@ func (p *Pane) facts(s todo.Step, width int, whole bool) []string {
 	facts := style.On(word)
 	if change := p.changes[s.ID]; change != "" {
 		facts += " " + change
-	} else if s.Status == todo.Completed && !p.record.Changes(record.Point{Step: s.ID}) {
+	} else if s.Status == todo.Completed && !p.record.Changes(ledger.Point{Step: s.ID}) {
 		facts += " " + theme.Muted.On(words.Say("no change"))
 	}
 	work := p.record.Work(s.ID)
 	for _, w := range p.workers[s.ID] {
-		if w.State == protocol.WorkerWorking { // the record has its time only once it has ended
+		if w.State == parallel.Working { // the record has its time only once it has ended
 			work.Took = max(work.Took, took(w))
 		}
 	}

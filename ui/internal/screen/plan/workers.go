@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
 	"github.com/cairn/cairn/ui/internal/view/report"
@@ -18,14 +18,14 @@ import (
 )
 
 // SetWorker takes the latest news of a subagent. When a step is handed out again, its earlier ones are forgotten.
-func (p *Pane) SetWorker(w protocol.Worker) {
+func (p *Pane) SetWorker(w parallel.Status) {
 	crew := p.workers[w.Step]
-	i := slices.IndexFunc(crew, func(other protocol.Worker) bool { return other.ID == w.ID })
+	i := slices.IndexFunc(crew, func(other parallel.Status) bool { return other.ID == w.ID })
 	switch {
 	case i >= 0:
 		crew[i] = w
-	case slices.ContainsFunc(crew, func(other protocol.Worker) bool { return other.Attempt == w.Attempt || other.Attempt*w.Attempt == 0 }):
-		crew = []protocol.Worker{w}
+	case slices.ContainsFunc(crew, func(other parallel.Status) bool { return other.Attempt == w.Attempt || other.Attempt*w.Attempt == 0 }):
+		crew = []parallel.Status{w}
 	default:
 		crew = append(crew, w)
 	}
@@ -34,7 +34,7 @@ func (p *Pane) SetWorker(w protocol.Worker) {
 }
 
 // Workers returns the subagents that a step was last handed to. Step 0 stands for the whole prompt.
-func (p *Pane) Workers(step int) []protocol.Worker { return p.workers[step] }
+func (p *Pane) Workers(step int) []parallel.Status { return p.workers[step] }
 
 // workerLines shows a step's subagents while they work, and afterwards if none was merged or whole is set.
 func (p *Pane) workerLines(s todo.Step, width int, whole bool) (lines []string) {
@@ -43,7 +43,7 @@ func (p *Pane) workerLines(s todo.Step, width int, whole bool) (lines []string) 
 		return nil
 	}
 	for _, w := range crew {
-		if s.Delegated && w.Attempt == 0 && w.State == protocol.WorkerWorking { // the step's own line has its cost
+		if s.Delegated && w.Attempt == 0 && w.State == parallel.Working { // the step's own line has its cost
 			lines = append(lines, text.Fit(doing(w), width))
 		} else {
 			lines = append(lines, drawWorker(w, width))
@@ -60,7 +60,7 @@ func (p *Pane) attemptLines(width int) (lines []string) {
 	return lines
 }
 
-func drawWorker(w protocol.Worker, width int) string {
+func drawWorker(w parallel.Status, width int) string {
 	lead := ""
 	if w.Attempt > 0 {
 		lead = theme.Muted.On(fmt.Sprint(w.Attempt)) + " "
@@ -72,15 +72,15 @@ func drawWorker(w protocol.Worker, width int) string {
 	return text.Spread(lead+doing(w), theme.Muted.On(cost), width)
 }
 
-func took(w protocol.Worker) time.Duration {
+func took(w parallel.Status) time.Duration {
 	if w.Begun.IsZero() {
 		return 0
 	}
 	return cmp.Or(w.Ended, time.Now()).Sub(w.Begun)
 }
 
-func doing(w protocol.Worker) string {
-	if w.State == protocol.WorkerWorking {
+func doing(w parallel.Status) string {
+	if w.State == parallel.Working {
 		tool, subject, _ := strings.Cut(w.Call, " ")
 		return widget.Spinner() + " " + cmp.Or(calls.ToolName(tool), words.Say("starting")) + " " + text.Line(subject)
 	}

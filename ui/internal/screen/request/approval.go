@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
@@ -27,7 +28,7 @@ type Approver interface {
 	SetMode(permit.Mode) error
 	UnapprovedChecks() []todo.Step
 	ApproveChecks([]todo.Step)
-	Workers() []protocol.Worker
+	Workers() []parallel.Status
 }
 
 // approval asks whether a call may run.
@@ -72,7 +73,7 @@ func (q *Queue) AddApproval(e protocol.Approval, approver Approver, saveRules fu
 }
 
 // title asks the question, and says which step or subagent it comes from.
-func title(e protocol.Approval, workers []protocol.Worker) string {
+func title(e protocol.Approval, workers []parallel.Status) string {
 	var question string
 	switch {
 	case e.Command == "":
@@ -84,7 +85,7 @@ func title(e protocol.Approval, workers []protocol.Worker) string {
 	default:
 		question = words.Say("Run this command?")
 	}
-	if i := slices.IndexFunc(workers, func(w protocol.Worker) bool { return w.ID == e.Worker }); i >= 0 {
+	if i := slices.IndexFunc(workers, func(w parallel.Status) bool { return w.ID == e.Worker }); i >= 0 {
 		return report.WorkerName(workers[i]) + ": " + question
 	}
 	if e.Step != 0 && e.CheckOf == 0 {

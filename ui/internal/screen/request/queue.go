@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/keys"

@@ -8,8 +8,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/tools/permit"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/screentest"
 )
 
@@ -34,7 +35,7 @@ func (*rig) Mode() permit.Mode             { return permit.Ask }
 func (*rig) SetMode(permit.Mode) error     { return nil }
 func (*rig) UnapprovedChecks() []todo.Step { return nil }
 func (*rig) ApproveChecks([]todo.Step)     {}
-func (*rig) Workers() []protocol.Worker    { return []protocol.Worker{{ID: 7, Step: 2, Attempt: 3}} }
+func (*rig) Workers() []parallel.Status    { return []parallel.Status{{ID: 7, Step: 2, Attempt: 3}} }
 
 func (r *rig) ask(e protocol.Approval) { r.AddApproval(e, r, nil) }
 func (r *rig) wait()                   { r.clock = r.clock.Add(time.Second) }

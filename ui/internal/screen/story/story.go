@@ -4,7 +4,10 @@ package story
 import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/todo/ledger"
+	"github.com/cairn/cairn/todo/parallel"
+	"github.com/cairn/cairn/todo/prover"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/chat"
 	"github.com/cairn/cairn/ui/internal/screen/toollog"
@@ -34,12 +37,11 @@ func (s *Story) Tell(event agent.Event) {
 		s.Add(s.Calls.Start(e))
 	case agent.ProgressEvent:
 		s.Calls.Progress(e)
-	case protocol.Worker:
-		s.Calls.Worker(e)
-		if e.Step == 0 && e.Attempt == 1 && e.State == protocol.WorkerWaiting {
+	case parallel.Status:
+		if e.Step == 0 && e.Attempt == 1 && e.State == parallel.Waiting {
 			s.Chat.AddNotice(theme.Muted, words.Say("The attempts work in copies of the project. /subagents shows each one."))
 		}
-	case protocol.Changed:
+	case ledger.Changed:
 		s.Calls.Changed(e)
 	case agent.ResultEvent:
 		if c := s.Calls.Finish(e); c != nil {
@@ -47,6 +49,9 @@ func (s *Story) Tell(event agent.Event) {
 		}
 	case todo.Event:
 		s.Calls.Steps = e.Steps
+		s.Chat.FollowPlan(e.Steps)
+	case prover.Event:
+		s.Chat.SetVerdict(e.Step)
 	case protocol.Done:
 		s.Chat.AddDone(e)
 	}

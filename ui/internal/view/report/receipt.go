@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/snapshot"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -44,7 +44,7 @@ func Receipt(r protocol.Receipt, width int) []string {
 	for _, s := range r.Steps {
 		lines = append(lines, stepLines(s, stepChange(r, s), width-2)...)
 	}
-	return barred(slices.Concat(lines, checkLines(r, width-2), fileLines(r.Files, width-2, mostFilesListed), costLines(r, width-2)))
+	return barred(slices.Concat(lines, droppedLines(r, width-2), checkLines(r, width-2), fileLines(r.Files, width-2, mostFilesListed), costLines(r, width-2)))
 }
 
 // Step shows a step with its verdict and its details.
@@ -73,6 +73,13 @@ func stepChange(r protocol.Receipt, s todo.Step) string {
 	return ""
 }
 
+func droppedLines(r protocol.Receipt, width int) (lines []string) {
+	for _, content := range r.Dropped {
+		lines = append(lines, marked("-", theme.Warning, theme.Warning.Wrap(width-3, words.Say("The model dropped the step: %s", text.Line(content))))...)
+	}
+	return lines
+}
+
 func checkLines(r protocol.Receipt, width int) []string {
 	switch {
 	case r.Check == "":
@@ -80,11 +87,16 @@ func checkLines(r protocol.Receipt, width int) []string {
 	case !r.Passed:
 		return marked("✗", theme.Failure, text.Plain.Wrap(width-3, words.Say("Your check fails: %s", text.Line(r.Check))))
 	}
-	mark, word, style := ProofLook(r.Proof)
+	mark, word, style := Look(todo.Step{Verified: true, Proving: r.Proving, Proof: r.Verdict.Proof})
 	lines := text.Wrap(width-3, text.Span{Text: words.Say("Your check passed: %s", text.Line(r.Check))})
-	if r.ProofWhy != "" {
-		lines = append(lines, style.Wrap(width-3, word+": "+text.Line(words.Message(r.ProofWhy)))...)
+	switch {
+	case r.Proving:
+	case r.Verdict.Proof == todo.Doubtful: // its reason starts with that word
+		word = text.Line(words.Message(r.Verdict.Why))
+	default:
+		word += ": " + text.Line(words.Message(r.Verdict.Why))
 	}
+	lines = append(lines, style.Wrap(width-3, word)...)
 	return marked(mark, style, lines)
 }
 

@@ -25,6 +25,7 @@ func Describe(plan snapshot.Plan, keptSteps []todo.Step, width int) []string {
 	section(theme.Failure, words.Say("You have changed these since:"), plan.Conflicts)
 	section(theme.Warning, words.Say("Left out of the snapshots:"), plan.Skipped)
 	section(theme.Warning, words.Say("These stay, because a command brought them in and they may be the only copies:"), plan.Kept)
+	section(theme.Warning, words.Say("These stay unless you force it, because they changed while a check ran, perhaps by your hand:"), plan.DuringChecks)
 	section(theme.Warning, words.Say("These changes are already committed. The files go back, but the commit stays:"), plan.Committed)
 	var steps []string
 	for _, step := range keptSteps {

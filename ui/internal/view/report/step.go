@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -18,6 +18,8 @@ func Look(s todo.Step) (mark, word string, style text.Style) {
 		return ProofLook(s.Proof)
 	case s.Status == todo.Completed && s.Stale:
 		return "~", words.Say("changed since"), theme.Warning
+	case s.Status == todo.Completed && s.Unplanned && s.Check == "":
+		return "●", words.Say("not checked"), theme.Warning
 	case s.Status == todo.Completed:
 		return "●", words.Say("claimed"), theme.Warning
 	case s.Status == todo.Blocked:
@@ -58,43 +60,51 @@ func Details(s todo.Step) (lines []string) {
 			lines = append(lines, words.Say(format, text.Line(value)))
 		}
 	}
-	if s.CheckBy == todo.ByUser {
+	switch s.CheckBy {
+	case todo.ByUser:
 		add(words.Later("user's check: %s"), s.Check)
-	} else {
+	case todo.ByProject:
+		add(words.Later("project's tests: %s"), s.Check)
+	default:
 		add(words.Later("model's check: %s"), s.Check)
+	}
+	if s.Unplanned && s.Check == "" && s.Note == "" {
+		lines = append(lines, words.Say("nothing was checked"))
 	}
 	add(words.Later("it replaced the failed check: %s"), s.Replaced)
 	if s.Earlier != s.Replaced {
 		add(words.Later("it replaced the check: %s"), s.Earlier)
 	}
-	add(words.Later("why: %s"), words.Message(s.ProofWhy))
+	if !s.Proving {
+		add(words.Later("why: %s"), words.Message(s.ProofWhy))
+	}
 	add(words.Later("note: %s"), s.Note)
 	return lines
 }
 
 // WorkerLook returns how a subagent's state is shown.
-func WorkerLook(w protocol.Worker) (word string, style text.Style) {
+func WorkerLook(w parallel.Status) (word string, style text.Style) {
 	switch w.State {
-	case protocol.WorkerWaiting:
+	case parallel.Waiting:
 		return words.Say("waits its turn"), theme.Muted
-	case protocol.WorkerPassed:
+	case parallel.Passed:
 		return words.Say("waits to merge"), theme.Accent
-	case protocol.WorkerMerged:
+	case parallel.Merged:
 		return words.Say("merged"), theme.Success
-	case protocol.WorkerFailed:
+	case parallel.Failed:
 		return words.Say("failed"), theme.Failure
-	case protocol.WorkerConflict:
+	case parallel.Conflict:
 		return words.Say("conflict"), theme.Failure
-	case protocol.WorkerStopped:
+	case parallel.Stopped:
 		return words.Say("stopped"), theme.Muted
-	case protocol.WorkerOutdone:
+	case parallel.Outdone:
 		return words.Say("not the best"), theme.Muted
 	}
 	return words.Say("working"), theme.Accent
 }
 
 // WorkerName says which subagent it is.
-func WorkerName(w protocol.Worker) string {
+func WorkerName(w parallel.Status) string {
 	switch {
 	case w.Step == 0:
 		return words.Say("Attempt %d", w.Attempt)

@@ -1,11 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
+	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
@@ -30,7 +31,7 @@ func Summary(r protocol.Receipt, width int) []string {
 	if len(r.Files) > mostFiles {
 		files = []string{text.Fit(words.Count(len(r.Files), "%d file", "%d files")+" "+Stat(r.Files...), width)}
 	}
-	return barred(slices.Concat(lines, checkLines(r, width), files, costLines(r, width)))
+	return barred(slices.Concat(lines, droppedLines(r, width), checkLines(r, width), files, costLines(r, width)))
 }
 
 // tally counts the steps in each state, in the order in which the states first come.
@@ -57,6 +58,9 @@ func tally(steps []todo.Step) (spans []text.Span) {
 func concerns(s todo.Step) (concerns []string) {
 	if s.Proof == todo.Doubtful {
 		concerns = append(concerns, text.Line(words.Message(s.ProofWhy)))
+	}
+	if s.Unplanned && s.Check == "" {
+		concerns = append(concerns, cmp.Or(text.Line(words.Message(s.Note)), words.Say("nothing was checked")))
 	}
 	if s.Replaced != "" || s.Earlier != "" {
 		concerns = append(concerns, words.Say("has another check than at first"))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
-	"github.com/cairn/cairn/ui/internal/core/protocol"
-	"github.com/cairn/cairn/ui/internal/core/record"
+	"github.com/cairn/cairn/ui/internal/protocol"
+	"github.com/cairn/cairn/ui/internal/record"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
 

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cairn/cairn/agent"
+)
+
+// Steering has what the user has typed for a run that is going on, until its next round.
+type Steering struct {
+	mu      sync.Mutex // guards prompts and interrupt
+	prompts []string
+	// interrupt ends the wait of a run that has only verdicts left.
+	interrupt context.CancelFunc
+}
+
+// Add queues a prompt.
+func (s *Steering) Add(prompt string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prompts = append(s.prompts, prompt)
+	if s.interrupt != nil {
+		s.interrupt()
+	}
+}
+
+// Len returns how many prompts are queued.
+func (s *Steering) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.prompts)
+}
+
+// Take empties the queue.
+func (s *Steering) Take() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	prompts := s.prompts
+	s.prompts = nil
+	return prompts
+}
+
+// untilNext returns a context that ends when a prompt is queued.
+func (s *Steering) untilNext(ctx context.Context) (context.Context, context.CancelFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ctx, s.interrupt = context.WithCancel(ctx)
+	if len(s.prompts) > 0 {
+		s.interrupt()
+	}
+	return ctx, s.interrupt
+}
+
+func (s *Steering) deliver(ctx context.Context, run *agent.Run) error {
+	for _, prompt := range s.Take() {
+		// A hook that blocks one message does not end the work on the others.
+		if err := run.Prompt(ctx, agent.Message{Text: prompt}); err != nil {
+			run.Emit(agent.NoticeEvent{Text: "Not sent: " + prompt + "\n" + err.Error()})
+		}
+	}
+	return nil
+}
+
+func (s *Steering) middleware() agent.Middleware {
+	return agent.Middleware{BeforeModel: s.deliver, OnStop: s.deliver}
+}
