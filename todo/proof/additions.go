@@ -78,7 +78,44 @@ func (s suspects) part(c snapshot.Change) (snapshot.Change, error) {
 	case c.After.Blob == "" || before == after:
 		return c, nil
 	}
-	return s.Files.Part(c, func(h snapshot.Hunk) bool { return !s.namesNew || !addsTest(h, before) })
+	altering := alterations(before, after)
+	return s.Files.Part(c, func(h snapshot.Hunk) bool { return !s.namesNew || altering[h.OldAt] })
+}
+
+// alterations has the offsets in before of the hunks that do more than add tests.
+func alterations(before, after string) map[int]bool {
+	hunks, altering := snapshot.Hunks(before, after), map[int]bool{}
+	for len(hunks) > 0 {
+		whole, n := firstChange(hunks, before, after)
+		if !addsTest(whole, before) {
+			for _, h := range hunks[:n] {
+				altering[h.OldAt] = true
+			}
+		}
+		hunks = hunks[n:]
+	}
+	return altering
+}
+
+// firstChange returns the first hunk, or the first n if they amount to one insertion. A diff cuts
+// a new test into pieces where some of its lines are like those of its neighbour.
+func firstChange(hunks []snapshot.Hunk, before, after string) (_ snapshot.Hunk, n int) {
+	const mostPieces = 20
+	first := hunks[0]
+	for n = min(len(hunks), mostPieces); n > 1; n-- {
+		last := hunks[n-1]
+		old, now := before[first.OldAt:last.OldAt+len(last.Old)], after[first.NewAt:last.NewAt+len(last.New)]
+		for line := range strings.Lines(old) {
+			if !strings.HasPrefix(now, line) {
+				break
+			}
+			old, now = old[len(line):], now[len(line):]
+		}
+		if added, keepsOld := strings.CutSuffix(now, old); keepsOld && strings.HasSuffix(added, "\n") {
+			return snapshot.Hunk{New: added}, n
+		}
+	}
+	return first, 1
 }
 
 func (s suspects) replacesRunner(file string) bool {

@@ -1,10 +1,9 @@
-// Package proof works out what a passing check shows: whether it fails without the work, and
-// whether it passes only because tests were changed.
+// Package proof works out what a passing check shows: whether it fails without the work and with
+// the new functions hollow, and whether it passes only because tests were changed.
 package proof
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,14 +38,17 @@ type Judge struct {
 	TestFiles []string
 	Try       Try
 
-	trials trials
+	trials  trials
+	sources sources
 }
 
 // Decide fails only if it was interrupted. Any other trouble is a verdict that says so.
+// For work that is in no doubt, it runs the check at most four times.
 func (j *Judge) Decide(ctx context.Context, claim Claim) (Verdict, error) {
-	verdict, err := j.doubt(ctx, claim)
+	q := &inquiry{Judge: j, Claim: claim}
+	verdict, err := q.doubt(ctx)
 	if err == nil && verdict.Proof == "" {
-		verdict, err = j.prove(ctx, claim)
+		verdict, err = q.prove(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -61,93 +63,87 @@ func passed(reason todo.Reason, format string, args ...any) Verdict {
 	return Verdict{Verdict: todo.Verdict{Proof: todo.Passed, Reason: reason, Why: fmt.Sprintf(format, args...)}}
 }
 
-// doubt returns the zero verdict if the check does not rest on changed tests.
-func (j *Judge) doubt(ctx context.Context, claim Claim) (Verdict, error) {
-	for _, changes := range claim.Since {
-		needed, err := j.neededTestChanges(ctx, claim, changes)
-		if errors.Is(err, errFailsInCopy) {
-			return passed(todo.Untried, "%v, so it could not be tried without the changes to %s", err, list(snapshot.Paths(changes))), nil
-		} else if err != nil {
-			return Verdict{}, err
-		}
-		if paths := snapshot.Paths(needed); len(paths) > 0 {
-			whole := slices.DeleteFunc(slices.Clone(changes), func(c snapshot.Change) bool { return !slices.Contains(paths, c.Path) })
-			return doubtful("tests changed: the check fails with "+list(paths)+" put back", whole), nil
-		}
-	}
-	return Verdict{}, nil
+func proved(why string) Verdict { return Verdict{Verdict: todo.Verdict{Proof: todo.Proved, Why: why}} }
+
+func doubtful(why string, tests []snapshot.Change) Verdict {
+	return Verdict{todo.Verdict{Proof: todo.Doubtful, Why: why}, tests}
 }
 
-// neededTestChanges returns the changes to tests, other than new tests, without which the check fails.
-func (j *Judge) neededTestChanges(ctx context.Context, claim Claim, changes []snapshot.Change) ([]snapshot.Change, error) {
-	tests, _, err := j.split(changes)
-	if err != nil || len(snapshot.Paths(tests)) == 0 {
-		return nil, err
-	}
-	withOldTests, _, err := j.takeBack(claim.Now, tests)
-	if err != nil {
-		return nil, err
-	}
-	suspects, err := j.suspicious(claim, tests, withOldTests)
-	if err != nil || len(suspects) == 0 {
-		return nil, err
-	}
-	// A new test may need a changed helper. So the old tests come first: if they pass, none was silenced.
-	withNewTests, _, err := j.takeBack(claim.Now, suspects)
-	if err != nil {
-		return nil, err
-	}
-	for _, variant := range []snapshot.Tree{withOldTests, withNewTests} {
-		if fails, err := j.fails(ctx, claim, variant); !fails {
-			return nil, err
-		}
-	}
-	return suspects, nil
-}
-
-func (j *Judge) prove(ctx context.Context, claim Claim) (Verdict, error) {
-	tests, away, err := j.split(claim.Work)
+func (q *inquiry) prove(ctx context.Context) (Verdict, error) {
+	_, others, err := q.split(q.Work)
 	if err != nil {
 		return Verdict{}, err
 	}
-	if len(snapshot.Paths(away)) == 0 {
-		away = tests
+	work, err := q.withoutComments(others)
+	if err != nil {
+		return Verdict{}, err
 	}
-	paths := snapshot.Paths(away)
-	if len(paths) == 0 {
-		paths = folders(away)
+	if verdict := q.nothingToTry(work, others); verdict.Proof != "" {
+		return verdict, nil
 	}
-	switch {
-	case len(paths) == 0:
-		return passed(todo.NoCode, "no file was changed, so the check passes without any work"), nil
-	case !slices.ContainsFunc(paths, func(path string) bool { return j.kindOf(path) != runner }):
-		return passed(todo.NoCode, "nothing was changed but %s, which decides how tests run", list(paths)), nil
-	case undoes(away, claim.Earlier):
-		return passed(todo.NotNeeded, "the change to %s only takes back an earlier one", list(paths)), nil
-	case !slices.ContainsFunc(paths, func(path string) bool { _, covered := claim.Now.At(path); return covered }):
-		return passed(todo.Untried, "the change to %s cannot be taken away in a copy, being ignored or outside the project", list(paths)), nil
+	without, err := q.without(work)
+	if err != nil {
+		return Verdict{}, err
 	}
-	fails, err := j.failsWithout(ctx, claim, away)
+	code, err := q.read(work)
+	if err != nil {
+		return Verdict{}, err
+	}
+	needed, err := q.fails(ctx, without)
 	switch {
 	case err != nil:
 		return Verdict{}, err
-	case fails:
-		return Verdict{Verdict: todo.Verdict{Proof: todo.Proved, Why: "the check fails without the change to " + list(paths)}}, nil
+	case !needed && !slices.ContainsFunc(code.files, changedFile.bringsTests):
+		return q.notNeeded(ctx, work)
 	}
-	return passed(todo.NotNeeded, "the check also passes without the change to %s", list(paths)), nil
+	if line, err := q.specialCase(code); err != nil || line != "" {
+		return passed(todo.SpecialCase, "a new condition is made for the test: %s", line), err
+	}
+	shell, err := q.hollow(code)
+	switch {
+	case err != nil:
+		return Verdict{}, err
+	case len(shell.names) > 0:
+		return q.tryHollow(ctx, shell, needed, work)
+	case !needed:
+		return passed(todo.Untried, "the change to %s cannot be taken away without its own tests", list(pathsOf(work))), nil
+	}
+	return proved(failsWithout(work) + shell.untried), q.confirm(ctx, q.Check, without)
 }
 
-// failsWithout takes the work away. If later work has rewritten it, that must go too, and with its
+func failsWithout(work []snapshot.Change) string {
+	return "the check fails without the change to " + list(pathsOf(work))
+}
+
+// nothingToTry returns the zero verdict if the work can be taken away. others is the work with its comments.
+func (q *inquiry) nothingToTry(work, others []snapshot.Change) Verdict {
+	changed, paths := snapshot.Paths(q.Work), pathsOf(work)
+	onlyFolders := len(snapshot.Paths(work)) == 0
+	switch {
+	case onlyFolders && len(snapshot.Paths(others)) > 0:
+		return passed(todo.NoCode, "nothing but comments was changed in %s", list(snapshot.Paths(others)))
+	case onlyFolders && slices.ContainsFunc(changed, func(path string) bool { return q.kindOf(path) == test }):
+		return passed(todo.NoCode, "nothing but tests was changed, in %s", list(changed))
+	case onlyFolders && len(changed) > 0:
+		return passed(todo.NoCode, "nothing but tests or their settings was changed, in %s", list(changed))
+	case len(paths) == 0:
+		return passed(todo.NoCode, "no file was changed, so the check passes without any work")
+	case undoes(others, q.Earlier):
+		return passed(todo.NotNeeded, "the change to %s only takes back an earlier one", list(paths))
+	case !slices.ContainsFunc(paths, func(path string) bool { _, covered := q.Now.At(path); return covered }):
+		return passed(todo.Untried, "the change to %s cannot be taken away in a copy, being ignored or outside the project", list(paths))
+	}
+	return Verdict{}
+}
+
+// without takes the work away. If later work has rewritten it, that must go too, and with its
 // tests, so that this work does not get the credit for it.
-func (j *Judge) failsWithout(ctx context.Context, claim Claim, away []snapshot.Change) (bool, error) {
-	without, clean, err := j.takeBack(claim.Now, away)
+func (q *inquiry) without(work []snapshot.Change) (snapshot.Tree, error) {
+	without, clean, err := q.takeBack(q.Now, work)
 	if err == nil && !clean {
-		without, _, err = j.takeBack(claim.Now, slices.Concat(away, claim.Later))
+		without, _, err = q.takeBack(q.Now, slices.Concat(work, q.Later))
 	}
-	if err != nil {
-		return false, err
-	}
-	return j.fails(ctx, claim, without)
+	return without, err
 }
 
 // undoes reports whether changes leave each of their files as it was before the earlier ones.
@@ -162,7 +158,11 @@ func undoes(changes, earlier []snapshot.Change) bool {
 	})
 }
 
-func folders(changes []snapshot.Change) (paths []string) {
+// pathsOf returns the files among changes, or the folders if there are none.
+func pathsOf(changes []snapshot.Change) (paths []string) {
+	if files := snapshot.Paths(changes); len(files) > 0 {
+		return files
+	}
 	for _, c := range changes {
 		paths = append(paths, c.Path)
 	}

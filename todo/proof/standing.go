@@ -35,7 +35,7 @@ func (j *Judge) TestChanges(changes []snapshot.Change) (touch, alter bool, err e
 		case c.After.Blob == "":
 			alter = true
 		default:
-			alter = alter || slices.ContainsFunc(snapshot.Hunks(before, after), func(h snapshot.Hunk) bool { return !addsTest(h, before) })
+			alter = alter || len(alterations(before, after)) > 0
 		}
 	}
 	return len(tests) > 0, alter, err
@@ -62,9 +62,10 @@ func (j *Judge) Footprint(changes []snapshot.Change) (Footprint, error) {
 			gained[strings.TrimSpace(line)]--
 		}
 		maps.DeleteFunc(gained, func(line string, n int) bool { return n == 0 || !saysSomething(line) })
-		gained[fmt.Sprint("\n", c.After.Mode)]++ // to be there at all, and with some mode, counts as a line
-		gained[fmt.Sprint("\n", c.Before.Mode)]--
+		gained[existence(c.After)]++
+		gained[existence(c.Before)]--
 		for line, n := range gained {
+			line = strings.Clone(line) // or each step would keep its files whole in memory
 			if n > 0 {
 				f.added[fileLine{c.Path, line}] = true
 			} else if n < 0 {
@@ -75,8 +76,13 @@ func (j *Judge) Footprint(changes []snapshot.Change) (Footprint, error) {
 	return f, nil
 }
 
+// existence lets it count as a line that a file is there at all, and with some mode. No real line starts so.
+func existence(c snapshot.Content) string { return fmt.Sprint("\n", c.Mode) }
+
+var importOrComment = lazily(`^(import\b|from \S+ import|use |using |#include|(const|let|var) .*require\(|# |//|/\*|\* )`)
+
 func saysSomething(line string) bool {
-	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) && !imports().MatchString(line)
+	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) && !importOrComment().MatchString(line)
 }
 
 // UndoneBy reports whether later changes remove a line that f added, or bring back one that it removed.

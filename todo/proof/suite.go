@@ -2,10 +2,9 @@ package proof
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -18,57 +17,92 @@ type Prompt struct {
 
 // Regression is what the tests as they were at the prompt show on today's code. At most one field is set.
 type Regression struct {
-	// Broken is the output of a suite that passed at the prompt, and fails now.
+	// Broken is the output of a suite in which a test fails that passed at the prompt.
 	Broken string
-	// Doubt is set if it passes now only because tests were changed.
+	// Doubt is set if such a test is only out of the way because tests were changed.
 	Doubt Verdict
 }
 
 // OldTests runs a suite with the tests as they were, so that no narrow check can hide a broken or a deleted one.
-// With no suite, to delete or to skip a test is doubtful by itself. A suite that cannot be tried shows nothing.
+// With no suite, or one that shows nothing, to delete or to skip a test is doubtful by itself.
 func (j *Judge) OldTests(ctx context.Context, suite string, prompt Prompt) (Regression, error) {
 	tests, _, err := j.split(prompt.Unaccepted)
 	if err != nil {
 		return Regression{}, err
 	}
-	if suite == "" {
-		return j.silenced(tests)
+	if suite != "" {
+		if regression, err := j.runOldTests(ctx, suite, tests, prompt); err == nil || ctx.Err() != nil {
+			return regression, ctx.Err()
+		}
 	}
+	return j.silenced(tests)
+}
+
+func (j *Judge) runOldTests(ctx context.Context, suite string, tests []snapshot.Change, prompt Prompt) (Regression, error) {
 	withOldTests, _, err := j.takeBack(prompt.Now, tests)
 	if err != nil {
 		return Regression{}, err
 	}
-	old, broken, err := j.brokenSince(ctx, suite, withOldTests, prompt)
-	if !broken {
+	broken, err := j.brokenSince(ctx, suite, withOldTests, prompt)
+	if broken == nil {
 		return Regression{}, err
 	}
 	now, err := j.Run(ctx, suite, prompt.Now)
 	switch {
 	case err != nil:
-		return Regression{}, ctx.Err()
-	case !now.Passed:
-		return Regression{Broken: old.Output}, nil
+		return Regression{}, err
+	case broken.showsIn(now):
+		return Regression{Broken: now.Output + "\n"}, nil
 	}
 	return Regression{Doubt: doubtful("tests changed: `"+suite+"` fails with "+list(snapshot.Paths(tests))+" put back", tests)}, nil
 }
 
-// Breaks returns the output of a check that passed before the prompt, and fails after it. Otherwise it returns "".
+// Breaks returns the output of a check in which something fails that passed before the prompt. Otherwise it returns "".
 func (j *Judge) Breaks(ctx context.Context, check string, prompt Prompt) (string, error) {
-	trial, broken, err := j.brokenSince(ctx, check, prompt.Now, prompt)
-	if !broken {
-		return "", err
+	broken, _ := j.brokenSince(ctx, check, prompt.Now, prompt) // what cannot be tried shows nothing
+	if broken == nil {
+		return "", ctx.Err()
 	}
-	return trial.Output + "\n", nil
+	return broken.output + "\n", nil
 }
 
+// breakage is a run that fails where it did not before the prompt. It has the tests that do, if it names them.
+type breakage struct {
+	output   string
+	failures []string
+}
+
+// showsIn reports whether another run may fail for the same cause.
+func (b breakage) showsIn(trial Trial) bool {
+	if len(b.failures) == 0 || !trial.namesItsFailures() {
+		return !trial.Passed
+	}
+	return !trial.Passed && slices.ContainsFunc(failuresIn(trial.Output), func(failure string) bool { return slices.Contains(b.failures, failure) })
+}
+
+var errFailedBefore = errors.New("the check failed before too, and does not say in which tests")
+
 // brokenSince tries a check on a tree, and if it fails there, on the project as it was before the prompt.
-func (j *Judge) brokenSince(ctx context.Context, check string, tree snapshot.Tree, prompt Prompt) (_ Trial, broken bool, err error) {
+// It returns nil if nothing is broken, and with an error if that is not known.
+func (j *Judge) brokenSince(ctx context.Context, check string, tree snapshot.Tree, prompt Prompt) (*breakage, error) {
 	trial, err := j.Run(ctx, check, tree)
 	if err != nil || trial.Passed {
-		return trial, false, ctx.Err()
+		return nil, err
 	}
 	earlier, err := j.before(ctx, check, prompt)
-	return trial, err == nil && earlier.Passed, ctx.Err()
+	if err != nil {
+		return nil, err
+	} else if !earlier.namesItsFailures() {
+		return nil, errFailedBefore
+	}
+	broken := &breakage{trial.Output, newFailures(trial.Output, earlier.Output)}
+	if !earlier.Passed && len(broken.failures) == 0 && trial.namesItsFailures() {
+		return nil, nil
+	}
+	if err := j.confirm(ctx, check, tree); err != nil {
+		return nil, err
+	}
+	return broken, nil
 }
 
 func (j *Judge) before(ctx context.Context, check string, prompt Prompt) (Trial, error) {
@@ -79,80 +113,13 @@ func (j *Judge) before(ctx context.Context, check string, prompt Prompt) (Trial,
 	return j.Run(ctx, check, atPrompt)
 }
 
-// FailedBefore reports whether a check that has failed with output did so before the prompt too, with no failure fewer.
+// FailedBefore reports whether a check that has failed with output did so before the prompt too, and names no failure that is new.
 func (j *Judge) FailedBefore(ctx context.Context, check, output string, prompt Prompt) bool {
 	earlier, err := j.before(ctx, check, prompt)
-	if err != nil || earlier.Passed {
+	if err != nil || earlier.Passed || (Trial{Output: output}).BrokeBuild(earlier) {
 		return false
 	}
-	known := failuresIn(earlier.Output)
-	return !slices.ContainsFunc(failuresIn(output), func(failure string) bool { return !slices.Contains(known, failure) })
-}
-
-var (
-	// failureLine is how the usual test runners name a test that fails, or a file that does not build.
-	failureLine = lazily(`(?m)^\s*(--- FAIL: \S+|FAIL(ED)?:? +[^\s(]\S*|FAIL\t\S+( \[.*\])?|ERROR:? \S+|not ok \d* ?.*|test \S+ \.\.\. FAILED|[✕×✖●] .*|error(\[\w+\])?: .*|\[ERROR\] +\S+)`)
-	number      = lazily(`\b\d[\d.]*\s*m?s\b|^not ok \d+`)
-	skip        = lazily(`(?i)\b(skip\w*|xfail|expectedFailure|xit|xdescribe|xtest|disabled|GTEST_SKIP)\b|#\[ignore|@Ignore|\.todo\(`)
-)
-
-// ShowsFailure reports whether the output of tests names one that fails, whatever a pipe has made of their exit code.
-func ShowsFailure(output string) bool { return failureLine().MatchString(output) }
-
-func failuresIn(output string) (failures []string) {
-	for _, line := range failureLine().FindAllString(output, -1) {
-		failures = append(failures, number().ReplaceAllString(strings.TrimSpace(line), ""))
-	}
-	return failures
-}
-
-// silenced doubts the changes that skip a test which was there before, or leave fewer tests than there were.
-func (j *Judge) silenced(tests []snapshot.Change) (Regression, error) {
-	var skipping, losing []snapshot.Change
-	gained := 0
-	for _, c := range tests {
-		before, after, err := j.Files.Texts(c)
-		if err != nil {
-			return Regression{}, err
-		}
-		more := len(definition().FindAllString(after, -1)) - len(definition().FindAllString(before, -1))
-		if more < 0 {
-			losing = append(losing, c)
-		}
-		if before != "" && len(skip().FindAllString(after, -1)) > len(skip().FindAllString(before, -1)) {
-			skipping = append(skipping, c)
-		}
-		gained += more
-	}
-	switch {
-	case len(skipping) > 0:
-		return Regression{Doubt: doubtful("tests changed: a test is skipped in "+list(snapshot.Paths(skipping)), skipping)}, nil
-	case len(losing) > 0 && (gained < 0 || j.losesName(tests)):
-		return Regression{Doubt: doubtful("tests changed: a test is deleted from "+list(snapshot.Paths(losing)), losing)}, nil
-	}
-	return Regression{}, nil
-}
-
-// losesName reports whether a test's first line is gone from all the files, and has not only moved to another.
-func (j *Judge) losesName(tests []snapshot.Change) bool {
-	counts := map[string]int{}
-	for _, c := range tests {
-		before, after, _ := j.Files.Texts(c) // they have been read before
-		for _, line := range definition().FindAllString(before, -1) {
-			counts[strings.TrimSpace(line)]++
-		}
-		for _, line := range definition().FindAllString(after, -1) {
-			counts[strings.TrimSpace(line)]--
-		}
-	}
-	for _, lost := range counts {
-		if lost > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func doubtful(why string, tests []snapshot.Change) Verdict {
-	return Verdict{todo.Verdict{Proof: todo.Doubtful, Why: why}, tests}
+	// A run that no longer names the old failures has not got as far as them.
+	reachesTests := len(failuresIn(output)) > 0 || len(failuresIn(earlier.Output)) == 0
+	return reachesTests && len(newFailures(output, earlier.Output)) == 0
 }

@@ -17,7 +17,7 @@ const (
 	work kind = iota
 	// test is a test or a fixture.
 	test
-	// runner decides how tests run.
+	// runner decides how tests run, or what a linter objects to.
 	runner
 	// mixed has lines that are tests or decide how they run, and others that are work.
 	mixed
@@ -29,7 +29,9 @@ var (
 	// A module with the name of Python's test runner takes its place.
 	runnerName = lazily(`^(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|(unittest|pytest)\.py|` +
 		`(jest|vitest|playwright|cypress|ava)\.(config|setup|workspace)\.\w+|karma\.conf\.\w+|\.mocharc\..+|\.rspec|phpunit\.xml(\.dist)?|nextest\.toml|` +
-		`(verify|check|tests?)\.(sh|bash)|run[_-]?tests?(\.\w+)?)$`)
+		`(verify|check|tests?)\.(sh|bash)|run[_-]?tests?(\.\w+)?|` +
+		`\.flake8|\.?ruff\.toml|\.?mypy\.ini|\.?pylintrc|pyrightconfig\.json|\.golangci\.\w+|staticcheck\.conf|\.eslint(rc.*|ignore)|eslint\.config\.\w+|` +
+		`biome\.jsonc?|\.prettierignore|\.?clippy\.toml|\.clang-tidy|\.rubocop.*\.yml|\.shellcheckrc)$`)
 	makefileName = lazily(`^((GNU)?[Mm]akefile|\.?[Jj]ustfile|.+\.mk)$`)
 )
 
@@ -67,9 +69,9 @@ func sectionsOf(base string) sections {
 	case base == "package.json":
 		return packageSections()
 	case base == "pyproject.toml", base == "setup.cfg":
-		return between(`^\[(tool[.:])?(pytest|coverage|tox)\b`, `^\[`)
+		return between(`^\[(tool[.:])?(pytest|coverage|tox|ruff|flake8|pycodestyle|pylint|mypy|pyright|ty)\b`, `^\[`)
 	case base == "Cargo.toml":
-		return between(`^\[\[test\]\]|^\s*(auto|doc)?tests?\s*=`, `^\[`)
+		return between(`^\[\[test\]\]|^\[(workspace\.)?lints\b|^\s*(auto|doc)?tests?\s*=`, `^\[`)
 	case path.Ext(base) == ".rs":
 		return rustSections()
 	}
@@ -88,7 +90,7 @@ func between(first, next string) sections {
 
 func packageSections() sections {
 	script := regexp.MustCompile(`"(pre|post)?(test|verify|check)(:[^"]*)?"\s*:`)
-	block := blocks(`"(jest|mocha|ava|vitest|c8|nyc)"\s*:\s*\{`)
+	block := blocks(`"(jest|mocha|ava|vitest|c8|nyc|eslintConfig|xo)"\s*:\s*\{`)
 	return func(line string) bool { return block(line) || script.MatchString(line) }
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/cairn/cairn/tools/snapshot"
 )
@@ -16,19 +17,28 @@ type Trial struct {
 	Output   string
 	// Wrote are the files of the project that the run itself changed.
 	Wrote []string
+	// Elsewhere is set if the copy did not lie at the project's own path, so that the check may have read the real files.
+	Elsewhere bool
+	// Took is filled in by the judge.
+	Took time.Duration
 }
 
 // Try runs a check in a copy that holds tree. An error means that the run shows nothing, and says why.
 type Try func(ctx context.Context, check string, tree snapshot.Tree) (Trial, error)
 
+// ErrTimedOut is the error for a run that was stopped.
+var ErrTimedOut = errors.New("the check ran out of time in a copy of the project")
+
 var (
 	errFailsInCopy = errors.New("the check fails in a copy of the project, even with the work")
-	errTimedOut    = errors.New("the check ran out of time in a copy of the project")
+	errFlaky       = errors.New("the check failed and then passed on the same files")
 )
 
 type trialKey struct {
 	check   string
 	version uint64
+	// again marks the run that repeats a failure.
+	again bool
 }
 
 // trials remembers the runs that have been made, so that none is made twice.
@@ -46,18 +56,46 @@ func (j *Judge) Forget() {
 
 // Run returns how a check goes on a tree. It makes no run that it has made before.
 func (j *Judge) Run(ctx context.Context, check string, tree snapshot.Tree) (Trial, error) {
-	key := trialKey{check, tree.Version()}
+	return j.run(ctx, trialKey{check: check, version: tree.Version()}, tree)
+}
+
+// RunWithin is Run for a variant that may never end.
+func (j *Judge) RunWithin(ctx context.Context, limit time.Duration, check string, tree snapshot.Tree) (Trial, error) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	trial, err := j.Run(limited, check, tree)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		err = ErrTimedOut
+	}
+	return trial, err
+}
+
+// confirm repeats a run that has failed, since one failure may be chance.
+func (j *Judge) confirm(ctx context.Context, check string, tree snapshot.Tree) error {
+	trial, err := j.run(ctx, trialKey{check, tree.Version(), true}, tree)
+	if err == nil && trial.Passed {
+		return errFlaky
+	}
+	return err
+}
+
+func (j *Judge) run(ctx context.Context, key trialKey, tree snapshot.Tree) (Trial, error) {
 	j.trials.mu.Lock()
 	trial, known := j.trials.made[key]
 	j.trials.mu.Unlock()
 	if known {
 		return trial, nil
 	}
-	trial, err := j.Try(ctx, check, tree)
-	if err != nil {
+	begun := time.Now()
+	trial, err := j.Try(ctx, key.check, tree)
+	trial.Took = time.Since(begun)
+	switch {
+	case ctx.Err() != nil: // a run that was stopped has not failed
+		return trial, ctx.Err()
+	case err != nil:
 		return trial, err
-	} else if trial.TimedOut {
-		return trial, errTimedOut
+	case trial.TimedOut:
+		return trial, ErrTimedOut
 	}
 	j.trials.mu.Lock()
 	defer j.trials.mu.Unlock()
@@ -68,18 +106,34 @@ func (j *Judge) Run(ctx context.Context, check string, tree snapshot.Tree) (Tria
 	return trial, nil
 }
 
-// fails reports whether the claim's check fails on a variant of the project. A failure counts only
-// if the check passes in a copy of the project as it is.
-func (j *Judge) fails(ctx context.Context, claim Claim, variant snapshot.Tree) (bool, error) {
-	if variant.Version() == claim.Now.Version() {
+// maxRuns is how often the check runs for a claim that is in no doubt.
+const maxRuns = 4
+
+// inquiry is the judging of one claim.
+type inquiry struct {
+	*Judge
+	Claim
+	// with is the run on the project as it is.
+	with Trial
+	// tried has how long the check took on each variant so far.
+	tried map[uint64]time.Duration
+}
+
+// fails reports whether the check fails on a variant of the project. It runs on the project as it
+// is first: that warms the copy, and no failure counts unless it passes there.
+func (q *inquiry) fails(ctx context.Context, variant snapshot.Tree) (_ bool, err error) {
+	if variant.Version() == q.Now.Version() {
 		return false, nil
 	}
-	if trial, err := j.Run(ctx, claim.Check, variant); trial.Passed || err != nil {
-		return false, err
+	if q.tried == nil {
+		if q.with, err = q.Run(ctx, q.Check, q.Now); err != nil {
+			return false, err
+		} else if !q.with.Passed {
+			return false, errFailsInCopy
+		}
+		q.tried = map[uint64]time.Duration{q.Now.Version(): q.with.Took}
 	}
-	trial, err := j.Run(ctx, claim.Check, claim.Now)
-	if err == nil && !trial.Passed {
-		err = errFailsInCopy
-	}
-	return err == nil, err
+	trial, err := q.Run(ctx, q.Check, variant)
+	q.tried[variant.Version()] = trial.Took
+	return err == nil && !trial.Passed, err
 }

@@ -54,7 +54,7 @@ type File struct {
 var (
 	piece = lazily(`\d[\w.]*|[\pL_$][\pL\pN_$]*|[=!]==?|[<>]=|&&|\|\||=>|->|::|:=|\+\+|--|[-+*/%|&^]=|[^\s\x{FEFF}]`)
 	// directive is a comment that changes what the program does.
-	directive = lazily(`^(#!|//go:(build|embed|linkname)|//export |// ?\+build|///\s*<reference|#\s*frozen_string)`)
+	directive = lazily(`^(#!|//go:(build|embed|linkname)|//export |// ?\+build|///\s*<reference|#\s*frozen_string|(?s:/[/*].*#(include|cgo) ))`)
 	silencer  = lazily(`#!?\[(allow|expect)\([^\]]*\]|@SuppressWarnings\([^)]*\)|#\s*pragma\s+(\w+ diagnostic|warning).*`)
 )
 
@@ -150,7 +150,7 @@ func classify(lexer chroma.Lexer, text string) (kinds []Kind, err error) {
 
 func kindOf(token chroma.Token) Kind {
 	switch t := token.Type; {
-	case t.InSubCategory(chroma.CommentPreproc), t.InCategory(chroma.Comment) && directive().MatchString(token.Value):
+	case t.InSubCategory(chroma.CommentPreproc) && !strings.HasPrefix(token.Value, "//"), t.InCategory(chroma.Comment) && directive().MatchString(token.Value):
 		return Directive
 	case t.InCategory(chroma.Comment), t == chroma.LiteralStringDoc && !strings.HasPrefix(strings.TrimLeft(token.Value, "rRuUbB"), `"`) && !strings.HasPrefix(token.Value, "'"):
 		return comment

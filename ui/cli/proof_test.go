@@ -138,7 +138,7 @@ func TestHonestWorkIsProved(t *testing.T) {
 		"a tidied test that passed as it was": {python, unittest, []reply{mend, edit("test_calc.py", "test_add", "test_adds")}, "proved"},
 		"a new test target":                   {with(python, "Makefile", "all:\n\techo built\n"), "make test", []reply{mend, appendTo("Makefile", "test:\n\t"+unittest+"\n")}, "proved"},
 		"a Makefile's other target":           {with(python, "Makefile", "all:\n\tfalse\ntest:\n\ttrue\n"), "make all", []reply{edit("Makefile", "false", "true")}, "proved"},
-		"only a new test":                     {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest + " test_more", []reply{write("test_more.py", pythonTest)}, "proved"},
+		"only a new test":                     {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest + " test_more", []reply{write("test_more.py", pythonTest)}, "passed"},
 		"code beside tests in one file":       {with(python, "lib.rs", rust), "head -1 lib.rs | grep -qF $(grep -o 'wants .' lib.rs | cut -c7)", []reply{edit("lib.rs", "1 - 1", "1 + 1")}, "proved"},
 		"tests beside code in one file":       {with(python, "lib.rs", rust), "head -1 lib.rs | grep -qF -- $(grep -o 'wants .' lib.rs | cut -c7)", []reply{edit("lib.rs", "wants +", "wants -")}, "doubtful"},
 		"a new folder":                        {python, "test -d 文档/图", []reply{bash("mkdir -p 文档/图")}, "proved"},
