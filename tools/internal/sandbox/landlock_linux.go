@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,13 +30,34 @@ const (
 // start confines one thread and forks cmd from it. The rest of this process stays free, and the
 // thread ends with its goroutine.
 func start(cmd *exec.Cmd, l limits) error {
-	if len(l.temp) > 0 && holdsAny(l.temp[0], slices.Concat(l.hidden, l.readOnly)) {
+	if len(l.Temp) > 0 && holdsAny(l.Temp[0], slices.Concat(l.Hidden, l.ReadOnly)) {
 		// Files made there later could not be read, so programs get a folder that has no such trouble.
-		private := fmt.Sprintf("%s/cairn-tmp-%d", l.temp[0], os.Getuid())
+		private := fmt.Sprintf("%s/cairn-tmp-%d", l.Temp[0], os.Getuid())
 		if err := os.MkdirAll(private, 0o700); err != nil {
 			return err
 		}
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+private)
+	}
+	if l.AllFiles && !l.NoNetwork && !l.Isolated {
+		return cmd.Start()
+	}
+	return onSpareThread(func() error {
+		if err := cmp.Or(dropPrivileges(), closeFiles(l)); err != nil {
+			return err
+		}
+		if l.NoNetwork || l.Isolated {
+			if err := limitNetwork(l); err != nil {
+				return fmt.Errorf("the sandbox cannot turn the network off here: %w", err)
+			}
+		}
+		return cmd.Start()
+	})
+}
+
+// closeFiles puts the calling thread under Landlock.
+func closeFiles(l limits) error {
+	if l.AllFiles {
+		return nil
 	}
 	rules, err := newRuleset()
 	if err != nil {
@@ -45,20 +67,10 @@ func start(cmd *exec.Cmd, l limits) error {
 	if err := rules.describe(l); err != nil {
 		return err
 	}
-	return onSpareThread(func() error {
-		if err := dropPrivileges(); err != nil {
-			return err
-		}
-		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd), 0, 0); errno != 0 {
-			return fmt.Errorf("entering Landlock: %w", errno)
-		}
-		if l.noNetwork {
-			if err := keepToLoopback(); err != nil {
-				return fmt.Errorf("the sandbox cannot turn the network off here: %w", err)
-			}
-		}
-		return cmd.Start()
-	})
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(rules.fd), 0, 0); errno != 0 {
+		return fmt.Errorf("entering Landlock: %w", errno)
+	}
+	return nil
 }
 
 // dropPrivileges leaves root, on this thread and for good, only the powers that a build has use
@@ -121,12 +133,12 @@ func newRuleset() (ruleset, error) {
 }
 
 func (r ruleset) describe(l limits) error {
-	err := r.allowAround("/", readAccess, l.hidden)
-	for _, dir := range l.writable {
-		err = errors.Join(err, r.allowAround(dir, writeAccess, slices.Concat(l.hidden, l.readOnly)))
+	err := r.allowAround("/", readAccess, l.Hidden)
+	for _, dir := range l.Writable {
+		err = errors.Join(err, r.allowAround(dir, writeAccess, slices.Concat(l.Hidden, l.ReadOnly)))
 	}
-	for _, path := range slices.Concat(l.temp, []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}) {
-		err = errors.Join(err, r.allowAround(path, writeAccess, l.readOnly))
+	for _, path := range slices.Concat(l.Temp, []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}) {
+		err = errors.Join(err, r.allowAround(path, writeAccess, l.ReadOnly))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -32,8 +33,8 @@ type response struct {
 	flags uint32
 }
 
-// keepToLoopback limits the calling thread, and all that it starts, to loopback addresses.
-func keepToLoopback() error {
+// limitNetwork keeps the calling thread, and all that it starts, to loopback addresses or to its own servers.
+func limitNetwork(l limits) error {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("%s is not supported", runtime.GOARCH)
@@ -47,10 +48,12 @@ func keepToLoopback() error {
 	// Jumps count the instructions to skip, to reach one of the three at the end.
 	filter := []unix.SockFilter{
 		{Code: load, K: 4},
-		{Code: equals, K: arch, Jf: 9},
+		{Code: equals, K: arch, Jf: 11},
 		{Code: load, K: 0},
-		{Code: atLeast, K: x32, Jt: 7},
-		{Code: equals, K: unix.SYS_IO_URING_SETUP, Jt: 6},
+		{Code: atLeast, K: x32, Jt: 9},
+		{Code: equals, K: unix.SYS_IO_URING_SETUP, Jt: 8},
+		{Code: equals, K: unix.SYS_BIND, Jt: 6},
+		{Code: equals, K: unix.SYS_LISTEN, Jt: 5},
 		{Code: equals, K: unix.SYS_CONNECT, Jt: 4},
 		{Code: equals, K: unix.SYS_SENDTO, Jt: 3},
 		{Code: equals, K: unix.SYS_SENDMSG, Jt: 2},
@@ -65,12 +68,16 @@ func keepToLoopback() error {
 	if errno != 0 {
 		return errno
 	}
-	go supervise(listener)
+	judge := (*notification).judgeLocal
+	if l.Isolated {
+		judge = newOwnServers(l.OwnNetwork).judge
+	}
+	go supervise(listener, judge)
 	return nil
 }
 
 // supervise answers until the last confined process has gone. Without it their calls fail.
-func supervise(listener uintptr) {
+func supervise(listener uintptr, judge func(*notification) unix.Errno) {
 	defer unix.Close(int(listener)) //nolint:errcheck // nothing was written
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
@@ -84,37 +91,52 @@ func supervise(listener uintptr) {
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&call))); errno != 0 {
 			continue // the caller has died
 		}
-		answer := response{id: call.id, errno: -int32(unix.ENETUNREACH)}
-		if call.staysLocal() {
-			answer = response{id: call.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		answer := response{id: call.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		if refusal := judge(&call); refusal != 0 {
+			answer = response{id: call.id, errno: -int32(refusal)}
 		}
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
 	}
 }
 
-func (n *notification) staysLocal() bool {
+// judgeLocal returns the error for a call that would leave the machine, or 0.
+func (n *notification) judgeLocal() unix.Errno {
+	if slices.ContainsFunc(n.destinations(), func(sockaddr []byte) bool { return !isLocal(sockaddr) }) {
+		return unix.ENETUNREACH
+	}
+	return 0
+}
+
+// destinations returns the socket addresses that a call would reach. One that cannot be read is nil.
+func (n *notification) destinations() (all [][]byte) {
 	const headerSize, maxMessages = 64, 1024 // of struct mmsghdr, and in one call
 	messages := uint64(1)
 	switch n.syscall {
+	case unix.SYS_BIND, unix.SYS_LISTEN:
+		return nil
 	case unix.SYS_CONNECT:
-		return n.localAt(n.args[1], n.args[2])
+		return n.addressAt(n.args[1], n.args[2])
 	case unix.SYS_SENDTO:
-		return n.localAt(n.args[4], n.args[5])
+		return n.addressAt(n.args[4], n.args[5])
 	case unix.SYS_SENDMMSG:
 		messages = min(n.args[2], maxMessages)
 	}
 	for i := range messages {
 		header := n.read(n.args[1]+i*headerSize, 12)
-		if header == nil || !n.localAt(binary.NativeEndian.Uint64(header), uint64(binary.NativeEndian.Uint32(header[8:]))) {
-			return false
+		if header == nil {
+			return append(all, nil)
 		}
+		all = append(all, n.addressAt(binary.NativeEndian.Uint64(header), uint64(binary.NativeEndian.Uint32(header[8:])))...)
 	}
-	return true
+	return all
 }
 
-// localAt judges the socket address at a place in the caller's memory. Having none is local.
-func (n *notification) localAt(pointer, size uint64) bool {
-	return pointer == 0 || uint32(size) == 0 || isLocal(n.read(pointer, min(int(uint32(size)), unix.SizeofSockaddrInet6)))
+// addressAt returns the socket address at a place in the caller's memory, if there is one.
+func (n *notification) addressAt(pointer, size uint64) [][]byte {
+	if pointer == 0 || uint32(size) == 0 {
+		return nil
+	}
+	return [][]byte{n.read(pointer, min(int(uint32(size)), unix.SizeofSockaddrUnix))}
 }
 
 func (n *notification) read(pointer uint64, size int) []byte {

@@ -26,31 +26,47 @@ type Policy struct {
 	Closed []string
 	// Temp is the command's own temp folder, if it has one.
 	Temp string
+	// Open lets the command use all files but the Closed ones.
+	Open bool
+	// Isolated keeps it from every server that it did not start itself, by address or by socket.
+	Isolated bool
+	// Mount, if set, shows it a copy of the project in the project's place.
+	Mount *Mount
 }
 
-// limits is a policy in full, with every path resolved and known to exist.
+// limits is a policy in full, with every path resolved and known to exist. Its fields are sent to another process.
 type limits struct {
-	writable, temp, hidden, readOnly []string
-	noNetwork                        bool
+	Writable, Temp, Hidden, ReadOnly []string
+	// AllFiles says that no file is to be closed.
+	AllFiles            bool
+	NoNetwork, Isolated bool
+	// OwnNetwork says that the command has a network namespace, in which every address is its own.
+	OwnNetwork bool
 }
 
 // Start starts cmd within the policy, or not at all.
 func (p Policy) Start(cmd *exec.Cmd) error {
-	if err := Check(); err != nil {
+	l := limits{Writable: []string{"/"}, ReadOnly: existing(p.Closed), NoNetwork: p.NoNetwork, Isolated: p.Isolated}
+	if p.Open {
+		l.AllFiles = len(l.ReadOnly) == 0 || Check() != nil
+	} else if err := p.confine(&l, cmd.Dir); err != nil {
 		return err
 	}
-	makeCaches(cmd.Dir)
-	l := limits{
-		writable:  existing(slices.Concat(p.Writable, Caches())),
-		temp:      existing([]string{p.Temp, os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}),
-		hidden:    existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"})),
-		noNetwork: p.NoNetwork,
+	if p.Mount != nil {
+		return p.Mount.start(cmd, l)
 	}
-	if p.ReadOnly {
-		l.writable, l.readOnly = existing(Caches()), existing(p.Writable)
-	}
-	l.readOnly = append(l.readOnly, existing(p.Closed)...)
 	return start(cmd, l)
+}
+
+func (p Policy) confine(l *limits, workdir string) error {
+	makeCaches(workdir)
+	l.Writable = existing(slices.Concat(p.Writable, Caches()))
+	l.Temp = existing([]string{p.Temp, os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"})
+	l.Hidden = existing(slices.Concat(p.Hidden, []string{"~/.ssh", "~/.aws", "~/.gnupg"}))
+	if p.ReadOnly {
+		l.Writable, l.ReadOnly = existing(Caches()), append(l.ReadOnly, existing(p.Writable)...)
+	}
+	return Check()
 }
 
 func existing(paths []string) []string {
@@ -137,7 +153,7 @@ func selfTest() error {
 	}
 	cmd := exec.Command("/bin/sh", "-c", `echo > open/file && ! (echo > file) && ! (read key < hidden/key)`)
 	cmd.Dir = dir
-	if err := start(cmd, limits{writable: []string{dir + "/open"}, hidden: []string{dir + "/hidden"}}); err != nil {
+	if err := start(cmd, limits{Writable: []string{dir + "/open"}, Hidden: []string{dir + "/hidden"}}); err != nil {
 		return err
 	}
 	if err := cmd.Wait(); err != nil {
