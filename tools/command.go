@@ -73,9 +73,8 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 	cmd := program.Command(context.Background(), "bash", "-c", "--", args.Command)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(k.environ(), "PWD="+dir), pipe.File, pipe.File
 	ended := func() {}
+	policy := k.policyFor(grant.From(ctx), args.Background)
 	if c.sandboxed {
-		policy := k.sandbox
-		policy.ReadOnly = c.readOnly
 		k.watcher.launch(grant.From(ctx).Scripts, func() (alive func() bool) {
 			if c.Process, err = k.keeper.Start(cmd, policy.Start); err != nil {
 				return nil
@@ -84,7 +83,7 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 		})
 	} else {
 		ended = k.watcher.permit()
-		c.Process, err = k.keeper.Start(cmd, (*exec.Cmd).Start)
+		c.Process, err = k.keeper.Start(cmd, policy.Start)
 	}
 	if err != nil {
 		finish()
@@ -100,12 +99,7 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 
 func (k *Kit) startReader(cmd *exec.Cmd, confined bool) (*proc.Process, error) {
 	cmd.Env = append(k.environ(), cmd.Env...)
-	if !confined {
-		return k.keeper.Start(cmd, (*exec.Cmd).Start)
-	}
-	policy := k.sandbox
-	policy.ReadOnly = true
-	return k.keeper.Start(cmd, policy.Start)
+	return k.keeper.Start(cmd, k.policyFor(grant.Grant{Sandbox: confined, ReadOnly: true}, true).Start)
 }
 
 // sandboxFor returns what a confined command may do in a project. A commit needs the repository's
@@ -115,9 +109,19 @@ func sandboxFor(project files.Project, noNetwork bool) sandbox.Policy {
 	if gitDir := files.OuterGitDir(project.Root); gitDir != "" {
 		writable = append(writable, gitDir)
 	}
-	policy := sandbox.Policy{Writable: writable, Hidden: project.Private, NoNetwork: noNetwork}
-	if project.Original != "" {
-		policy.Closed = []string{project.Original, files.Repository(project.Original), files.OuterGitDir(project.Original)}
+	return sandbox.Policy{Writable: writable, Hidden: project.Private, NoNetwork: noNetwork}
+}
+
+// policyFor returns what a command may do. Even one that is not sandboxed stays in its copy.
+func (k *Kit) policyFor(granted grant.Grant, lasting bool) sandbox.Policy {
+	policy := sandbox.Policy{Open: true, Writable: k.sandbox.Writable}
+	if granted.Sandbox {
+		policy = k.sandbox
+		policy.ReadOnly = granted.ReadOnly
+	}
+	policy.Isolated = granted.Isolated
+	if k.config.Copy != nil {
+		return k.config.Copy.Confine(policy, lasting)
 	}
 	return policy
 }

@@ -46,8 +46,8 @@ func (k *Kit) glob(ctx context.Context, args globArgs) (agent.Result, error) {
 	if err != nil {
 		return result, err
 	}
-	if _, err := os.Stat(files.Abs(k.project.Root, args.Path)); err != nil {
-		return result, k.explain(ctx, files.Abs(k.project.Root, args.Path), err)
+	if _, err := os.Stat(k.project.Abs(args.Path)); err != nil {
+		return result, k.explain(ctx, k.project.Abs(args.Path), err)
 	}
 	most := min(cmp.Or(max(args.Limit, 0), maxGlobbed), maxGlobbed)
 	var out strings.Builder

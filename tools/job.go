@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,7 +35,13 @@ type jobArgs struct {
 func (k *Kit) jobTool() agent.Tool {
 	tool := agent.NewTool("job", "Get a background job's new output and state, or stop it.", k.job)
 	tool.Spellings = jobSpellings()
-	return tool.WithoutEffects()
+	// While the model waits for a job, what changes is that command's.
+	return declare(tool, func(args jobArgs) agent.Effects {
+		if c, err := k.findJob(args.ID); err == nil && !c.ended() && (args.Wait > 0 || args.Until != "" || args.Stop) {
+			return agent.Effects{Action: agent.Harmless, Command: c.text}
+		}
+		return agent.Effects{Action: agent.Harmless}
+	})
 }
 
 func (k *Kit) job(ctx context.Context, args jobArgs) (agent.Result, error) {
@@ -102,6 +109,11 @@ func (k *Kit) Jobs() []Job {
 		jobs[i] = c.asJob(i + 1)
 	}
 	return jobs
+}
+
+// HasRunningJob reports whether any background command has yet to end.
+func (k *Kit) HasRunningJob() bool {
+	return slices.ContainsFunc(k.Jobs(), func(job Job) bool { return job.Running })
 }
 
 func (c *command) asJob(id int) Job {

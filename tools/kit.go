@@ -14,13 +14,13 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/grant"
 	"github.com/cairn/cairn/tools/internal/proc"
 	"github.com/cairn/cairn/tools/internal/sandbox"
 	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/tools/secret"
-	"github.com/cairn/cairn/tools/snapshot"
 )
 
 const (
@@ -51,7 +51,7 @@ type Config struct {
 	// JobEnded is called, on a goroutine of its own, when a background command has ended.
 	JobEnded func(Job)
 	// Copy is set to work in a copy of Root. The gate and the sandbox then keep calls out of Root itself.
-	Copy *snapshot.Copy
+	Copy *copies.Copy
 }
 
 // Kit is the tools for one project, and the processes that they started. It is safe for concurrent use.
@@ -93,7 +93,7 @@ func New(config Config) (*Kit, error) {
 	secrets := cmp.Or(config.Secrets, secret.New(dirs...))
 	project := files.Project{Root: dirs[0], Dirs: dirs[1:], Spill: spill}
 	if config.Copy != nil {
-		project.Original, project.Root = project.Root, config.Copy.Root
+		project.Original, project.Root, project.Locate = project.Root, config.Copy.Root, config.Copy.Locate
 		project.Dirs = slices.DeleteFunc(project.Dirs, func(dir string) bool { return files.Under(project.Original, dir) })
 		dirs = []string{project.Root}
 	}
@@ -103,9 +103,6 @@ func New(config Config) (*Kit, error) {
 		}
 	}
 	policy := sandboxFor(project, config.NoNetwork)
-	if config.Copy != nil {
-		policy.Temp = config.Copy.Temp
-	}
 	program.AddProject(policy.Writable...)
 	program.AddShared(sandbox.Caches()...)
 	return &Kit{config: config, project: project, secrets: secrets, sandbox: policy, watcher: watcher{roots: dirs}}, nil
@@ -131,13 +128,13 @@ func (k *Kit) Target(call agent.Call) (abs string, ok bool) {
 	if call.Name != "write" && call.Name != "edit" || json.Unmarshal(call.Args, &args) != nil || args.Path == "" {
 		return "", false
 	}
-	abs, err := files.Resolve(files.Abs(k.project.Root, args.Path))
+	abs, err := files.Resolve(k.project.Abs(args.Path))
 	return abs, err == nil
 }
 
 // Abs returns the path that a tool's argument names, with its links followed as far as they lead.
 func (k *Kit) Abs(path string) string {
-	written := files.Abs(k.project.Root, path)
+	written := k.project.Abs(path)
 	if resolved, err := files.Resolve(written); err == nil {
 		return resolved
 	}
@@ -146,12 +143,12 @@ func (k *Kit) Abs(path string) string {
 
 // ForGate is for package permit. What it returns is of no use outside this module.
 func (k *Kit) ForGate() grant.Kit {
-	return grant.Kit{Project: k.project, Preview: k.preview, StartReader: k.startReader}
+	return grant.Kit{Project: k.project, InPlace: k.config.Copy != nil && k.config.Copy.InPlace, Preview: k.preview, StartReader: k.startReader}
 }
 
 // resolve returns the file that path leads to, which must be the one that was judged.
 func (k *Kit) resolve(ctx context.Context, path string) (string, error) {
-	resolved, err := files.Resolve(files.Abs(k.project.Root, path))
+	resolved, err := files.Resolve(k.project.Abs(path))
 	if judged := grant.From(ctx).Path; err == nil && judged != "" && judged != resolved {
 		return "", fmt.Errorf("%s no longer leads to %s, which is what was permitted. Send the call again", path, judged)
 	}

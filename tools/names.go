@@ -20,7 +20,7 @@ import (
 
 // likePath returns path, with each missing name in it replaced by the one name that looks like it, if there is one.
 func (k *Kit) likePath(path string) string {
-	if exists(files.Abs(k.project.Root, path)) {
+	if exists(k.project.Abs(path)) {
 		return path
 	}
 	names := strings.Split(path, "/")

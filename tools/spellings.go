@@ -182,7 +182,7 @@ func (k *Kit) convertReadPath(args arguments) error {
 func (k *Kit) convertWindowsPath(args arguments, name string) error {
 	written := get[string](args, name)
 	path, err := files.FromWindows(written)
-	if path == written || exists(files.Abs(k.project.Root, written)) {
+	if path == written || exists(k.project.Abs(written)) {
 		return nil
 	}
 	set(args, name, path)

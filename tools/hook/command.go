@@ -30,7 +30,9 @@ const (
 type Shell struct {
 	Dir string
 	// Env has more variables, as NAME=VALUE.
-	Env    []string
+	Env []string
+	// Start, if set, is how a command is started.
+	Start  func(*exec.Cmd) error
 	keeper proc.Keeper
 }
 
@@ -139,7 +141,11 @@ func (s *Shell) run(ctx context.Context, cmd *exec.Cmd, stdout, stderr *head) (c
 	}
 	defer errPipe.Finish()
 	cmd.Stdout, cmd.Stderr = outPipe.File, errPipe.File
-	process, err := s.keeper.Start(cmd, (*exec.Cmd).Start)
+	start := s.Start
+	if start == nil {
+		start = (*exec.Cmd).Start
+	}
+	process, err := s.keeper.Start(cmd, start)
 	if err != nil {
 		return 0, err
 	}

@@ -30,17 +30,23 @@ func (p policy) command(ctx context.Context, v verdict, leave, approved bool) ve
 	if v.grant.Sandbox {
 		v.grant.Scripts = p.hookScripts()
 	}
-	free := (approved || p.mode == Auto) && !leave
-	if free && len(p.deny) == 0 {
+	free := (approved || p.mode == Auto && !p.inHome()) && !leave
+	if free && approved && len(p.deny) == 0 {
 		return v
 	}
 	script := shell.Parse(v.Command, dir)
 	denier, unsure := p.denies(ctx, script)
+	if denier != nil {
+		return v.denied(denier)
+	}
+	if !approved && p.mode != Plan {
+		if why, rules := p.loses(ctx, script, v.grant.Sandbox); why != "" {
+			return v.ask(why, rules...)
+		}
+	}
 	why := ""
 	var rules []string
 	switch {
-	case denier != nil:
-		return v.denied(denier)
 	case unsure != "" && !approved:
 		why = unsure
 	case free:
@@ -59,6 +65,9 @@ func (p policy) command(ctx context.Context, v verdict, leave, approved bool) ve
 	case leave:
 		v = v.ask("it would run outside the sandbox", rules...)
 		v.flag = cmp.Or(v.flag, "--no-sandbox")
+	case p.inHome() && unsure == "":
+		v = v.ask("what a command does in the home folder cannot be rewound", rules...)
+		v.Routine = false
 	default:
 		v = v.ask(why, rules...)
 		v.flag = cmp.Or(v.flag, "--mode auto")
@@ -73,10 +82,12 @@ func (p policy) command(ctx context.Context, v verdict, leave, approved bool) ve
 // nothing that the project chose. Such a call needs no snapshot.
 func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
 	switch effects.Action {
-	case agent.Harmless, agent.Reads, agent.Fetches:
+	case agent.Harmless:
+		return effects.Command == "" // one that waits for a command names it
+	case agent.Reads, agent.Fetches:
 		return true
 	case agent.Runs:
-		dir, err := files.Resolve(files.Abs(g.project.Root, effects.Path))
+		dir, err := files.Resolve(g.project.Abs(effects.Path))
 		if err != nil {
 			return false
 		}
@@ -84,6 +95,14 @@ func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
 		return why == ""
 	}
 	return false
+}
+
+// Forbids returns an error if a deny rule covers a command at the project's root.
+func (g *Gate) Forbids(ctx context.Context, command string) error {
+	if r, _ := g.policy().denies(ctx, shell.Parse(command, g.project.Root)); r != nil {
+		return fmt.Errorf("the deny rule %s forbids it", r.text)
+	}
+	return nil
 }
 
 // denies returns a deny rule that the script breaks or, failing that, why it might break one.
@@ -104,6 +123,11 @@ func (p policy) denies(ctx context.Context, script *shell.Script) (denier *rule,
 			}
 			if r := p.deny.find(func(r *rule) bool { return r.mayRun(words) }); r != nil {
 				unsure = fmt.Sprintf("%s may turn out to match the deny rule %s", quoted(c), r.text)
+			}
+		}
+		for _, target := range c.Targets() {
+			if r := p.deny.covering("edit", target.Path); r != nil && target.Path != shell.Unknown && target.Names == nil {
+				return r, ""
 			}
 		}
 		if r := p.deniesReads(ctx, c); r != nil {

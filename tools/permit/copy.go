@@ -36,7 +36,7 @@ func (g *Gate) leavesCopy(action agent.Action, written, resolved string) string 
 	if !files.Under(original, resolved) {
 		return ""
 	}
-	if !files.Under(g.project.Root, filepath.Clean(written)) {
+	if !files.Under(g.project.Root, filepath.Clean(written)) && !g.config.Kit.ForGate().InPlace {
 		return fmt.Sprintf("you work in a copy of %s. Use the relative path %s", original, files.Project{Root: original}.Name(resolved))
 	}
 	if action != agent.Reads {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/internal/tooltest"
-	"github.com/cairn/cairn/tools/snapshot"
 )
 
 func TestExceptionsListsAndWholeLines(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAnApprovedCheckDoesNotLeaveTheSandbox(t *testing.T) {
 func TestACopyInheritsDenyAndAskRules(t *testing.T) {
 	root := tooltest.Tree(t, tree{".aiexclude": "b\n"})
 	original := newGated(t, root, Config{Mode: Auto, NoSandbox: true, Deny: []string{"bash(rm *)", "read(a)", "ignore(.aiexclude)"}, Confirm: []string{"edit(c)"}})
-	g := newGatedKit(t, tools.Config{Root: root, Copy: &snapshot.Copy{Root: tooltest.Tree(t, nil)}}, Config{Original: original.gate, NoSandbox: true})
+	g := newGatedKit(t, tools.Config{Root: root, Copy: &copies.Copy{Root: tooltest.Tree(t, nil)}}, Config{Original: original.gate, NoSandbox: true})
 	g.expect("deny", "bash", sh("rm x"))
 	g.expect("deny", "read", args{"path": "a"})
 	g.expect("deny", "read", args{"path": "b"})

@@ -111,7 +111,7 @@ func (p policy) judge(ctx context.Context, call agent.Call) verdict {
 		v.Detail = effects.URL
 		return p.fetch(v)
 	}
-	written := files.Abs(p.project.Root, effects.Path)
+	written := p.project.Abs(effects.Path)
 	var err error
 	if v.grant.Path, err = files.Resolve(written); err != nil {
 		return v.refuse("%v", err)

@@ -75,6 +75,8 @@ func (p policy) change(ctx context.Context, v verdict, call agent.Call, written 
 		v = v.ask(v.Path+" decides what git or cairn will run", rule)
 	case v.action == agent.Edits && p.isSecret(path) && !p.allow.names("edit", path, p.isSecret) && p.guardsRead(path) != "":
 		v = v.ask(v.Path+" may hold secrets", rule)
+	case p.tooLarge(path) && !p.allow.hasText(rule):
+		v = v.ask(v.Path+" is too large for a rewind to bring it back", rule)
 	case allowed:
 		return v
 	case !p.project.Contains(path):

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/snapshot"
 )
 
 // Mode is how much runs without asking.
@@ -114,6 +116,8 @@ type Gate struct {
 	// allow is guarded by mu.
 	allow rules
 	*standing
+	// journal, if there is one, records the calls.
+	journal atomic.Pointer[snapshot.Journal]
 	// dropped has each [laterCall] that is not to run.
 	dropped sync.Map
 }

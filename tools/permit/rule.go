@@ -202,6 +202,10 @@ func (rs rules) find(fits func(*rule) bool) *rule {
 	return nil
 }
 
+func (rs rules) hasText(text string) bool {
+	return rs.find(func(r *rule) bool { return r.text == text }) != nil
+}
+
 func (rs rules) has(kind string) bool {
 	return rs.find(func(r *rule) bool { return r.kind == kind }) != nil
 }

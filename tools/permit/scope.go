@@ -126,7 +126,7 @@ func (p policy) matching(ctx context.Context, call agent.Call, among rules) stri
 	if effects.Action != agent.Runs {
 		return ""
 	}
-	if _, unsure := p.denies(ctx, shell.Parse(effects.Command, files.Abs(p.project.Root, effects.Path))); unsure != "" {
+	if _, unsure := p.denies(ctx, shell.Parse(effects.Command, p.project.Abs(effects.Path))); unsure != "" {
 		return "commands that this one may run"
 	}
 	return ""

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,6 +142,10 @@ func (a applier) replace(path string, c change, content []byte) (err error) {
 		err = os.Symlink(string(content), temp)
 	} else {
 		err = writeNew(temp, content, c.After.permissions())
+	}
+	if err == nil && c.Before.isFile() && c.After.isFile() {
+		// The access list is among the attributes, and setting it sets the mode.
+		err = cmp.Or(files.CopyAttributes(path, temp), unix.Chmod(temp, c.After.permissions()))
 	}
 	if err == nil {
 		err = a.checkpoint()

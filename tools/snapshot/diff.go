@@ -40,16 +40,16 @@ func (s *Store) Show(shown []Change) (string, []File, error) {
 	return text.String(), merge(files), nil
 }
 
-// Skipped names what the entries at indexes changed, or may have, of which there is no copy to diff.
+// Skipped names what the entries at indexes changed, or may have, that no diff shows.
 func (j *Journal) Skipped(indexes []int) []string {
 	l, _ := j.current() // Diff reports a journal that cannot be read
-	var skipped []name
+	var skipped []string
 	for _, index := range indexes {
 		if records, _ := l.from(index); len(records) > 0 {
-			skipped = append(skipped, records[0].Skipped...)
+			skipped = slices.Concat(skipped, sorted(records[0].Skipped), records[0].ignored())
 		}
 	}
-	return sorted(skipped)
+	return slices.Compact(slices.Sorted(slices.Values(skipped)))
 }
 
 // ofFiles leaves folders out of changes, and sorts them by path.

@@ -29,7 +29,7 @@ func (j *Journal) Erase(ctx context.Context) error {
 		return errors.New("the conversation is deleted, but its versions of files stay until they are pruned, since another is changing files")
 	}
 	for _, r := range l.records {
-		for _, c := range r.Changes {
+		for _, c := range r.all() {
 			for _, id := range []string{c.Before.Blob, c.After.Blob} {
 				if id == "" || needed[id] {
 					continue

@@ -1,10 +1,7 @@
 package snapshot
 
 import (
-	"os"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/tools/internal/files"
 )
@@ -34,23 +31,4 @@ func rulesDiffer(before, after *node) (differ bool) {
 		differ = differ || path.Base(string(at)) == rulesFile && !old.State.same(now.State)
 	})
 	return differ
-}
-
-// isCache reports whether an ignored path is one whose changes are of no interest to anyone.
-func isCache(file string) bool {
-	if isCacheName(file) {
-		return true
-	}
-	_, err := os.Lstat(file + "/CACHEDIR.TAG")
-	return err == nil && !isDependencies(path.Base(file))
-}
-
-var cacheNames = strings.Fields(files.Caches + " .coverage")
-
-func isCacheName(file string) bool {
-	return slices.Contains(cacheNames, path.Base(file)) || slices.Contains([]string{".pyc", ".tsbuildinfo"}, path.Ext(file))
-}
-
-func isDependencies(base string) bool {
-	return slices.Contains(strings.Fields(files.Dependencies), base)
 }

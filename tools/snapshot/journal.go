@@ -23,7 +23,9 @@ type Entry struct {
 	Index int
 	// Paths are the files, named as in [File]. A change to folders alone has none.
 	Paths []string
-	// Skipped names what changed but cannot be rewound, being ignored or too large.
+	// Ignored are the ignored files that a command changed. They can be rewound, but are no part of its work.
+	Ignored []string
+	// Skipped names what changed but cannot be rewound, such as dependencies and large files.
 	Skipped []string
 }
 
@@ -42,11 +44,12 @@ type Journal struct {
 	dirs    []string
 	tooMuch sync.Map
 	store   *Store
-	// inCopy is set if the folder is a [Copy], which no other conversation works in.
+	// inCopy is set if the folder is a [Checkout], which no other conversation works in.
 	inCopy bool
 
 	// turn is held through a call or a restore, so that every change belongs to exactly one.
-	turn chan struct{}
+	turn  chan struct{}
+	watch *watch
 	// scanning guards tree, which is the project as it was last seen, and cached, which is on disk.
 	scanning     chan struct{}
 	tree, cached *node
@@ -185,3 +188,6 @@ func (j *Journal) Delete() error {
 	}
 	return nil
 }
+
+// Project returns the real path of the folder that the journal is of.
+func (j *Journal) Project() (string, error) { return j.project() }

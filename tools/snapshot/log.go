@@ -33,6 +33,8 @@ type header struct {
 type record struct {
 	Index   int      `json:"index"`
 	Changes []change `json:"changes,omitempty"`
+	// Aside are changes that a restore takes back, but that are no work: those to ignored files, or made Meanwhile.
+	Aside   []change `json:"aside,omitempty"`
 	Skipped []name   `json:"skipped,omitempty"`
 	// Back is set on a restore, to the position that it returned to.
 	Back *int `json:"back,omitempty"`
@@ -41,8 +43,10 @@ type record struct {
 	// Exact marks a call that is known to have made its changes itself: a file tool's, or a restore.
 	Exact bool `json:"exact,omitempty"`
 	// Check marks a call that only tested work. What changed meanwhile is its output, or the user's.
-	Check bool      `json:"check,omitempty"`
-	Ended time.Time `json:"ended,omitzero"`
+	Check bool `json:"check,omitempty"`
+	// Meanwhile marks what changed between two calls, while a command ran in the background.
+	Meanwhile bool      `json:"meanwhile,omitempty"`
+	Ended     time.Time `json:"ended,omitzero"`
 	// Moves are the repositories that a command moved.
 	Moves []move `json:"moves,omitempty"`
 }
@@ -58,6 +62,8 @@ type change struct {
 	After  state `json:"after,omitzero"`
 	// Only marks new content that was brought in from where no snapshot looks, and may be the only copy.
 	Only bool `json:"only,omitempty"`
+	// Old marks new content that a git command took from a commit, as git reset does.
+	Old bool `json:"old,omitempty"`
 	// Shared marks a change that may be partly another conversation's.
 	Shared bool `json:"shared,omitempty"`
 	// Own, if set, is Before with the other conversation's part: only the way from there to After is this one's.
@@ -74,7 +80,9 @@ func (r *record) note(path name, before, after state) {
 	}
 }
 
-func (r *record) empty() bool { return len(r.Changes)+len(r.Skipped) == 0 }
+func (r *record) empty() bool { return len(r.Changes)+len(r.Aside)+len(r.Skipped) == 0 }
+
+func (r *record) all() []change { return slices.Concat(r.Changes, r.Aside) }
 
 // name is a path. One that is not UTF-8, which JSON would garble, is stored in quotes with escapes.
 type name string
@@ -169,7 +177,7 @@ func parseLog(data []byte) (log, error) {
 }
 
 func (r *record) sound() bool {
-	return (r.Back == nil || *r.Back <= r.Index) && !slices.ContainsFunc(r.Changes, func(c change) bool {
+	return (r.Back == nil || *r.Back <= r.Index) && !slices.ContainsFunc(r.all(), func(c change) bool {
 		path := string(c.Path)
 		return c.Path.top() || filepath.Clean(path) != path || !filepath.IsAbs(path) && !filepath.IsLocal(path) || !c.Before.sound() || !c.After.sound() || c.Own != nil && !c.Own.sound()
 	})

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // MergeError means that a merge changed nothing, because these paths have been changed otherwise.
@@ -117,7 +119,7 @@ const (
 // dependencies, caches, and what is too large.
 func (j *Journal) Creation(path string) (changes []Change, ok bool) {
 	seen, err := j.newSurvey()
-	if err != nil || isDependencies(filepath.Base(path)) || isCache(name(path).under(seen.project)) {
+	if err != nil || files.IsDependencies(filepath.Base(path)) || files.IsCache(name(path).under(seen.project)) {
 		return nil, false
 	}
 	var size int64

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // clockTick is how far the times of files may lag behind the clock.
@@ -45,7 +47,7 @@ type writtenFile struct {
 
 // see takes in one path that differs.
 func (o *origins) see(at name, old, now *node) {
-	unsaved := (old.Ignored || old.State.opaque()) && !isDependencies(old.Name)
+	unsaved := (old.Ignored || old.State.opaque()) && !files.IsDependencies(old.Name)
 	switch {
 	case unsaved && !now.State.exists():
 		o.gone = append(o.gone, old.Stamp)
@@ -80,7 +82,7 @@ func (o *origins) onlyCopies() map[name]bool {
 		return nil
 	}
 	saved := map[string]bool{}
-	walk(".", nil, o.before, func(_ name, _, n *node) { saved[n.State.Blob] = true })
+	o.before.addBlobs(saved)
 	only := map[name]bool{}
 	for _, f := range suspects {
 		only[f.path] = !saved[f.now.State.Blob]

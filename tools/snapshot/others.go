@@ -24,12 +24,15 @@ func (j *Journal) lockOthersOut(ctx context.Context) (unlock func(), err error) 
 // disown takes out of a command's record what other conversations recorded while it ran. Where it is not
 // sure whose a change is, it stays for a restore that is forced, but is not counted as this conversation's.
 func (j *Journal) disown(r *record, begun time.Time) {
-	if len(r.Changes) == 0 || j.inCopy {
+	if len(r.Changes)+len(r.Aside) == 0 || j.inCopy {
 		return
 	}
 	theirs := j.othersChanges(begun)
-	var own []change
-	for _, c := range r.Changes {
+	r.Changes, r.Aside = j.ownOf(r.Changes, theirs), j.ownOf(r.Aside, theirs)
+}
+
+func (j *Journal) ownOf(changes []change, theirs map[name]change) (own []change) {
+	for _, c := range changes {
 		other, overlaps := theirs[c.Path]
 		if overlaps && !other.Shared && other.Before.same(c.Before) && other.After.same(c.After) {
 			continue
@@ -39,7 +42,7 @@ func (j *Journal) disown(r *record, begun time.Time) {
 		}
 		own = append(own, c)
 	}
-	r.Changes = own
+	return own
 }
 
 // withOthersPart returns what c began with, after the other's change. If git cannot part the two, all is the other's.
@@ -62,12 +65,12 @@ func (j *Journal) othersChanges(begun time.Time) map[name]change {
 			continue
 		}
 		l, _ := readLog(path)
-		records = append(records, slices.DeleteFunc(l.records, func(r record) bool { return r.Ended.Before(begun) })...)
+		records = append(records, slices.DeleteFunc(l.records, func(r record) bool { return r.Ended.Before(begun) || r.Meanwhile })...)
 	}
 	slices.SortStableFunc(records, func(a, b record) int { return a.Ended.Compare(b.Ended) })
 	net := map[name]change{}
 	for _, r := range records {
-		for _, c := range r.Changes {
+		for _, c := range r.all() {
 			c.Shared = !r.Exact
 			if earlier, found := net[c.Path]; found {
 				c.Shared = c.Shared || earlier.Shared || !earlier.After.same(c.Before)

@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/cairn/cairn/tools/git"
-	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // Plan is what a restore does.
@@ -25,9 +22,15 @@ type Plan struct {
 	Kept []string
 	// DuringChecks were changed only while a check ran, perhaps by the user. They stay unless it is forced.
 	DuringChecks []string
+	// Unsure are ignored files that have changed since, and files that changed while a command ran in the
+	// background. They stay unless it is forced.
+	Unsure []string
 	// Committed are the files that go back though their changes are in git's latest commit, which stays.
 	Committed []string
 }
+
+// Whole reports whether all that the calls changed goes back.
+func (p Plan) Whole() bool { return len(p.Skipped)+len(p.Unsure) == 0 }
 
 // trail is the net effect of some entries on one path.
 type trail struct {
@@ -36,6 +39,8 @@ type trail struct {
 	broken bool
 	// worked is set if anything but a check changed it.
 	worked bool
+	// firm is set if any of the changes was not Aside.
+	firm bool
 	// made are the contents that they gave it.
 	made []string
 }
@@ -50,8 +55,8 @@ type planner struct {
 	*survey
 	trails map[name]*trail
 	// targets is what each path that must change is to become.
-	targets                                map[name]state
-	conflicts, skipped, kept, duringChecks []name
+	targets                                        map[name]state
+	conflicts, skipped, kept, duringChecks, unsure []name
 	// arrivals are the changes that are Only, and moves those of repositories, newest first.
 	arrivals []change
 	moves    []move
@@ -77,6 +82,11 @@ func (j *Journal) plan(ctx context.Context, position int, force bool) (*planner,
 	if p.survey, err = j.newSurvey(); err != nil {
 		return nil, err
 	}
+	if !force {
+		if err := p.leaveUnsure(); err != nil {
+			return nil, err
+		}
+	}
 	p.leaveMovedRepositories()
 	if err := p.keepOnlyCopies(); err != nil {
 		return nil, err
@@ -100,7 +110,11 @@ func (p *planner) follow(records []record, position int) {
 		}
 		p.skipped = append(p.skipped, r.Skipped...)
 		p.moves = append(p.moves, r.Moves...)
-		for _, c := range r.Changes {
+		for i, c := range r.all() {
+			aside := i >= len(r.Changes)
+			if aside && r.Check && !c.Before.exists() {
+				continue // such as its reports
+			}
 			t := p.trails[c.Path]
 			if t == nil {
 				t = &trail{first: c.After, last: c.After}
@@ -109,9 +123,12 @@ func (p *planner) follow(records []record, position int) {
 			// To bring a deleted file back overwrites nothing, whoever deleted it.
 			duringCheck := r.Check && c.After.exists()
 			t.worked = t.worked || !duringCheck
-			t.broken = t.broken || duringCheck || r.Unsure || c.Shared || !t.first.same(c.After)
+			t.firm = t.firm || !aside
+			t.broken = t.broken || duringCheck || r.Meanwhile && c.After.exists() || r.Unsure || c.Shared || !t.first.same(c.After)
 			t.first = c.Before
-			t.made = append(t.made, c.After.Blob)
+			if !c.Old {
+				t.made = append(t.made, c.After.Blob)
+			}
 			if c.Only {
 				p.arrivals = append(p.arrivals, c)
 			}
@@ -129,6 +146,24 @@ func (p *planner) leaveWhatChecksSaw() {
 			p.duringChecks = append(p.duringChecks, path)
 		}
 	}
+}
+
+// leaveUnsure lets what is no work stay if others have changed it, as a server does its log, and not stop the restore.
+func (p *planner) leaveUnsure() error {
+	for path, t := range p.trails {
+		if t.firm {
+			continue
+		}
+		now, err := p.look(path)
+		if err != nil {
+			return err
+		}
+		if !t.owns(now) && !now.same(t.first) {
+			delete(p.trails, path)
+			p.unsure = append(p.unsure, path)
+		}
+	}
+	return nil
 }
 
 func (p *planner) consider(path name) error {
@@ -255,35 +290,5 @@ func (j *Journal) describe(ctx context.Context, p *planner) (Plan, error) {
 	changes := p.changes()
 	counted, err := j.store.count(changes)
 	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept),
-		DuringChecks: sorted(p.duringChecks), Committed: p.committed(ctx, changes)}, err
-}
-
-// committed returns the paths among changes of which git's HEAD holds a version that is being taken back.
-func (p *planner) committed(ctx context.Context, changes []change) []string {
-	if len(changes) == 0 || files.Repository(p.project) == "" {
-		return nil
-	}
-	// There may be no commit yet. Then, as after any failure, nothing is known to be in one.
-	repository := git.Reading(p.project)
-	inHead, _ := repository.Tree(ctx, "HEAD", func(path string) bool {
-		_, planned := p.targets[name(path)]
-		return planned && p.trails[name(path)] != nil
-	})
-	blobs := map[string]string{}
-	for _, entry := range inHead {
-		if entry.Mode != git.Submodule {
-			blobs[entry.ID] = ""
-		}
-	}
-	_ = repository.ReadBlobs(ctx, slices.Collect(maps.Keys(blobs)), MaxFileSize, func(id string, data []byte) error {
-		blobs[id] = objectID("blob", data)
-		return nil
-	})
-	var paths []name
-	for path, entry := range inHead {
-		if blob := blobs[entry.ID]; blob != "" && p.targets[name(path)].Blob != blob && slices.Contains(p.trails[name(path)].made, blob) {
-			paths = append(paths, name(path))
-		}
-	}
-	return sorted(paths)
+		DuringChecks: sorted(p.duringChecks), Unsure: sorted(p.unsure), Committed: p.committed(ctx, changes)}, err
 }

@@ -24,13 +24,13 @@ func TestAnOnlyCopyStays(t *testing.T) {
 	const setup = `printf 'data/\n.env\n' > .gitignore; mkdir -p data/raw ../out; echo deep > data/raw/d; echo env > .env; echo out > ../out/o
 		echo old > a; tar cf ../out/t.tar -C .. out/o --mtime=2020-01-01; touch -t 202001010000 data/raw/d ../out/o; touch -t 202101010000 a`
 	for script, kept := range map[string]string{
-		"mv data/raw/d .":                           "[d]",
+		"mv data/raw/d .":                           "[]",
 		"mv ../out/o .":                             "[o]",
 		"cp -p ../out/o o; rm ../out/o":             "[o]",
 		"mv ../out/o a":                             "[a.kept]",
 		"rm a; mkdir a; mv ../out/o a":              "[a.kept]",
-		"mv .env config; echo more >> config":       "[config]",
-		"cat .env >> a; rm .env":                    "[a.kept]",
+		"mv .env config; echo more >> config":       "[]",
+		"cat .env >> a; rm .env":                    "[]",
 		"gzip -c .env > e.gz; rm .env":              "[e.gz]",
 		"tar czf d.tgz data/raw/d && rm data/raw/d": "[d.tgz]",
 		"gzip a":                            "[]",
@@ -76,7 +76,7 @@ func TestAMovedRepositoryStaysWhole(t *testing.T) {
 func TestTheRepositoryDecidesWhatIsCovered(t *testing.T) {
 	p := newProject(t, `git init -q ..; printf 'target/\nbuild/\n' > ../.gitignore; mkdir -p target build/scripts
 		echo 0 | tee target/o build/scripts/ci.sh build/late > a; git add -f build/scripts a`)
-	equal(t, p.run("echo 1 | tee target/p build/scripts/ci.sh > a"), Entry{0, []string{"a", "build/scripts/ci.sh"}, []string{"target"}})
+	equal(t, p.run("echo 1 | tee target/p build/scripts/ci.sh > a"), Entry{Index: 0, Paths: []string{"a", "build/scripts/ci.sh"}, Skipped: []string{"target"}})
 	p.user("git add -f build/late a; git -c user.name=a -c user.email=a@example.com commit -qm x")
 	equal(t, p.run("echo 1 > build/late").Paths, []string{"build/late"})
 	equal(t, p.run("mkdir .pytest_cache __pycache__; echo '*' > .pytest_cache/.gitignore"), Entry{Index: -1})
@@ -196,7 +196,7 @@ func (p *project) history(t *rapid.T) (precious []string) {
 		case "command":
 			must(p.Record(context.Background(), Call{Anywhere: true}, func() { mutate(t, p.root, "a", "b"); mutate(t, p.root, "a", "b") }))
 		case "in":
-			source := rapid.SampledFrom([]string{"../outside/f", "ignored/f", "ignored/deep/f"}).Draw(t, "source")
+			source := rapid.SampledFrom([]string{"../outside/f", "ignored/f", "ignored/deep/f"}).Draw(t, "source") + fmt.Sprint(step)
 			p.user(fmt.Sprintf("printf %%s %q > %s; touch -t 20200101000%d %[2]s", text, source, step))
 			p.run("mv " + source + " " + target)
 			precious = append(precious, text)

@@ -65,7 +65,7 @@ func (j *Journal) needed(ctx context.Context, tree *node, limit int64) (needed m
 		}
 	}
 	for _, tree := range trees {
-		walk(".", nil, tree, func(_ name, _, n *node) { needed[n.State.Blob] = true })
+		tree.addBlobs(needed)
 	}
 	if err := j.pruneJournals(ctx, needed, limit); err != nil {
 		return nil, false, err
@@ -88,7 +88,7 @@ func (j *Journal) pruneJournals(ctx context.Context, needed map[string]bool, lim
 		}
 		own := map[string]bool{}
 		for _, r := range l.records {
-			for _, c := range r.Changes {
+			for _, c := range r.all() {
 				own[c.Before.Blob], own[c.After.Blob] = true, true
 				if c.Own != nil {
 					own[c.Own.Blob] = true

@@ -44,6 +44,8 @@ type node struct {
 	Rules string
 	// Children are sorted by name.
 	Children []*node
+	// Kept is set on a forest, to what is kept of its ignored parts.
+	Kept *node
 	// sum remembers its digest.
 	sum atomic.Uint64
 }
@@ -123,7 +125,12 @@ func (j *Journal) scan(ctx context.Context, dirs []string, old *node, judge judg
 		}
 		forest.Children = append(forest.Children, root)
 	}
-	if old != nil && slices.Equal(forest.Children, old.Children) {
+	if !j.inCopy {
+		if forest.Kept, err = j.keep(ctx, project, forest, cmp.Or(old, forest).Kept); err != nil {
+			return nil, err
+		}
+	}
+	if old != nil && slices.Equal(forest.Children, old.Children) && forest.Kept == old.Kept {
 		forest = old
 	}
 	return forest, ctx.Err()
@@ -134,8 +141,14 @@ func within(dir, path string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
+// IsHome reports whether a resolved folder is the home folder or above it, where commands have no snapshots.
+func IsHome(dir string) bool {
+	home, err := resolve(os.Getenv("HOME"))
+	return err == nil && os.Getenv("HOME") != "" && within(dir, home)
+}
+
 func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []string, old *node, judge judging) (*node, error) {
-	if home, err := resolve(os.Getenv("HOME")); err == nil && os.Getenv("HOME") != "" && within(project, home) {
+	if IsHome(project) {
 		return nil, errors.New("cairn was started in the home folder or above it, which is too much to snapshot")
 	}
 	ignore, rules := newIgnore(project), ""

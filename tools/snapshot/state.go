@@ -56,12 +56,15 @@ func stampAt(dir int, path string) (stamp, error) {
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Fstatat(dir, path, &st, unix.AT_SYMLINK_NOFOLLOW)
 	}
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || isWhiteout(&st) {
 		return stamp{}, nil
 	}
 	mode := uint32(st.Mode) //nolint:unconvert // it is 16 bits on macOS
 	return stamp{mode, st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Nlink > 1}, err
 }
+
+// isWhiteout reports the mark that an overlay leaves in a copy where something was removed.
+func isWhiteout(st *unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFCHR && st.Rdev == 0 }
 
 // unread returns the state of a file whose content has not been saved.
 func (s stamp) unread() state { return state{Mode: s.Mode} }

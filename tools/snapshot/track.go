@@ -29,6 +29,10 @@ type Call struct {
 	Command string
 	// Check says that it only tests work, so that what changes meanwhile may as well be the user's.
 	Check bool
+	// Background, if set, reports whether any command is still running. Changes between calls are recorded for as long.
+	Background func() bool
+	// Forbidden, if set, reports an absolute path that the call may not change. See [Journal.TakeBackForbidden].
+	Forbidden func(path string) bool
 }
 
 // Record runs do, once and whatever else goes wrong, and records what it changed. Calls take turns,
@@ -73,6 +77,7 @@ func (j *Journal) enterGap(paths []string) Entry {
 }
 
 func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, error) {
+	_ = j.catchUp(ctx) // if the project cannot be scanned, the next command says so
 	begun := time.Now()
 	p := pending{Command: call.Command}
 	if call.Anywhere {
@@ -97,6 +102,7 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 	if p.Seen, err = j.lookAt(call.Paths); err != nil {
 		return Entry{}, err
 	}
+	head := j.headFor(ctx, call.Command)
 	p.Begun = time.Now()
 	finish, err := j.announceCall(p)
 	if err != nil {
@@ -121,11 +127,16 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 	if call.Anywhere && p.Tree == nil {
 		r.Skipped = append(r.Skipped, untracked)
 	}
+	j.markOld(context.WithoutCancel(ctx), head, r.Changes)
 	r.Exact, r.Check = !call.Anywhere, call.Check
 	if call.Anywhere {
 		j.disown(&r, begun)
 	}
-	return j.enter(r)
+	entry, err := j.enter(r)
+	if after != nil && !j.inCopy && call.Background != nil && call.Background() {
+		j.watch = &watch{after, time.Now(), j.Len(), call.Background}
+	}
+	return entry, err
 }
 
 // lookAt saves what is at paths.
@@ -163,6 +174,7 @@ func (j *Journal) outcome(ctx context.Context, p pending) (r record, after *node
 	r = compare(project, p.Tree, after, p.Begun, p.Command)
 	for _, c := range named.Changes {
 		r.Skipped = slices.DeleteFunc(r.Skipped, func(path name) bool { return path == c.Path })
+		r.Aside = slices.DeleteFunc(r.Aside, func(d change) bool { return d.Path == c.Path })
 		if !slices.ContainsFunc(r.Changes, func(d change) bool { return d.Path == c.Path }) {
 			r.Changes = append(r.Changes, c)
 		}
@@ -223,9 +235,19 @@ func (j *Journal) enter(r record) (Entry, error) {
 }
 
 func (r *record) entry(index int) Entry {
-	entry := Entry{Index: index, Skipped: sorted(r.Skipped)}
+	entry := Entry{Index: index, Ignored: r.ignored(), Skipped: sorted(r.Skipped)}
 	for _, c := range ofFiles(r.Changes) {
 		entry.Paths = append(entry.Paths, string(c.Path))
 	}
 	return entry
+}
+
+// ignored returns the ignored files that a call changed.
+func (r *record) ignored() (paths []string) {
+	for _, c := range ofFiles(r.Aside) {
+		if !r.Meanwhile {
+			paths = append(paths, string(c.Path))
+		}
+	}
+	return paths
 }

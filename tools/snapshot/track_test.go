@@ -38,14 +38,14 @@ func TestANewIgnoreRuleCreatesAndDeletesNothing(t *testing.T) {
 	equal(t, p.command("echo data/ > .gitignore").Paths, []string{".gitignore"})
 	p.user("echo x > data/x.csv; echo m > mine.txt")
 	equal(t, p.command("true"), Entry{Index: -1})
-	equal(t, p.command("echo p > old/o; touch data/y"), Entry{1, []string{"old/o"}, []string{"data"}})
+	equal(t, p.command("echo p > old/o; touch data/y"), Entry{Index: 1, Paths: []string{"old/o"}, Ignored: []string{"data/y"}})
 	must(p.restore(0, false))
-	p.wantPaths(".gitignore", "data", "data/d", "data/x.csv", "data/y", "mine.txt", "old", "old/o")
+	p.wantPaths(".gitignore", "data", "data/d", "data/x.csv", "mine.txt", "old", "old/o")
 }
 
 func TestWhatIsMovedOutOfAnIgnoredPlaceIsNotDeleted(t *testing.T) {
-	p := newProject(t, "echo data > .gitignore; mkdir data; echo d > data/d; echo a > a; touch -t 202001010000 data/d a")
-	equal(t, p.command("mv data kept; mv a b").Skipped, []string{"data"})
+	p := newProject(t, "echo dist > .gitignore; mkdir dist; echo d > dist/d; echo a > a; touch -t 202001010000 dist/d a")
+	equal(t, p.command("mv dist kept; mv a b").Skipped, []string{"dist"})
 	equal(t, must(p.restore(0, false)).Kept, []string{"kept/d"})
 	p.wantPaths(".gitignore", "a", "kept", "kept/d")
 }
@@ -61,7 +61,7 @@ func TestTheUsersGitPlaysNoPart(t *testing.T) {
 	t.Setenv("GIT_INDEX_FILE", base+"/.git/index")
 	t.Setenv("GIT_OBJECT_DIRECTORY", base+"/.git/objects")
 	before, outer := contents(p.root), contents(base+"/.git")
-	equal(t, p.command("echo x | tee crlf nested/crlf nested/skip"), Entry{0, []string{"crlf", "nested/crlf"}, []string{"nested/skip"}})
+	equal(t, p.command("echo x | tee crlf nested/crlf nested/skip"), Entry{Index: 0, Paths: []string{"crlf", "nested/crlf"}, Ignored: []string{"nested/skip"}})
 	p.user("rm nested/skip")
 	must(p.restore(0, false))
 	p.want(before)
@@ -158,7 +158,7 @@ func TestCommandsAreTrackedInTheOtherFoldersToo(t *testing.T) {
 		}
 		p.Journal = Open(p.state, p.root, "one", dirs...)
 		equal(t, p.command("echo new > ../lib/deep/a; touch ../lib/b ../lib/out sub/c"),
-			Entry{0, []string{lib + "/b", lib + "/deep/a", "sub/c"}, []string{lib + "/out"}})
+			Entry{Index: 0, Paths: []string{lib + "/b", lib + "/deep/a", "sub/c"}, Ignored: []string{lib + "/out"}})
 		equal(t, p.command("true"), Entry{Index: -1})
 		p.restart() // with no other folder
 		equal(t, p.command("rm ../lib/out"), Entry{Index: -1})
@@ -171,7 +171,7 @@ func TestAnotherFolderThatCannotBeScannedIsNamed(t *testing.T) {
 	p, home := newProject(t, ""), must(resolve(t.TempDir()))
 	t.Setenv("HOME", home)
 	p.Journal = Open(p.state, p.root, "one", home)
-	equal(t, p.command("touch a ~/b"), Entry{0, []string{"a"}, []string{"(what commands changed in " + home + ")"}})
+	equal(t, p.command("touch a ~/b"), Entry{Index: 0, Paths: []string{"a"}, Skipped: []string{"(what commands changed in " + home + ")"}})
 }
 
 func TestAnInterruptedCommandIsRecorded(t *testing.T) {

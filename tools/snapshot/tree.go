@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // Tree is the project at one moment, or as it would be after some changes. It never changes.
@@ -58,7 +60,7 @@ func (n *node) digest() uint64 {
 		fmt.Fprint(hash, n.Name, "\x00", n.State.Mode, n.State.Blob)
 	}
 	for _, child := range n.Children {
-		if !child.Ignored || !isCacheName(child.Name) {
+		if !child.Ignored || !files.IsCacheName(child.Name) {
 			fmt.Fprint(hash, child.digest(), ",")
 		}
 	}
@@ -145,7 +147,7 @@ func replaced(old *node, name string, content Content, given bool, inside map[st
 		folder = &node{Name: name, State: plainFolder}
 	}
 	folder = folder.with(inside)
-	holdsAnything := slices.ContainsFunc(folder.Children, func(child *node) bool { return !child.Ignored || !isCacheName(child.Name) })
+	holdsAnything := slices.ContainsFunc(folder.Children, func(child *node) bool { return !child.Ignored || !files.IsCacheName(child.Name) })
 	switch {
 	case holdsAnything, content.state().isDir(), wasFolder && !given:
 		return folder
@@ -168,7 +170,7 @@ type Difference struct {
 func (t Tree) Since(earlier Tree) (d Difference) {
 	walk(".", earlier.root, t.root, func(at name, old, now *node) {
 		switch {
-		case (old.Ignored || now.Ignored) && isCacheName(string(at)):
+		case (old.Ignored || now.Ignored) && files.IsCacheName(string(at)):
 		case now.Ignored && !old.State.exists():
 			d.NewIgnored = append(d.NewIgnored, string(at))
 		case old.Ignored && !now.State.exists():

@@ -13,8 +13,10 @@ import (
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/lsp"
+	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/engine"
 	"github.com/cairn/cairn/ui/internal/guide"
@@ -99,7 +101,20 @@ func surroundings(cfg config.Config) []model.Finding {
 	} else {
 		v.lacks("sandbox", "%v; auto mode needs --no-sandbox", err)
 	}
+	v.listCopies()
 	return v.findings
+}
+
+func (v *inventory) listCopies() {
+	journal := snapshot.Open(v.StateDir, v.Project, "doctor")
+	defer journal.Close()
+	lender := copies.New(journal, v.CopiesDir())
+	defer lender.Close()
+	if err := lender.CheckInPlace(); err == nil {
+		v.has("copies", "at the project's own path, with its dependencies and builds, and a network of their own for proofs")
+	} else {
+		v.lacks("copies", "at another path, where large builds start cold and some checks cannot be proved: %v", err)
+	}
 }
 
 func (v *inventory) listSettings() {

@@ -11,12 +11,6 @@ import (
 	"sync"
 )
 
-// Caches and Dependencies are the names of what tools make again by themselves, with a space between them.
-const (
-	Caches       = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eslintcache .parcel-cache .turbo .DS_Store"
-	Dependencies = "node_modules .venv"
-)
-
 // IgnoreOptions say what counts besides the .gitignore files.
 type IgnoreOptions struct {
 	// Personal adds the user's global ignore file and each repository's info/exclude.

@@ -26,6 +26,17 @@ type Project struct {
 	Private []string
 	// Original is set if Root is a copy, to the folder that it is a copy of.
 	Original string
+	// Locate, in a copy, returns where this process finds what commands have at an absolute path.
+	Locate func(path string) string
+}
+
+// Abs is [Abs] from the root, for a path as the project's commands know it.
+func (p Project) Abs(path string) string {
+	path = Abs(p.Root, path)
+	if p.Locate == nil || UnderAny(p.Dirs, path) && !Under(p.Original, path) {
+		return path
+	}
+	return p.Locate(path)
 }
 
 // Contains reports whether a resolved path is inside.

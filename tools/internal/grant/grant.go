@@ -19,6 +19,8 @@ type Grant struct {
 	Sandbox bool
 	// ReadOnly keeps a confined command from changing the project.
 	ReadOnly bool
+	// Isolated keeps a command from every server that it did not start itself.
+	Isolated bool
 	// Scripts are the files that hooks run, which a confined command may not change.
 	Scripts []string
 }

@@ -14,6 +14,8 @@ type Mount struct {
 	Real, Copy string
 	// Shown are paths below Real, relative to it, that show through. What is written to them lands in Copy.
 	Shown []string
+	// Shared are folders below Real, by their whole paths, that stay the real ones.
+	Shared []string
 	// Live, if set, is a path below Real in which the command sees changes that are made to Copy while it
 	// runs. The folders that show through there can then be emptied, but not removed.
 	Live string

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -24,21 +25,28 @@ func (m *Mount) make() error {
 	if err := cmp.Or(os.Mkdir(m.Original(), 0o700), bind(m.Real, m.Original())); err != nil {
 		return err
 	}
-	if err := unix.MountSetattr(unix.AT_FDCWD, m.Original(), unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
-		return fmt.Errorf("making the project read-only: %w", err)
-	}
-	if len(m.Shown) == 0 {
-		return bind(m.Copy, m.Real)
-	}
-	if err := m.overlay(filepath.Join(view, "mask")); err != nil {
+	if err := m.cover(view); err != nil {
 		return err
 	}
-	if m.Live != "" {
-		if err := m.bindLive(filepath.Join(view, "overlay")); err != nil {
+	for _, dir := range m.Shared {
+		if err := bind(m.Original()+strings.TrimPrefix(dir, m.Real), dir); err != nil {
 			return err
 		}
 	}
+	if err := unix.MountSetattr(unix.AT_FDCWD, m.Original(), unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		return fmt.Errorf("making the project read-only: %w", err)
+	}
 	return bind(m.Real, m.Copy)
+}
+
+func (m *Mount) cover(view string) error {
+	if len(m.Shown) == 0 {
+		return bind(m.Copy, m.Real)
+	}
+	if err := m.overlay(filepath.Join(view, "mask")); err != nil || m.Live == "" {
+		return err
+	}
+	return m.bindLive(filepath.Join(view, "overlay"))
 }
 
 // overlay lays the copy over the real folder, with a layer between them that hides all but what is Shown.

@@ -81,8 +81,8 @@ func (s *session) endCall(result agent.ResultEvent) {
 	content := verbatim("", result.Output)
 	diff, _ := result.Metadata["diff"].(string)
 	if path, _ := result.Metadata["path"].(string); diff != "" && path != "" {
-		hunks, places := hunksOf(s.path(path), diff)
-		content = hunks
+		var places []sdk.ToolCallLocation
+		content, places = diffContent(s.path(path), diff)
 		if strings.Contains(result.Output, "\n") { // it has more to say than that it is done
 			content = append(content, verbatim("", result.Output)...)
 		}
@@ -104,23 +104,25 @@ func verbatim(language, content string) []sdk.ToolCallContent {
 	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(language, text.Stream(content))))}
 }
 
-// hunksOf turns a unified diff into the text before and after each hunk, and the line where each begins.
-func hunksOf(path, diff string) (hunks []sdk.ToolCallContent, places []sdk.ToolCallLocation) {
+// diffContent turns a unified diff into the text before and after it, and the line where each hunk begins.
+// The hunks make one diff, with a mark for the lines between them, since some editors show only the first.
+func diffContent(path, diff string) (content []sdk.ToolCallContent, places []sdk.ToolCallLocation) {
 	head, body, _ := strings.Cut(diff, "\n@@ ")
+	var before, now []string
 	for hunk := range strings.SplitSeq(body, "\n@@ ") {
 		var line int64
 		ranges, lines, _ := strings.Cut(hunk, "\n")
 		_, after, _ := strings.Cut(ranges, "+")
 		_, _ = fmt.Sscanf(after, "%d", &line)
-		before, now := sides(lines)
-		if strings.HasPrefix(head, "--- /dev/null") {
-			hunks = append(hunks, sdk.ToolDiffContent(path, now))
-		} else {
-			hunks = append(hunks, sdk.ToolDiffContent(path, now, before))
-		}
+		old, changed := sides(lines)
+		before, now = append(before, old), append(now, changed)
 		places = append(places, sdk.ToolCallLocation{Path: path, Line: new(max(line, 1))})
 	}
-	return hunks, places
+	const gap = "⋯\n"
+	if strings.HasPrefix(head, "--- /dev/null") {
+		return []sdk.ToolCallContent{sdk.ToolDiffContent(path, strings.Join(now, gap))}, places
+	}
+	return []sdk.ToolCallContent{sdk.ToolDiffContent(path, strings.Join(now, gap), strings.Join(before, gap))}, places
 }
 
 func sides(hunk string) (before, after string) {

@@ -39,7 +39,7 @@ func (s *session) approve(ctx context.Context, q protocol.Approval, call agent.C
 	content := []sdk.ToolCallContent{}
 	switch {
 	case q.Diff != "":
-		content, places = hunksOf(s.path(q.Path), q.Diff)
+		content, places = diffContent(s.path(q.Path), q.Diff)
 	case q.Command != "":
 		title, content = text.Fit(text.Line(q.Command), titleWidth), verbatim("sh", text.Squeeze(text.Clean(q.Command)))
 	case q.Detail != "":

@@ -35,6 +35,9 @@ func (p Places) Guarded() []string {
 		filepath.Dir(p.perProject("prompts")), filepath.Join(p.StateDir, "projects")}
 }
 
+// CopiesDir returns the folder of the copies of projects.
+func (p Places) CopiesDir() string { return filepath.Join(p.StateDir, "copies") }
+
 // OutputDir returns the folder of long results and the logs of jobs.
 func (p Places) OutputDir() string { return filepath.Join(p.StateDir, "output") }
 

@@ -62,6 +62,8 @@ type Settings struct {
 	Ask []string `toml:"ask"`
 	// PassEnv names the providers' keys that commands and hooks keep.
 	PassEnv []string `toml:"pass_env"`
+	// ProofNetwork are the checks whose extra runs may use the network.
+	ProofNetwork []string `toml:"proof_network"`
 	// ClaudeSettings says whether Claude Code's settings files count.
 	ClaudeSettings *bool `toml:"claude_settings"`
 }
@@ -99,7 +101,7 @@ func (s *Settings) overlay(top Settings) {
 	s.Allow, s.Deny = append(s.Allow, top.Allow...), append(s.Deny, top.Deny...)
 	s.AddDirs, s.Hooks = append(s.AddDirs, top.AddDirs...), append(s.Hooks, top.Hooks...)
 	s.Ask, s.ClaudeSettings = append(s.Ask, top.Ask...), cmp.Or(top.ClaudeSettings, s.ClaudeSettings)
-	s.PassEnv = append(s.PassEnv, top.PassEnv...)
+	s.PassEnv, s.ProofNetwork = append(s.PassEnv, top.PassEnv...), append(s.ProofNetwork, top.ProofNetwork...)
 	s.Screen.overlay(top.Screen)
 	s.Prove, s.Strict = cmp.Or(top.Prove, s.Prove), cmp.Or(top.Strict, s.Strict)
 	s.AcceptTestChanges = cmp.Or(top.AcceptTestChanges, s.AcceptTestChanges)

@@ -1,50 +1,62 @@
-package snapshot
+package copies
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
+	"time"
+
+	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/snapshot"
 )
 
-// An ignored folder up to this size is copied. A larger one is reached through links.
+// An ignored folder up to this size is copied. A larger one shows through, or is reached through links.
 const (
 	maxCopiedFiles = 500
 	maxCopiedBytes = 16 << 20
 )
 
-// buildFolders are made anew in a copy if they are large, since a build must not write through links.
-var buildFolders = strings.Fields("target build _build dist out obj bin coverage htmlcov tmp .build .cache .gradle .next .nuxt .svelte-kit .vite zig-out .zig-cache")
-
 // bringUnsaved gives the copy something that has no snapshot: it is ignored, or too large.
-func (f *filler) bringUnsaved(at string, want *node) error {
-	from, to := filepath.Join(f.project, at), filepath.Join(f.Root, at)
-	if want.Name == ".git" {
-		return f.bringGit(filepath.Dir(from))
+func (c *Copy) bringUnsaved(want snapshot.Unsaved) error {
+	from, to := filepath.Join(c.project, want.Path), filepath.Join(c.Root, want.Path)
+	if filepath.Base(from) == ".git" {
+		return c.bringGit(filepath.Dir(from))
 	}
-	if want.Ignored && isCacheName(at) {
-		return removeAll(to) // Python would take a stale one for a file of the same size and second
+	if want.Ignored && files.IsCacheName(from) && !(c.InPlace && holdsEnvironments(from)) {
+		return files.RemoveAll(to) // Python would take a stale one for a file of the same size and second
 	}
 	original, small := listingOf(from)
-	isBuild := slices.Contains(buildFolders, want.Name) || isCache(from)
-	if !small && want.State.isDir() && isBuild {
-		return nil
+	isBuild := want.Folder && (files.IsBuildName(from) || files.IsCache(from))
+	switch {
+	case isBuild && !small && !c.InPlace:
+		return nil // it is made anew, since a build must not write through links
+	case isBuild:
+		c.note(&c.builds, want.Path)
+	case want.Folder && filepath.Dir(want.Path) == ".":
+		c.note(&c.environments, from)
 	}
-	return f.bring(to, original, func() error {
+	return c.bring(to, original, func() error {
 		switch {
 		case small, !want.Ignored:
-			return f.copyAll(at)
-		case want.State.isDir():
-			return f.linkEach(at)
+			return c.copyAll(want.Path)
+		case want.Folder && c.InPlace:
+			return c.show(from)
+		case want.Folder:
+			return c.linkEach(want.Path)
 		}
-		return os.Symlink(from, to)
+		return os.Symlink(c.originalOf(from), to)
 	})
+}
+
+// holdsEnvironments reports a cache that could not be made again without the network.
+func holdsEnvironments(path string) bool {
+	return filepath.Base(path) == ".tox" || filepath.Base(path) == ".nox"
 }
 
 // bring makes the thing at path, unless neither it nor its original has changed since it was last made.
@@ -53,7 +65,7 @@ func (c *Copy) bring(path string, original uint64, create func() error) error {
 	if last, known := c.brought.Load(path); known && last == [2]uint64{original, now} {
 		return nil
 	}
-	if err := removeAll(path); err != nil {
+	if err := files.RemoveAll(path); err != nil {
 		return err
 	}
 	// What cannot be read, or has just gone, is missed only by a check that then fails with the work too.
@@ -79,7 +91,7 @@ func listingOf(path string) (digest uint64, small bool) {
 			size += info.Size()
 		}
 		if count > maxCopiedFiles || size > maxCopiedBytes {
-			return errTooMuch
+			return errors.ErrUnsupported
 		}
 		return nil
 	})
@@ -92,7 +104,7 @@ func (c *Copy) copyAll(at string) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && isCacheName(from):
+		case entry.IsDir() && files.IsCacheName(from):
 			return fs.SkipDir
 		case entry.Name() == ".git" && entry.IsDir():
 			return cmp.Or(c.bringGit(filepath.Dir(from)), fs.SkipDir)
@@ -132,7 +144,7 @@ func (c *Copy) linkEach(at string) error {
 	for _, entry := range entries {
 		from := filepath.Join(folder, entry.Name())
 		switch {
-		case entry.Name() == ".git", entry.Name() == ".cache", strings.HasPrefix(entry.Name(), ".vite"), isCacheName(from):
+		case entry.Name() == ".git", entry.Name() == ".cache", strings.HasPrefix(entry.Name(), ".vite"), files.IsCacheName(from):
 		case entry.Type() == fs.ModeSymlink:
 			err = c.copyLink(from)
 		case entry.IsDir() && (entry.Name() == ".bin" || strings.HasPrefix(entry.Name(), "@")):
@@ -147,45 +159,21 @@ func (c *Copy) linkEach(at string) error {
 	return nil
 }
 
-func (c *Copy) environment(tree Tree) []string {
-	env := []string{"TMPDIR=" + c.Temp, "GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.slot)}
-	if paths := c.pythonPath(tree); len(paths) > 0 {
-		env = append(env, "PYTHONPATH="+strings.Join(paths, string(filepath.ListSeparator)))
+// copyFile keeps the permissions and the time. The system shares the blocks where it can.
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
 	}
-	return env
-}
-
-// pythonPath puts the copy's packages before those that an editable install finds in the project.
-func (c *Copy) pythonPath(tree Tree) (paths []string) {
-	environments := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
-	for _, child := range tree.root.Children {
-		if child.Ignored || child.child("pyvenv.cfg") != nil {
-			environments = append(environments, filepath.Join(c.project, child.Name))
-		}
+	defer func() { _ = source.Close() }()
+	info, err := source.Stat()
+	if err != nil {
+		return err
 	}
-	inProject := regexp.MustCompile(regexp.QuoteMeta(c.project) + `(?:/[^'"\r\n]*)?['"\r\n]`)
-	for _, environment := range slices.DeleteFunc(environments, func(dir string) bool { return dir == "" }) {
-		root := os.DirFS(environment)
-		lists, _ := fs.Glob(root, "lib/python*/site-packages/*.pth")
-		finders, _ := fs.Glob(root, "lib/python*/site-packages/__editable__*finder.py")
-		for _, file := range slices.Concat(lists, finders) {
-			text, _ := fs.ReadFile(root, file) // Python cannot read it either
-			for _, match := range inProject.FindAllString(string(text)+"\n", -1) {
-				path := match[:len(match)-1]
-				if filepath.Ext(file) == ".py" { // a finder names each package, not the folder that holds it
-					path = filepath.Dir(path)
-				}
-				if within(c.project, path) {
-					paths = append(paths, c.placeOf(path))
-				}
-			}
-		}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
 	}
-	for _, path := range filepath.SplitList(os.Getenv("PYTHONPATH")) {
-		if within(c.project, path) {
-			path = c.placeOf(path)
-		}
-		paths = append(paths, path)
-	}
-	return slices.Compact(paths)
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }

@@ -1,4 +1,4 @@
-package snapshot
+package copies
 
 import (
 	"errors"
@@ -13,11 +13,11 @@ import (
 
 // What a copy takes from the git directory of the working tree, and from the one that its repository shares.
 var (
-	ownGitFiles    = []string{"HEAD", "index", "sharedindex.*", "config.worktree"}
+	ownGitFiles    = []string{"HEAD", "index", "sharedindex.*", "config.worktree", "git-crypt"}
 	sharedGitFiles = []string{"config", "packed-refs", "shallow", "refs", "reftable", "info"}
 )
 
-// surround gives a project that is a folder of a larger repository its place in that: links to what
+// surround gives a project that is a folder of a larger repository its place in that: what
 // lies beside it, and git.
 func (c *Copy) surround() error {
 	if c.repository == "" && files.Repository(filepath.Dir(c.slot)) != "" {
@@ -38,11 +38,17 @@ func (c *Copy) surround() error {
 			if original == nil {
 				continue
 			}
+			if c.InPlace && original.IsDir() {
+				if err := c.show(beside); err != nil {
+					return err
+				}
+				continue
+			}
 			err := c.bring(c.placeOf(beside), uint64(original.ModTime().UnixNano()), func() error { //nolint:gosec // it is only compared
 				if original.Mode().IsRegular() && original.Size() <= maxCopiedBytes {
 					return copyFile(beside, c.placeOf(beside))
 				}
-				return os.Symlink(beside, c.placeOf(beside))
+				return os.Symlink(c.originalOf(beside), c.placeOf(beside))
 			})
 			if err != nil {
 				return err
@@ -78,7 +84,7 @@ func (c *Copy) bringGit(top string) error {
 				return err
 			}
 		}
-		return errors.Join(os.WriteFile(filepath.Join(git, "objects", "info", "alternates"), []byte(shared+"/objects\n"), 0o600),
+		return errors.Join(os.WriteFile(filepath.Join(git, "objects", "info", "alternates"), []byte(c.originalOf(shared)+"/objects\n"), 0o600),
 			ownWorktree(git, "config"), ownWorktree(git, "config.worktree"))
 	})
 }

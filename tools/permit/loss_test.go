@@ -1,0 +1,69 @@
+package permit
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/cairn/cairn/tools/internal/tooltest"
+	"github.com/cairn/cairn/tools/snapshot"
+)
+
+func newRecorded(t *testing.T, root, setup string, config Config) gated {
+	cmd := exec.Command("sh", "-ec", setup)
+	cmd.Dir = root
+	tooltest.Must(t, cmd.Run())
+	config.NoSandbox = true
+	g := newGated(t, root, config)
+	journal := snapshot.Open(t.TempDir(), root, "one")
+	t.Cleanup(journal.Close)
+	g.gate.UseJournal(journal)
+	return g
+}
+
+const workedIn = `git init -q; printf '.env\ndata/\ndist/\n' > .gitignore; mkdir data dist src; touch .env .env.example data/small dist/a src/a.py
+	git add -A; git -c user.name=x -c user.email=x@example.invalid commit -qm x; `
+
+func TestAnOrdinaryDayInAutoAsksNothing(t *testing.T) {
+	g := newRecorded(t, tooltest.Tree(t, nil), workedIn, Config{Mode: Auto})
+	for _, command := range []string{"cp .env.example .env", "git clean -fdx", "git reset --hard", "rm -rf data dist src node_modules", `rm -rf "$dir"`,
+		"find . -name '*.pyc' -delete", "find . -name __pycache__ -exec rm -rf {} +", "rm -f .git/index.lock", "sed -i s/a/b/ src/a.py", "mv src lib",
+		"git push -u origin fix-d", "git push --dry-run -f", "git branch -d done", "git stash && git stash pop", "git commit --amend -m 'rm -rf .git'",
+		"git checkout -b other", "git tag v1", "make > /tmp/out 2>/dev/null", "rm -rf *"} {
+		g.expect("run", "bash", sh(command))
+	}
+}
+
+func TestWhatARewindCannotBringBackAsksInEveryMode(t *testing.T) {
+	root := tooltest.Tree(t, nil)
+	setup := workedIn + "git init -q nested; truncate -s 17M large data/large; (echo first; yes | head -c 17000000) > long; echo 1 > src/a.py; git add src"
+	g := newRecorded(t, root, setup, Config{Allow: []string{"bash", "edit"}})
+	for _, mode := range []Mode{Ask, Edits, Auto} {
+		tooltest.Must(t, g.gate.SetMode(mode))
+		for _, command := range []string{"rm -rf .git && git init", "rm -rf nested", "cd data && rm large", "rm -r data", "cp .env large", "echo > large",
+			"git clean -qfdx", "git -C nested clean -fdx && git clean -f", "find . -name 'l*' -delete", "find . -delete", "ls | xargs rm", "rm -rf ..", "bash -c 'rm .git/HEAD'",
+			"git push --force", "git push -fu origin main", "git push origin +main", "git push origin :old", "git -c a=b branch -D old", "git stash clear",
+			"git stash drop", "git reset --hard", "git reset --hard HEAD~1", "git checkout -f", "git reflog expire --all", "rm -r /usr/share"} {
+			g.expect("ask", "bash", sh(command))
+		}
+		g.expect("run", "bash", sh("rm data/small; mv large renamed"))
+		g.expect("ask", "edit", edit("long", "first", "x"))
+	}
+	tooltest.Must(t, g.gate.SetAllow([]string{"bash(git push --force-with-lease *)", "bash(rm large)"}))
+	g.expect("run", "bash", sh("git push --force-with-lease origin main; rm large"))
+}
+
+func TestInTheHomeFolderAutoAsksAsEditsDoes(t *testing.T) {
+	root := tooltest.Tree(t, nil)
+	t.Setenv("HOME", root)
+	g := newRecorded(t, root, "", Config{Mode: Auto, Allow: []string{"bash(make *)"}})
+	g.expect("ask", "bash", sh("python3 tidy.py"))
+	g.expect("run", "bash", sh("ls; make"))
+}
+
+func TestADenyRuleForEditsCoversCommandsThatNameTheFile(t *testing.T) {
+	g := newRecorded(t, tooltest.Tree(t, nil), "touch a.lock", Config{Mode: Auto, Deny: []string{"edit(**/*.lock)"}})
+	g.expect("deny", "bash", sh("sed -i s/a/b/ a.lock"))
+	g.expect("run", "bash", sh("sed s/a/b/ a.lock; cp a.lock b"))
+	tooltest.Equal(t, g.gate.ForbidsChange("python3 x.py")(g.gate.project.Root+"/a.lock"), true)
+	tooltest.Equal(t, g.gate.ForbidsChange("git switch main") == nil, true)
+}
