@@ -39,8 +39,8 @@ type Trial struct {
 	Output string
 	// Wrote are the files of the project that the run itself changed.
 	Wrote []string
-	// Unbuilt are the project's ignored folders of build output that the run had, and did not write to.
-	Unbuilt []string
+	// Elsewhere is set if the copy did not lie at the project's own path, so that the check may have read the real files.
+	Elsewhere bool
 }
 
 // Try runs a check in a copy that holds tree, and leaves no process behind. An error means that the run shows nothing.
@@ -54,7 +54,7 @@ func (t Trials) Try(ctx context.Context, check string, tree snapshot.Tree) (Tria
 	if err != nil {
 		return trial, err
 	}
-	trial.Unbuilt = in.Unbuilt()
+	trial.Elsewhere = !in.InPlace
 	trial.Wrote, err = in.Written(ctx)
 	return trial, err
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -44,7 +45,10 @@ func (t *Tracker) Marks() agent.Middleware {
 			t.ledger.Follow(t.ledger.Plan())
 			return nil
 		},
-		OnPrompt:    func(context.Context, *agent.Run, *agent.Message) error { return points.MarkPrompt() },
+		OnPrompt: func(ctx context.Context, _ *agent.Run, _ *agent.Message) error {
+			_ = t.ledger.Journal.CatchUp(ctx) // if the project cannot be scanned, the next command says so
+			return points.MarkPrompt()
+		},
 		BeforeModel: markStarted,
 		AfterAgent:  markStarted,
 	}
@@ -71,13 +75,13 @@ func (t *Tracker) Snapshots(reach Reach) agent.Middleware {
 			}
 			if scope, changes := reach(ctx, run.Effects(call)); changes {
 				scope.Check = call.Check
-				t.track(ctx, run, scope, step, do)
+				entry := t.track(ctx, run, scope, step, do)
+				result = t.takeBackForbidden(ctx, run, scope, entry, step, result)
 			} else {
 				do()
 			}
-			if result.Metadata["job"] != nil { // it goes on between calls, where no snapshot looks
+			if result.Metadata["job"] != nil { // it goes on between calls, and what it changes there is nobody's work
 				t.ledger.Versions.countUnseen(call.Check)
-				t.warn(run, "A rewind will leave out what background commands change.")
 			}
 			return result
 		},
@@ -93,8 +97,31 @@ func (t *Tracker) Track(ctx context.Context, run *agent.Run, scope snapshot.Call
 	t.track(ctx, run, scope, step, do)
 }
 
-func (t *Tracker) track(ctx context.Context, run *agent.Run, scope snapshot.Call, step int, do func()) {
+func (t *Tracker) track(ctx context.Context, run *agent.Run, scope snapshot.Call, step int, do func()) snapshot.Entry {
 	entry, err := t.ledger.Journal.Record(ctx, scope, do)
+	t.enter(ctx, run, scope, step, entry, err)
+	return entry
+}
+
+// takeBackForbidden keeps a command's change to a file from standing if a deny rule forbids it, and fails the call.
+func (t *Tracker) takeBackForbidden(ctx context.Context, run *agent.Run, scope snapshot.Call, entry snapshot.Entry, step int, result agent.Result) agent.Result {
+	back, err := t.ledger.Journal.TakeBackForbidden(context.WithoutCancel(ctx), scope, entry)
+	if err == nil && len(back.Paths) == 0 {
+		return result
+	}
+	message := notice.New("A deny rule forbids changing %s, so that change was taken back.", strings.Join(back.Paths, ", "))
+	if err != nil {
+		message = notice.New("A command changed a file that a deny rule covers, and it could not be put back: %w", err)
+	} else {
+		t.enter(ctx, run, scope, step, back, nil)
+	}
+	run.Emit(agent.NoticeEvent{Text: message.Error()})
+	result.Output, result.Failed = result.Output+"\n["+message.Error()+" Do not try to get round the rule]", true
+	return result
+}
+
+// enter gives an entry to its owner, and tells the user what it lacks.
+func (t *Tracker) enter(ctx context.Context, run *agent.Run, scope snapshot.Call, step int, entry snapshot.Entry, err error) {
 	if entry.Index >= 0 && scope.Check {
 		err = errors.Join(err, t.ledger.Work.addToChecks(entry.Index))
 	} else if entry.Index >= 0 {
@@ -107,6 +134,8 @@ func (t *Tracker) track(ctx context.Context, run *agent.Run, scope snapshot.Call
 	case len(entry.Skipped) > 0:
 		t.ledger.Versions.countUnseen(scope.Check)
 		t.warn(run, "A rewind will leave out: "+strings.Join(entry.Skipped, "; "))
+	case len(entry.Ignored) > 0:
+		t.ledger.Versions.countUnseen(scope.Check)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/todo/proof"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/snapshot"
 )
 
@@ -25,7 +26,7 @@ type Assignment struct {
 	// AcceptsDoubt lets an attempt be merged that passes only because it changed tests.
 	AcceptsDoubt bool
 	// Work has a worker do it in a copy. It returns what there is to report even after an error.
-	Work func(ctx context.Context, w *Worker, in *snapshot.Copy) (Report, error)
+	Work func(ctx context.Context, w *Worker, in *copies.Copy) (Report, error)
 }
 
 // Report is how a worker's run went.
@@ -52,7 +53,7 @@ type Outcome struct {
 type Team struct {
 	Ledger *ledger.Ledger
 	Pool   *Pool
-	Copies *snapshot.Copies
+	Copies *copies.Lender
 	Merger *Merger
 	// Judge ranks attempts. It is nil if there are to be no extra runs. Its runs need no place in the pool.
 	Judge *proof.Judge
@@ -165,6 +166,9 @@ func (t Team) workInCopy(ctx context.Context, w *Worker, a Assignment) (Report, 
 	defer in.Release()
 	report, err := a.Work(ctx, w, in)
 	report.Delivery.Step, report.Delivery.Base = a.Step.ID, state.Version
+	if err == nil {
+		report.Delivery.Changes, err = in.ForProject(report.Delivery.Changes)
+	}
 	return report, err
 }
 

@@ -68,12 +68,6 @@ func TestInPlaceOnlyFilesThatDifferFromTheProjectsAreNewerThanItsBuild(t *testin
 	}
 }
 
-func TestBuildOutputThatARunLeavesAloneIsNamed(t *testing.T) {
-	bothWays(t, "mkdir dist build data; touch dist/a build/a data/a; printf 'dist\nbuild\ndata' > .gitignore", func(t *testing.T, p *project) {
-		equal(t, p.pass(p.now(), "echo 1 > build/a").Unbuilt, []string{"dist"})
-	})
-}
-
 func TestTheRealFolderCannotBeWrittenEvenWithoutTheSandbox(t *testing.T) {
 	if err := tools.CheckSandbox(); err != nil {
 		t.Skip(err)

@@ -32,10 +32,10 @@ type Copy struct {
 	// brought has, for what is ignored, how the original and its copy stood when that was made.
 	brought sync.Map
 
-	mu    sync.Mutex // guards mount.Shown, builds and environments during a fill
+	mu    sync.Mutex // guards mount.Shown and environments during a fill
 	mount sandbox.Mount
-	// builds are the folders of build output, from Root, and environments the real folders that may be Python's.
-	builds, environments []string
+	// environments are the real folders that may be Python's.
+	environments []string
 }
 
 func (c *Copy) layOut() {
@@ -66,7 +66,7 @@ func (c *Copy) fill(ctx context.Context, tree snapshot.Tree) error {
 	if err != nil {
 		return err
 	}
-	c.builds, c.environments = nil, nil
+	c.environments = nil
 	if err := c.checkout.Fill(ctx, tree, snapshot.Filling{Bring: c.bringUnsaved, Link: c.retarget, Warm: c.InPlace}); err != nil {
 		return err
 	}
@@ -116,18 +116,6 @@ func (c *Copy) Journal(conversation string) *snapshot.Journal {
 
 // Written returns the files that have changed since the copy was taken, apart from ignored ones.
 func (c *Copy) Written(ctx context.Context) ([]string, error) { return c.checkout.Written(ctx) }
-
-// Unbuilt returns the ignored folders of build output that came from the project, and that nothing has written to since.
-func (c *Copy) Unbuilt() (folders []string) {
-	for _, folder := range slices.Sorted(slices.Values(c.builds)) {
-		path := filepath.Join(c.Root, folder)
-		last, _ := c.brought.Load(path)
-		if now, _ := listingOf(path); last != nil && last.([2]uint64)[1] == now {
-			folders = append(folders, folder)
-		}
-	}
-	return folders
-}
 
 // Confine is for package tools. It returns a policy under which a command works in the copy and cannot write to the
 // project. lasting says that files may be edited while the command runs.

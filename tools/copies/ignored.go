@@ -36,8 +36,6 @@ func (c *Copy) bringUnsaved(want snapshot.Unsaved) error {
 	switch {
 	case isBuild && !small && !c.InPlace:
 		return nil // it is made anew, since a build must not write through links
-	case isBuild:
-		c.note(&c.builds, want.Path)
 	case want.Folder && filepath.Dir(want.Path) == ".":
 		c.note(&c.environments, from)
 	}

@@ -178,7 +178,7 @@ func (f *rewindFlags) apply(ctx context.Context, rewinder record.Rewinder, point
 	}
 	if !f.dryRun {
 		done.Plan, err = rewinder.Rewind(ctx, point, f.Rewind, showProgress)
-		return done, fmt.Sprintf("Rewound to before %s. To take that back: cairn rewind --undo", point), err
+		return done, report.Outcome(done.Plan, point.String()) + " To take that back: cairn rewind --undo", err
 	}
 	preview, err := rewinder.Preview(point)
 	if f.Files {

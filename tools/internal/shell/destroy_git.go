@@ -90,7 +90,7 @@ func gitLoses(subcommand string, args []string) string {
 		return "another working tree's changes"
 	case among(" update-ref filter-branch filter-repo prune ", subcommand), subcommand == "reflog" && verb(" expire delete drop "),
 		subcommand == "gc" && hasOption(args, "", "prune"):
-		return "history"
+		return "git's history"
 	}
 	return ""
 }

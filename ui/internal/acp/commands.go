@@ -147,7 +147,7 @@ func (s *session) rewind(ctx context.Context, argument string) (err error) {
 		}
 		how := record.Rewind{Files: true, Chat: true, Force: len(plan.Conflicts) > 0} // the user has seen those
 		start = func() error { return command.Rewind(s.conversation, point, how, listener) }
-		verdict = fmt.Sprintf("Rewound to before %s. The model has forgotten what came after, though it still shows here. To take that back: /rewind undo", point)
+		verdict = report.Outcome(plan.Plan, point.String()) + " The model has forgotten what came after, though it still shows here. To take that back: /rewind undo"
 	}
 	if err := s.work(ctx, start); err != nil || failed != nil {
 		return cmp.Or(err, failed)

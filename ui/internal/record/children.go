@@ -7,7 +7,7 @@ import (
 
 	"github.com/cairn/cairn/agent/history"
 	"github.com/cairn/cairn/todo/ledger"
-	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/tools/copies"
 )
 
 // childMark parts a subagent's id from its parent's, with which it starts.
@@ -27,7 +27,7 @@ func (r *Record) Child() (*Record, error) {
 }
 
 // ChildIn returns a new record for a subagent that works in a copy. Close it when done.
-func (r *Record) ChildIn(in *snapshot.Copy) (*Record, error) {
+func (r *Record) ChildIn(in *copies.Copy) (*Record, error) {
 	log := r.newChildLog()
 	child, err := newRecord(r.dir, r.project, log.ID(), log, in.Journal(log.ID()), nil)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/agent/history"
@@ -16,6 +15,7 @@ import (
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/todo/prover"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/config"
 )
@@ -36,7 +36,7 @@ type Record struct {
 	Ledger *ledger.Ledger
 	Costs  *Costs
 	// Copies is nil for a subagent, and for a record that was opened only to be read.
-	Copies *snapshot.Copies
+	Copies *copies.Lender
 
 	dir     history.Dir
 	project string
@@ -127,7 +127,7 @@ func Open(places config.Places, id string, fork bool) (*Record, error) {
 		return nil, errors.Join(err, log.Close())
 	}
 	r.Warnings = log.Warnings()
-	r.Copies = r.Ledger.Journal.Copies(filepath.Join(places.StateDir, "copies"))
+	r.Copies = copies.New(r.Ledger.Journal, places.CopiesDir())
 	if fork && id != "" {
 		source := journalOf(dir, places, id)
 		err = source.Fork(log.ID())
@@ -219,6 +219,7 @@ func (r *Record) Refresh(ctx context.Context) {
 // Close unlocks the conversation.
 func (r *Record) Close() error {
 	if r.Ledger.Thread == r.Thread {
+		_ = r.Ledger.Journal.CatchUp(context.Background()) // a project that cannot be scanned has been reported
 		r.Ledger.Journal.Close()
 	}
 	if r.Copies != nil {

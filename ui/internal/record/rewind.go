@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ type Preview struct {
 // Preview returns what a rewind to before p would do.
 func (w Rewinder) Preview(p ledger.Point) (Preview, error) {
 	mark, err := w.points.Find(w.record.load(), p)
-	if err != nil {
+	if err = cmp.Or(err, w.journal.CatchUp(context.Background())); err != nil {
 		return Preview{}, err
 	}
 	plan, err := w.journal.Preview(mark.Journal)
@@ -67,7 +68,7 @@ func (w Rewinder) KeptSteps(p ledger.Point) []todo.Step {
 // progress may be nil.
 func (w Rewinder) Rewind(ctx context.Context, p ledger.Point, how Rewind, progress func(done, total int)) (plan snapshot.Plan, err error) {
 	mark, err := w.points.Find(w.record.load(), p)
-	if err != nil {
+	if err = cmp.Or(err, w.journal.CatchUp(ctx)); err != nil {
 		return plan, err
 	}
 	err = w.undoable(func() (_ bool, err error) {

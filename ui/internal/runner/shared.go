@@ -44,6 +44,7 @@ type Settings struct {
 // Prepare adds what a conversation that the user talks to needs besides its record and its workspace. Stop its prover when done.
 func Prepare(s *Shared, cfg config.Config) {
 	l := s.Record.Ledger
+	s.Workspace.Gate.UseJournal(l.Journal)
 	s.Steering, s.Lifetime = &Steering{}, &Lifetime{}
 	s.Workers = &Workers{team: parallel.Team{Ledger: l, Pool: parallel.NewPool(cfg.Parallel), Copies: s.Record.Copies}, places: cfg.Places}
 	s.Workers.team.Merger = &parallel.Merger{Ledger: l, Try: s.tryInTurn}

@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/todo/proof"
-	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/tools/copies"
 )
 
 // steps has workers do steps of the lead's plan, or its whole prompt, and merges their work.
@@ -55,7 +55,7 @@ func (s steps) assign(ctx context.Context, run *agent.Run, j job, attempts int, 
 		team.Judge = &proof.Judge{Files: team.Ledger.Files(), TestFiles: r.cfg.TestFiles, Try: r.shared.try}
 	}
 	outcomes := team.Do(ctx, run, parallel.Assignment{Terms: terms, Attempts: attempts, AcceptsDoubt: *r.cfg.AcceptTestChanges,
-		Work: func(ctx context.Context, w *parallel.Worker, in *snapshot.Copy) (parallel.Report, error) {
+		Work: func(ctx context.Context, w *parallel.Worker, in *copies.Copy) (parallel.Report, error) {
 			return r.workInCopy(ctx, w, in, j)
 		}})
 	for _, o := range outcomes {

@@ -14,7 +14,7 @@ import (
 	"github.com/cairn/cairn/todo/check"
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/todo/parallel"
-	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/record"
 )
@@ -30,7 +30,7 @@ type job struct {
 }
 
 // workInCopy has a worker do a job, in a conversation of its own. Its calls show under the call in ctx, if there is one.
-func (r *runner) workInCopy(ctx context.Context, w *parallel.Worker, in *snapshot.Copy, j job) (report parallel.Report, err error) {
+func (r *runner) workInCopy(ctx context.Context, w *parallel.Worker, in *copies.Copy, j job) (report parallel.Report, err error) {
 	fork, err := r.shared.Workspace.Fork(in)
 	if err != nil {
 		return report, err
@@ -40,6 +40,7 @@ func (r *runner) workInCopy(ctx context.Context, w *parallel.Worker, in *snapsho
 	if err != nil {
 		return report, err
 	}
+	fork.Gate.UseJournal(stored.Ledger.Journal)
 	child := r.newChild(Worker, j.named, fork, stored)
 	child.shared.Steering = r.shared.Workers.steeringOf(w.Status().ID)
 	child.shared.checks = &check.Runner{Versions: stored.Ledger.Versions, Alone: true}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/tools/copies"
 	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
@@ -46,7 +47,7 @@ type Workspace struct {
 	languages *lsp.Pool // nil in a fork
 	opened    time.Time
 	// copy and original are set for a fork.
-	copy     *snapshot.Copy
+	copy     *copies.Copy
 	original *Workspace
 }
 
@@ -58,7 +59,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	w.secrets = cfg.Secrets()
 	w.hookShell = w.newHookShell()
 	var err error
-	if w.Kit, err = w.newKit(cfg.OutputDir()); err != nil {
+	if w.Kit, err = tools.New(w.kitConfig()); err != nil {
 		return nil, err
 	}
 	if w.Gate, err = w.newGate(ask); err != nil {
@@ -69,10 +70,10 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 	return w, nil
 }
 
-func (w *Workspace) newKit(spill string) (*tools.Kit, error) {
-	return tools.New(tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: spill,
+func (w *Workspace) kitConfig() tools.Config {
+	return tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: w.cfg.OutputDir(),
 		JobEnded: w.jobEnded, Limit: w.resultLimit, Env: secret.Pass(w.cfg.PassEnv), Secrets: w.secrets,
-		Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network})
+		Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network}
 }
 
 // Close ends every process that the workspace started.
@@ -119,7 +120,8 @@ func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (call snap
 	if effects.Action == agent.Writes || effects.Action == agent.Edits {
 		return snapshot.Call{Paths: []string{w.Kit.Abs(effects.Path)}}, true
 	}
-	return snapshot.Call{Anywhere: true, Command: effects.Command}, !w.Gate.OnlyReads(ctx, effects)
+	call = snapshot.Call{Anywhere: true, Command: effects.Command, Background: w.Kit.HasRunningJob, Forbidden: w.Gate.ForbidsChange(effects.Command)}
+	return call, !w.Gate.OnlyReads(ctx, effects)
 }
 
 func (w *Workspace) jobEnded(job tools.Job) {

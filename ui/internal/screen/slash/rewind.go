@@ -72,6 +72,9 @@ func Rewind(s Screen, point ledger.Point) {
 				offer(keys.Confirm, words.Say("rewind"), record.Rewind{Files: true, Chat: true})
 				offer(keys.FilesOnly, words.Say("files only"), record.Rewind{Files: true})
 			}
+			if len(plan.Conflicts) == 0 && len(plan.Unsure)+len(plan.DuringChecks) > 0 {
+				offer(keys.Force, words.Say("rewind over your changes"), record.Rewind{Files: true, Chat: true, Force: true})
+			}
 			offer(keys.ChatOnly, words.Say("chat only"), record.Rewind{Chat: true})
 		}
 	})
@@ -93,12 +96,12 @@ func follow(s Screen, ended func(snapshot.Plan, error)) command.RewindListener {
 func rewind(s Screen, point ledger.Point, how record.Rewind) {
 	c := s.Conversation()
 	marks := c.Record.Marks()
-	s.Started(command.Rewind(c, point, how, follow(s, func(_ snapshot.Plan, err error) {
+	s.Started(command.Rewind(c, point, how, follow(s, func(plan snapshot.Plan, err error) {
 		if !s.OK(err) {
 			return
 		}
 		s.Show(c)
-		s.Notice(theme.Accent, words.Say("Rewound to before %s. /rewind undo takes that back.", pointName(point)))
+		s.Notice(theme.Accent, words.Say("%s /rewind undo takes that back.", report.Outcome(plan, pointName(point))))
 		if i := slices.IndexFunc(marks, func(mark ledger.Mark) bool { return mark.Point == point }); i >= 0 && point.Prompt > 0 && how.Chat {
 			s.Offer(marks[i].Label)
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/todo"
@@ -10,6 +11,15 @@ import (
 	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
+
+// Outcome says in one sentence how far a rewind has gone.
+func Outcome(plan snapshot.Plan, point string) string {
+	const mostNamed = 200 // columns
+	if plan.Whole() {
+		return words.Say("Rewound to before %s.", point)
+	}
+	return words.Say("Went only partly back to before %s. Not as they were: %s.", point, text.Fit(text.Line(strings.Join(slices.Concat(plan.Skipped, plan.Unsure), ", ")), mostNamed))
+}
 
 // Describe lays out what a rewind does to files, and which of the user's steps it keeps.
 func Describe(plan snapshot.Plan, keptSteps []todo.Step, width int) []string {
@@ -26,6 +36,7 @@ func Describe(plan snapshot.Plan, keptSteps []todo.Step, width int) []string {
 	section(theme.Warning, words.Say("Left out of the snapshots:"), plan.Skipped)
 	section(theme.Warning, words.Say("These stay, because a command brought them in and they may be the only copies:"), plan.Kept)
 	section(theme.Warning, words.Say("These stay unless you force it, because they changed while a check ran, perhaps by your hand:"), plan.DuringChecks)
+	section(theme.Warning, words.Say("These stay unless you force it, because you or a program in the background may have changed them:"), plan.Unsure)
 	section(theme.Warning, words.Say("These changes are already committed. The files go back, but the commit stays:"), plan.Committed)
 	var steps []string
 	for _, step := range keptSteps {
