@@ -44,6 +44,12 @@ func (p policy) command(ctx context.Context, v verdict, leave, approved bool) ve
 			return v.ask(why, rules...)
 		}
 	}
+	if v.grant.Sandbox && !approved {
+		if hook := p.checksOutWatched(ctx, script); hook != "" {
+			v.grant.Sandbox = false
+			return v.ask("it would run outside the sandbox, since it changes the hook " + hook)
+		}
+	}
 	why := ""
 	var rules []string
 	switch {

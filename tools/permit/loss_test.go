@@ -1,9 +1,12 @@
 package permit
 
 import (
+	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/internal/tooltest"
 	"github.com/cairn/cairn/tools/snapshot"
 )
@@ -66,4 +69,22 @@ func TestADenyRuleForEditsCoversCommandsThatNameTheFile(t *testing.T) {
 	g.expect("run", "bash", sh("sed s/a/b/ a.lock; cp a.lock b"))
 	tooltest.Equal(t, g.gate.ForbidsChange("python3 x.py")(g.gate.project.Root+"/a.lock"), true)
 	tooltest.Equal(t, g.gate.ForbidsChange("git switch main") == nil, true)
+}
+
+func TestACheckoutThatChangesAHookAsksAndAPlainAliasStays(t *testing.T) {
+	if err := tools.CheckSandbox(); err != nil {
+		t.Skip(err)
+	}
+	root := tooltest.Tree(t, tree{"hooks/pre-commit": "one"})
+	newRecorded(t, root, workedIn+`git branch same; git checkout -qb other; echo two > hooks/pre-commit
+		git -c user.name=x -c user.email=x@example.invalid commit -qam two; git checkout -q -; git config core.hooksPath hooks`, Config{})
+	g := newGated(t, root, Config{Mode: Auto})
+	g.expect("ask", "bash", sh("git checkout other"))
+	g.expect("run", "bash", sh("git checkout same; git checkout -b new"))
+	for alias, stays := range map[string]bool{"status -s": true, "!make": false, "rebase -x make": false} {
+		g.Run("bash", sh("git config alias.st '"+alias+"'"))
+		config, err := os.ReadFile(root + "/.git/config")
+		tooltest.Must(t, err)
+		tooltest.Equal(t, strings.Contains(string(config), "st = "+alias), stays)
+	}
 }

@@ -1,12 +1,15 @@
 package permit
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/sandbox"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
 
@@ -60,4 +63,30 @@ func (g *Gate) programFiles(c shell.Command) (paths []string) {
 func isInterpreter(c shell.Command) bool {
 	name := strings.TrimRight(filepath.Base(c.Words[0]), "0123456789.")
 	return c.Words[0] == "." || slices.Contains(strings.Fields("source sh bash zsh dash ksh fish python node deno bun tsx ruby perl php lua uv go"), name)
+}
+
+// checksOutWatched names a hook, or a hook's script, that a script would take from another commit.
+// In the sandbox that change would be set aside, and leave the working tree unlike its branch.
+func (p policy) checksOutWatched(ctx context.Context, script *shell.Script) string {
+	for _, c := range script.Commands {
+		if !c.MovesHead() {
+			continue
+		}
+		dir, revisions := c.Revisions()
+		top := files.Repository(dir)
+		watched := slices.DeleteFunc(sandbox.Watched([]string{p.project.Root}, p.hookScripts()), func(path string) bool {
+			return !files.Under(top, path) || files.Under(top+"/.git", path)
+		})
+		if len(watched) == 0 {
+			continue
+		}
+		for _, revision := range revisions {
+			// A word that names no commit is an error, and changes nothing.
+			changed, _ := git.Reading(top).Output(ctx, append([]string{"diff-tree", "-r", "--name-only", "-z", "HEAD", revision, "--"}, watched...)...)
+			if changed != "" {
+				return git.Fields(changed)[0]
+			}
+		}
+	}
+	return ""
 }

@@ -43,6 +43,11 @@ func NewWatch(roots, scripts []string) *Watch {
 	return w
 }
 
+// Watched returns the files that a watch would guard.
+func Watched(roots, scripts []string) []string {
+	return slices.Sorted(maps.Keys((&Watch{roots: roots, scripts: scripts}).paths()))
+}
+
 // paths returns each watched path, and whether it holds git's settings.
 func (w *Watch) paths() map[string]bool {
 	paths := map[string]bool{}

@@ -110,6 +110,9 @@ func startsNothing(setting string) bool {
 		return name == "gpgsign"
 	case "pull", "merge":
 		return in("rebase ff conflictstyle", name)
+	case "alias":
+		command, _, _ := strings.Cut(value, " ")
+		return in("status log diff show blame branch checkout switch restore reset add commit stash tag cherry-pick", command) && !strings.Contains(value, "--ou")
 	case "init":
 		return name == "defaultbranch"
 	case "lfs":

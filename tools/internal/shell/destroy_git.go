@@ -42,6 +42,12 @@ func (c Command) MovesHead() bool {
 	return among(" checkout switch pull merge rebase cherry-pick bisect stash ", subcommand) && !slices.Contains(args, "--")
 }
 
+// Revisions returns the words of a command that [Command.MovesHead] that may name a commit, and where it runs.
+func (c Command) Revisions() (dir string, revisions []string) {
+	dir, _, args := c.git()
+	return dir, operandsOf(args)
+}
+
 // GitLoss returns what c throws away, if it is a git command.
 func (c Command) GitLoss() GitLoss {
 	dir, subcommand, args := c.git()
