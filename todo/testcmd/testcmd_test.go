@@ -32,10 +32,10 @@ func TestUsual(t *testing.T) {
 		{files{"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run python -m pytest"},
 		{files{"conftest.py": "", "poetry.lock": ""}, "poetry run python -m pytest"},
 		{files{"tests/test_a.py": "def test_a(): pass", ".venv/bin/python": ""}, ".venv/bin/python -m pytest"},
-		{files{"test_a.py": unittest}, "python3 -m unittest"},
-		{files{"tests/test_a.py": unittest}, "python3 -m unittest discover -s tests"},
-		{files{"tests/test_a.py": unittest, "tests/__init__.py": ""}, "python3 -m unittest"},
-		{files{"test_a.py": unittest, "test_b.py": "def test_b(): pass"}, "python3 -m pytest"},
+		{files{"test_a.py": unittest}, "python3 -B -m unittest"},
+		{files{"tests/test_a.py": unittest}, "python3 -B -m unittest discover -s tests"},
+		{files{"tests/test_a.py": unittest, "tests/__init__.py": ""}, "python3 -B -m unittest"},
+		{files{"test_a.py": unittest, "test_b.py": "def test_b(): pass"}, "python3 -B -m pytest"},
 		{files{"testing_ground.py": "print(1)"}, ""},
 	} {
 		fsys := fstest.MapFS{}

@@ -152,7 +152,7 @@ func (p project) python() string {
 	if python := p.first(".venv/bin/python", "venv/bin/python"); python != "" {
 		return python + " -m " + runner
 	}
-	return "python3 -m " + runner
+	return "python3 -B -m " + runner // a project this bare may not ignore __pycache__
 }
 
 // pythonRunner returns the module that runs the tests, with its arguments.
