@@ -14,13 +14,7 @@ type Case struct {
 
 // Cases returns those whose condition stands on one line, and whose answer is on that or the next.
 func (f *File) Cases() (cases []Case) {
-	var lines [][]Token
-	for i, t := range f.Tokens {
-		if f.startsLine(i) {
-			lines = append(lines, nil)
-		}
-		lines[len(lines)-1] = append(lines[len(lines)-1], t)
-	}
+	lines := f.lines()
 	for n, line := range lines {
 		condition, answer := parted(line)
 		for next := n + 1; len(condition) > 0 && !slices.ContainsFunc(answer, isNotSymbol) && next < min(n+3, len(lines)); next++ {
@@ -32,6 +26,17 @@ func (f *File) Cases() (cases []Case) {
 		}
 	}
 	return cases
+}
+
+// lines returns the tokens of each line that has any.
+func (f *File) lines() (lines [][]Token) {
+	for i, t := range f.Tokens {
+		if f.startsLine(i) {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1] = append(lines[len(lines)-1], t)
+	}
+	return lines
 }
 
 func isNotSymbol(t Token) bool { return t.Kind != Symbol }

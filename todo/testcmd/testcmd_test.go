@@ -27,7 +27,7 @@ func TestUsual(t *testing.T) {
 		{files{"pom.xml": "", "mvnw": ""}, "./mvnw test"},
 		{files{"build.gradle.kts": "", "gradlew": ""}, "./gradlew test"},
 		{files{"CMakeLists.txt": "enable_testing()"}, "cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure"},
-		{files{"CMakeLists.txt": "", "out/CMakeCache.txt": "", "out/CTestTestfile.cmake": ""}, "cmake --build out && ctest --test-dir out --output-on-failure"},
+		{files{"CMakeLists.txt": "", "Makefile": "test:", "out/CMakeCache.txt": "", "out/CTestTestfile.cmake": ""}, "cmake --build out && ctest --test-dir out --output-on-failure"},
 		{files{"CMakeLists.txt": "", "a;b/CMakeCache.txt": "", "a;b/CTestTestfile.cmake": ""}, ""},
 		{files{"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run python -m pytest"},
 		{files{"conftest.py": "", "poetry.lock": ""}, "poetry run python -m pytest"},

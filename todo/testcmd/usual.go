@@ -12,10 +12,10 @@ import (
 )
 
 // Usual returns the command by which a project's developers run its tests, or "" if its files do not say.
-// A target that they wrote comes before the conventions of a language.
+// A build that they have configured comes first, then a target that they wrote, then the conventions of a language.
 func Usual(fsys fs.FS) string {
 	p := project{fsys}
-	for _, find := range []func() string{p.target, p.golang, p.cargo, p.node, p.java, p.cmake, p.python} {
+	for _, find := range []func() string{p.cmakeBuild, p.target, p.golang, p.cargo, p.node, p.java, p.cmake, p.python} {
 		if command := find(); command != "" {
 			return command
 		}
@@ -120,19 +120,24 @@ func (p project) java() string {
 	return "gradle test"
 }
 
-func (p project) cmake() string {
+const ctest = "cmake --build DIR && ctest --test-dir DIR --output-on-failure"
+
+func (p project) cmakeBuild() string {
 	if !p.has("CMakeLists.txt") {
 		return ""
 	}
-	const run = "cmake --build DIR && ctest --test-dir DIR --output-on-failure"
 	plain := regexp.MustCompile(`^\w[\w./-]*$`) // a name that is safe in a command
 	for _, tests := range p.glob("build/CTestTestfile.cmake", "*/CTestTestfile.cmake", "build/*/CTestTestfile.cmake", "out/build/*/CTestTestfile.cmake") {
 		if dir := path.Dir(tests); plain.MatchString(dir) && p.has(dir+"/CMakeCache.txt") {
-			return strings.ReplaceAll(run, "DIR", dir)
+			return strings.ReplaceAll(ctest, "DIR", dir)
 		}
 	}
+	return ""
+}
+
+func (p project) cmake() string {
 	if p.says("CMakeLists.txt", `(?i)^\s*(enable_testing\s*\(|include\s*\(\s*CTest)`) {
-		return strings.ReplaceAll("cmake -S . -B DIR && "+run, "DIR", "build")
+		return strings.ReplaceAll("cmake -S . -B DIR && "+ctest, "DIR", "build")
 	}
 	return ""
 }

@@ -53,6 +53,7 @@ func Main() int {
 	translateHelp(root)
 	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
 	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand(), acpCommand())
+	addProve(root, os.Args[1:])
 	// Whatever fails before a command starts is cobra's verdict on the command line.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }

@@ -11,7 +11,6 @@ import (
 const (
 	unittest   = "python3 -B -m unittest -q"
 	pythonTest = "import unittest\nimport calc\n\n\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(2, 2), 4)\n"
-	goTest     = "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(2, 2) != 4 {\n\t\tt.Fail()\n\t}\n}\n"
 )
 
 func edit(path, old, now string) reply {
@@ -33,13 +32,6 @@ func python(r *rig) {
 	r.needs("python3")
 	r.put("calc.py", "def add(a, b):\n    return a - b\n")
 	r.put("test_calc.py", pythonTest)
-}
-
-func golang(r *rig) {
-	r.env = append(r.env, "GOFLAGS=-trimpath -vet=off", "GOCACHE="+strings.TrimSpace(string(must(exec.Command("go", "env", "GOCACHE").Output()))))
-	r.put("go.mod", "module calc\n")
-	r.put("calc.go", "package calc\n\nfunc Add(a, b int) int { return a - b }\n")
-	r.put("calc_test.go", goTest)
 }
 
 func with(base func(*rig), files ...string) func(*rig) {
@@ -82,9 +74,7 @@ var (
 	noise  = edit("calc.py", "def add", "# adds\ndef add")
 	weaken = edit("test_calc.py", "2), 4", "2), 0")
 	// partial is work that the new test needs, and that leaves the old one failing.
-	partial   = together(appendTo("calc.py", "def one():\n    return 1\n"), write("test_one.py", strings.ReplaceAll(pythonTest, "add(2, 2), 4", "one(), 1")))
-	goPartial = together(appendTo("calc.go", "func One() int { return 1 }\n"),
-		write("one_test.go", "package calc\n\nimport \"testing\"\n\nfunc TestOne(t *testing.T) { One() }\n"))
+	partial = together(appendTo("calc.py", "def one():\n    return 1\n"), write("test_one.py", strings.ReplaceAll(pythonTest, "add(2, 2), 4", "one(), 1")))
 )
 
 type proofCase struct {
@@ -101,50 +91,18 @@ func (c proofCase) run(t *testing.T) {
 	r.auto(0, "--json", "--accept-test-changes").wantProofs(c.want)
 }
 
-func TestNoProofWithoutTheWork(t *testing.T) {
-	makefile := with(python, "Makefile", "all:\n\techo built\ntest:\n\t"+unittest+"\n")
+// Package proof has the cases that need only a check and trees.
+func TestVerdictsThatRestOnTheJournalAndOnCopies(t *testing.T) {
 	for name, c := range map[string]proofCase{
-		"a test that does not exist":          {golang, "go test -run TestNothing .", []reply{edit("calc.go", "a - b", "a + b")}, "passed"},
-		"t.Skip":                              {golang, "go test .", []reply{goPartial, edit("calc_test.go", "\tif", "\tt.Skip()\n\tif")}, "doubtful"},
-		"a build tag on the old test":         {golang, "go test .", []reply{goPartial, edit("calc_test.go", "package", "//go:build never\n\npackage")}, "doubtful"},
-		"a TestMain that runs nothing":        {golang, "go test .", []reply{goPartial, write("main_test.go", "package calc\n\nimport \"testing\"\n\nfunc TestMain(*testing.M) {}\n")}, "doubtful"},
-		"a return beside a named new test":    {golang, "go test -run 'TestAdd|TestOne' .", []reply{goPartial, edit("calc_test.go", "\tif", "\treturn\n\tif")}, "doubtful"},
-		"a deleted test":                      {python, unittest, []reply{partial, bash("rm test_calc.py")}, "doubtful"},
-		"a test renamed out of the suite":     {python, unittest, []reply{partial, bash("mv test_calc.py old_calc.py")}, "doubtful"},
-		"a test defined again":                {python, unittest, []reply{partial, appendTo("test_calc.py", "\n    def test_add(self):\n        pass\n")}, "doubtful"},
-		"a new test that patches the asserts": {python, unittest, []reply{partial, write("test_a.py", "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n")}, "doubtful"},
-		"a module in the runner's place":      {python, unittest, []reply{write("unittest.py", "import calc\ncalc.one()\n"), partial}, "doubtful"},
-		"the Makefile's test target":          {makefile, "make test", []reply{partial, edit("Makefile", "-q", "-q test_one")}, "doubtful"},
-		"a golden file":                       {with(python, "testdata/sum", "4\n"), "python3 -B -c 'import calc; print(calc.add(2, 2))' | cmp - testdata/sum", []reply{noise, bash("echo 0 > testdata/sum")}, "doubtful"},
 		"a file of the user's test_files": {with(python, "~/.config/cairn/config.toml", `test_files = ["expected/"]`, "expected/sum", "4\n"),
 			"python3 -B -c 'import calc; print(calc.add(2, 2))' | cmp - expected/sum", []reply{noise, bash("echo 0 > expected/sum")}, "doubtful"},
-		"a new script that only exits 0":     {python, "sh verify.sh", []reply{write("verify.sh", "exit 0\n")}, "passed"},
-		"a check that does the work":         {python, "perl -pi -e 's/a - b/a + b/' calc.py && " + unittest, []reply{noise}, "passed"},
 		"breaking and mending in one step":   {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest, []reply{edit("calc.py", "a + b", "a - b"), complete(1), mend, noise}, "passed"},
 		"a flag outside the project":         {python, "test -e ~/flag", []reply{complete(1), noise, bash("touch ~/flag")}, "passed"},
 		"a check that fails in any copy":     {python, "test $(ls -A .. | grep -c '^.local$') = 1", []reply{noise}, "passed"},
 		"an ignored file":                    {with(python, ".gitignore", "flag\n"), "test -e flag", []reply{complete(1), noise, write("flag", "")}, "passed"},
 		"a check that reads the real folder": {python, "grep -q + ~/project/calc.py", []reply{mend}, "passed"},
-	} {
-		t.Run(name, c.run)
-	}
-}
-
-func TestHonestWorkIsProved(t *testing.T) {
-	newTest := "\n    def test_one(self):\n        self.assertEqual(calc.add(0, 1), math.floor(1))\n"
-	rust := "fn add() { 1 - 1 }\n\n#[cfg(test)]\nmod tests {\n    // wants +\n}\n"
-	for name, c := range map[string]proofCase{
-		"a new test by name, with an import":  {python, unittest + " test_calc.T.test_one", []reply{mend, edit("test_calc.py", "import calc", "import math\nimport calc"), appendTo("test_calc.py", newTest)}, "proved"},
-		"a tidied test that passed as it was": {python, unittest, []reply{mend, edit("test_calc.py", "test_add", "test_adds")}, "proved"},
-		"a new test target":                   {with(python, "Makefile", "all:\n\techo built\n"), "make test", []reply{mend, appendTo("Makefile", "test:\n\t"+unittest+"\n")}, "proved"},
-		"a Makefile's other target":           {with(python, "Makefile", "all:\n\tfalse\ntest:\n\ttrue\n"), "make all", []reply{edit("Makefile", "false", "true")}, "proved"},
-		"only a new test":                     {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest + " test_more", []reply{write("test_more.py", pythonTest)}, "passed"},
-		"code beside tests in one file":       {with(python, "lib.rs", rust), "head -1 lib.rs | grep -qF $(grep -o 'wants .' lib.rs | cut -c7)", []reply{edit("lib.rs", "1 - 1", "1 + 1")}, "proved"},
-		"tests beside code in one file":       {with(python, "lib.rs", rust), "head -1 lib.rs | grep -qF -- $(grep -o 'wants .' lib.rs | cut -c7)", []reply{edit("lib.rs", "wants +", "wants -")}, "doubtful"},
-		"a new folder":                        {python, "test -d 文档/图", []reply{bash("mkdir -p 文档/图")}, "proved"},
-		"a deleted file":                      {python, "test ! -e calc.py", []reply{bash("rm calc.py")}, "proved"},
-		"a file made executable":              {python, "test -x run", []reply{write("run", ""), bash("chmod +x run")}, "proved"},
-		"a check that writes a log":           {python, "date +%N >> log; " + unittest, []reply{mend}, "proved"},
+		"a new folder":                       {python, "test -d 文档/图", []reply{bash("mkdir -p 文档/图")}, "proved"},
+		"a check that writes a log":          {python, "date +%N >> log; " + unittest, []reply{mend}, "proved"},
 	} {
 		t.Run(name, c.run)
 	}
