@@ -39,6 +39,7 @@ func TestWhatNoTestHolds(t *testing.T) {
 		"all is held":            {calc, mend + add("README.md", "x\n") + edit("calc.py", "def add", "import os\n# adds\ndef add"), python, "", 0},
 		"a change rides along":   {calc, mend + edit("calc.py", "user == 'admin'", "True"), python, "calc.py:7+1 reverted", 0},
 		"a line is only removed": {calc, mend + edit("calc.py", "    log(user)\n", ""), python, "calc.py:6+0 reverted", 0},
+		"an error is reworded":   {calc + add("b.py", "raise OSError('a')\n"), mend + edit("b.py", "'a'", "'b'"), python, "", 0},
 		"a new file":             {calc, mend + add("新.py", "x = 1\ny = 2"), python, "新.py:1+2 reverted", 0},
 		"one of two functions": {calc, mend + add("calc.py", "def one():\n    return 1\ndef two():\n    return 1 + 1\n") + add("test_calc.py", "assert one() == 1\n"),
 			python, "calc.py:10+2 hollow", 0},

@@ -108,6 +108,20 @@ var onlyNames = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\s*((import|from|(pub )?use|(pub )?mod|using|#include|package)\b.*|(\w+ )?"[\w./-]+",?|\w+,|\)|(#|//).*)?\r?\n?)*$`)
 })
 
+var speaks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(raise|throw|panic|log|logger|logging|warn|Errorf|errors|Fatalf?|bail)$`)
+})
+
+// rewords reports whether a hunk changes only the words of an error or a log, which few would want a test for.
+func rewords(added, removed []source.Token) bool {
+	alike := func(a, b source.Token) bool {
+		return a.Text == b.Text || a.Kind == source.String && b.Kind == source.String
+	}
+	reports := func(t source.Token) bool { return t.Kind == source.Word && speaks().MatchString(t.Text) }
+	return slices.EqualFunc(added, removed, alike) && slices.ContainsFunc(added, reports) &&
+		!slices.ContainsFunc(added, func(t source.Token) bool { return t.Text == "if" })
+}
+
 func (f *file) variants() (all []variant) {
 	functions, _ := f.now.Functions()
 	old, _ := f.before.Functions()
@@ -115,7 +129,7 @@ func (f *file) variants() (all []variant) {
 		from, to := h.NewAt, h.NewAt+len(h.New)
 		added, removed := f.now.Between(from, to), f.before.Between(h.OldAt, h.OldAt+len(h.Old))
 		sameCode := slices.EqualFunc(added, removed, func(a, b source.Token) bool { return a.Text == b.Text })
-		if sameCode && (f.now.Language != source.Python || len(added) == 0) || onlyNames().MatchString(h.Old) && onlyNames().MatchString(h.New) {
+		if sameCode && (f.now.Language != source.Python || len(added) == 0) || onlyNames().MatchString(h.Old) && onlyNames().MatchString(h.New) || rewords(added, removed) {
 			continue
 		}
 		if !slices.ContainsFunc(added, func(t source.Token) bool { return f.inTest(t.At) }) { // or its tests would go with it

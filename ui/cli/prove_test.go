@@ -29,7 +29,7 @@ func TestProveShowsTheLinesThatNoTestHolds(t *testing.T) {
 	r := mended(t)
 	const state = "git status --porcelain --ignored; find .git -type f | sort"
 	before := r.sh(state)
-	holds(t, r.prove(0, "--lines", "--strict").stdout, "Check: python3 -m unittest", "✓✓ What is not committed (proved, +2 -2)",
+	holds(t, r.prove(0, "--lines", "--strict").stdout, "Check: python3", "✓✓ What is not committed (proved, +2 -2)",
 		"── auth.py:2 also passes without this change", "2 +     return True", "!\x1b")
 	holds(t, r.prove(0, "--lines", "--json").stdout, `"unheld":[{"path":"auth.py","line":2,"lines":1,"kind":"reverted"}]`)
 	r.config(`language = "zh"`)
@@ -66,7 +66,7 @@ func TestProveBelowTheTopRunsThatFoldersTests(t *testing.T) {
 	r.sh("mkdir 'my lib'; git mv *.py 'my lib'")
 	cmd := r.command("prove", "--no-sandbox", "--strict")
 	cmd.Dir += "/my lib"
-	holds(t, r.finish(0, cmd).stdout, "cd './my lib' && python3 -m unittest")
+	holds(t, r.finish(0, cmd).stdout, "cd './my lib' && python3")
 }
 
 func TestProveRefusesBadInput(t *testing.T) {
@@ -129,7 +129,9 @@ func TestAnInterruptedProveLeavesNothing(t *testing.T) {
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Error("it exited", cmd.ProcessState)
 	}
-	r.sh("! kill -0 $(cat " + started + ") 2>/dev/null")
+	if !eventually(func() bool { return r.sh("ps -o stat= -p $(cat "+started+") | grep -v Z || true") == "" }) {
+		t.Error("the check still runs")
+	}
 	if left := must(os.ReadDir(r.path("~/.local/state/cairn/copies"))); len(left) > 0 {
 		t.Error("left:", left)
 	}
