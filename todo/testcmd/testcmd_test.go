@@ -23,6 +23,8 @@ func TestUsual(t *testing.T) {
 		{files{"package.json": script, "yarn.lock": ""}, "yarn test"},
 		{files{"package.json": script, "bun.lock": ""}, "bun run test"},
 		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
+		{files{"mix.exs": "", "package.json": "{}"}, "mix test"},
+		{files{"build.zig": ""}, "zig build test"},
 		{files{"pom.xml": ""}, "mvn test"},
 		{files{"pom.xml": "", "mvnw": ""}, "./mvnw test"},
 		{files{"build.gradle.kts": "", "gradlew": ""}, "./gradlew test"},

@@ -15,7 +15,7 @@ import (
 // A build that they have configured comes first, then a target that they wrote, then the conventions of a language.
 func Usual(fsys fs.FS) string {
 	p := project{fsys}
-	for _, find := range []func() string{p.cmakeBuild, p.target, p.golang, p.cargo, p.node, p.java, p.cmake, p.python} {
+	for _, find := range []func() string{p.cmakeBuild, p.target, p.golang, p.cargo, p.node, p.java, p.cmake, p.python, p.byManifest} {
 		if command := find(); command != "" {
 			return command
 		}
@@ -140,6 +140,12 @@ func (p project) cmake() string {
 		return strings.ReplaceAll("cmake -S . -B DIR && "+ctest, "DIR", "build")
 	}
 	return ""
+}
+
+// byManifest is for the languages in which one file says it all.
+func (p project) byManifest() string {
+	commands := map[string]string{"mix.exs": "mix test", "Package.swift": "swift test", "build.zig": "zig build test", "deno.json": "deno test"}
+	return commands[p.first("mix.exs", "Package.swift", "build.zig", "deno.json")]
 }
 
 func (p project) python() string {
