@@ -50,7 +50,12 @@ func Deliver(ctx context.Context, in *ledger.Ledger, start snapshot.Tree, check 
 	d.Changes = slices.DeleteFunc(difference.Changes, func(c snapshot.Change) bool { return byChecks(c.Path) })
 	created := slices.DeleteFunc(difference.NewIgnored, byChecks)
 	d.addIgnored(in.Journal, created, worked)
-	d.LeftOut = append(d.LeftOut, slices.DeleteFunc(difference.GoneIgnored, func(path string) bool { return byChecks(path) || d.changes(path) })...)
+	unmerged := slices.Concat(d.LeftOut, difference.GoneIgnored, in.Journal.Skipped(in.Work.Between(0, end)))
+	unmerged = slices.DeleteFunc(unmerged, func(name string) bool {
+		refused := slices.Contains(difference.Unsaved, name) || path.Base(name) == ".git"
+		return refused || byChecks(name) || d.changes(name)
+	})
+	d.LeftOut = slices.Compact(slices.Sorted(slices.Values(unmerged)))
 	if failed := in.Failures.Last(check); failed > 0 {
 		d.SinceFailure, err = in.Journal.Changes(in.Work.Between(failed, end))
 	}

@@ -61,7 +61,7 @@ func (r *rig) terms(check string) Terms {
 func (r *rig) deliver(work string) (Delivery, error) {
 	root := r.T.TempDir() + "/copy"
 	r.Sh("cp -Rp . " + root)
-	in := &todotest.Project{T: r.T, Root: root, Journal: snapshot.Open(r.State, root, "child")}
+	in := &todotest.Project{T: r.T, Root: root, Journal: snapshot.Open(r.State, root, root)}
 	defer in.Journal.Close()
 	l, start := ledger.New(&agent.Thread{}, in.Journal, nil), in.Tree()
 	in.Record(work)

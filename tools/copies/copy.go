@@ -120,8 +120,8 @@ func (c *Copy) Written(ctx context.Context) ([]string, error) { return c.checkou
 // Confine is for package tools. It returns a policy under which a command works in the copy and cannot write to the
 // project. lasting says that files may be edited while the command runs.
 func (c *Copy) Confine(policy sandbox.Policy, lasting bool) sandbox.Policy {
-	policy.Temp = c.Temp
 	if !c.InPlace {
+		policy.Temp = c.Temp
 		policy.Closed = []string{c.project, c.repository, files.OuterGitDir(c.project)}
 		return policy
 	}
@@ -132,7 +132,7 @@ func (c *Copy) Confine(policy sandbox.Policy, lasting bool) sandbox.Policy {
 	if lasting {
 		mount.Live = c.fromTop(c.project)
 	}
-	policy.Mount = &mount
+	policy.Mount, policy.Writable = &mount, append(slices.Clip(policy.Writable), c.Temp)
 	return policy
 }
 

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"os/exec"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,14 +41,23 @@ func after(condition, command string) reply {
 	return bash("until " + condition + "; do sleep 0.02; done; " + command)
 }
 
+// userDoes runs a command in the real project once a condition holds there, and then makes ~/done. No copy can see that folder.
+func (r *rig) userDoes(condition, command string) {
+	cmd := exec.CommandContext(r.t.Context(), "sh", "-c", "until "+condition+"; do sleep 0.02; done; "+command+"; touch ~/done")
+	cmd.Dir, cmd.Env = r.project, []string{"HOME=" + r.path("~/"), "PATH=" + os.Getenv("PATH")}
+	r.ok(cmd.Start())
+	r.t.Cleanup(func() { _ = cmd.Wait() })
+}
+
 func (r *rig) toolResults() string { return strings.Join(r.last().texts("tool"), "\n") }
 
 func TestStepsWorkAtOnceAndEachIsOneEntry(t *testing.T) {
 	r := newRig(t)
 	r.put("f", "1\n\n2\n3\n")
+	r.userDoes("grep -q one f", "echo user >> f")
 	r.team([]reply{plan("a: grep -q one f", "b: grep -q two f"), handOut("a", "b")}, map[string][]reply{
 		"a": {bash("touch ~/a"), after("test -e ~/b", "echo one > a"), edit("f", "1", "one")},
-		"b": {bash("touch ~/b"), after("grep -q one ~/project/f", "echo user >> ~/project/f"), edit("f", "2", "two")},
+		"b": {bash("touch ~/b"), after("test -e ~/done", ":"), edit("f", "2", "two")},
 	})
 	o := r.auto(0, "--json")
 	o.wantProofs("proved,proved")
@@ -63,8 +73,9 @@ func TestStepsWorkAtOnceAndEachIsOneEntry(t *testing.T) {
 
 func TestARewindToAMergedStepKeepsThoseMergedBeforeAndDoesNotMergeAgain(t *testing.T) {
 	r := newRig(t)
+	r.userDoes("test -e b", ":")
 	r.team([]reply{plan("a: test -e a", "b: test -e b"), handOut("a", "b")},
-		map[string][]reply{"a": {after("test -e ~/project/b", "touch a")}, "b": {write("b", "")}})
+		map[string][]reply{"a": {after("test -e ~/done", "touch a")}, "b": {write("b", "")}})
 	r.auto(0)
 	r.cairn(0, "rewind", "1")
 	r.script()
@@ -76,8 +87,9 @@ func TestARewindToAMergedStepKeepsThoseMergedBeforeAndDoesNotMergeAgain(t *testi
 
 func TestAStepThatBreaksOnTheMergedProjectNeverReachesTheProject(t *testing.T) {
 	r := newRig(t)
+	r.userDoes("test -e a", ":")
 	r.team([]reply{plan("a: test -e a", "b: test -e b && test ! -e a"), handOut("a", "b")},
-		map[string][]reply{"a": {after("test -e ~/b", "touch a")}, "b": {bash("touch ~/b"), after("test -e ~/project/a", "echo mine > b")}})
+		map[string][]reply{"a": {after("test -e ~/b", "touch a")}, "b": {bash("touch ~/b"), after("test -e ~/done", "echo mine > b")}})
 	r.auto(3, "--json").wantProofs("proved,")
 	r.wantFile("b", missing)
 	holds(t, r.toolResults(), "not on the merged project", "+mine")
@@ -86,8 +98,9 @@ func TestAStepThatBreaksOnTheMergedProjectNeverReachesTheProject(t *testing.T) {
 func TestARetryStartsFromTheNewBaseAndKnowsTheLastTry(t *testing.T) {
 	r := newRig(t)
 	r.put("f", "old\n")
+	r.userDoes("test -e ~/begun", "echo user > f")
 	r.team([]reply{plan("a: grep -q mine f"), handOut("a"), handOut("b")},
-		map[string][]reply{"a": {bash("echo mine > f; echo user > ~/project/f")}, "b": {bash("echo mine >> f")}})
+		map[string][]reply{"a": {bash("echo mine > f; touch ~/begun; until test -e ~/done; do sleep 0.02; done")}, "b": {bash("echo mine >> f")}})
 	r.auto(0, "--json").wantProofs("proved")
 	r.wantFile("f", "user\nmine\n")
 	holds(t, r.toolResults(), "a conflict in f")
@@ -121,7 +134,7 @@ func TestACopyKeepsCallsOutOfTheProjectAndUnderItsRulesAndHooks(t *testing.T) {
 	}
 	r.config("deny = ['read(secret)']\n[[hooks]]\nevent = 'PostToolUse'\nmatch = 'write'\ncommand = 'echo hooked >> a'\n")
 	r.team([]reply{plan("a: grep -q hooked a"), handOut("a")}, map[string][]reply{"a": {
-		write(r.path("leak"), ""), bash("touch " + r.path("leak")), bash("echo leak > node_modules/dep/1.js"), write("node_modules/dep/2.js", "leak"),
+		write(r.path("leak"), ""), bash("touch " + r.path("leak")), bash("rm -f leak"), bash("echo leak > node_modules/dep/1.js"), write("node_modules/dep/2.js", "leak"),
 		call("read", "path", "secret"), bash("ln -s " + r.path("secret") + " link"), call("read", "path", "link"), bash("rm link; mktemp"),
 		call("read", "path", "node_modules/dep/3.js"), write("a", ""),
 	}})
@@ -130,22 +143,24 @@ func TestACopyKeepsCallsOutOfTheProjectAndUnderItsRulesAndHooks(t *testing.T) {
 	r.wantFile("node_modules/dep/1.js", "dependency")
 	r.wantFile("node_modules/dep/2.js", "dependency")
 	sent := r.sent()
-	holds(t, sent[len(sent)-2].texts("tool"), "Use the relative path leak", "is shared with the user's own folder", "dependency", ".tmp/tmp.", "!hush")
+	holds(t, sent[len(sent)-2].texts("tool"), "is shared with the user's own folder", "dependency", "!mktemp:", "!hush")
 }
 
 func TestNewIgnoredFilesAreMergedAndDependenciesAreNamed(t *testing.T) {
 	r := newRig(t)
 	r.put(".gitignore", "*.local\n")
-	r.team([]reply{plan("a: date > stamp; test -e a"), handOut("a")}, map[string][]reply{"a": {write("a.local", "x"), bash("touch a b.local; mkdir node_modules")}})
+	r.put("old.local", "")
+	r.team([]reply{plan("a: date > stamp; test -e a"), handOut("a")}, map[string][]reply{"a": {write("a.local", "x"), bash("touch a b.local; echo x > old.local; mkdir node_modules")}})
 	r.auto(0)
 	r.wantFile("a.local", "x")
 	r.wantFile("b.local", "")
-	holds(t, r.toolResults(), "Left out, being ignored: node_modules.")
+	holds(t, r.toolResults(), "Left out, being ignored: node_modules, old.local.")
 }
 
 func TestAKillAfterAMergeLosesNothing(t *testing.T) {
 	r := newRig(t)
-	check := `test -e a && { test "$PWD" != ~/project || test -e ~/killed || { touch ~/checking; sleep 60; }; }`
+	check := `test -e a && { test ! -e .mypy_cache || test -e ~/killed || { touch ~/checking; sleep 60; }; }`
+	r.put(".mypy_cache/only-in-the-project", "")
 	r.team([]reply{plan("a: "+check, "b: test -e b"), handOut("a", "b")},
 		map[string][]reply{"a": {after("test -e ~/b", "touch a")}, "b": {bash("touch ~/b"), after("test -e ~/checking", "touch b")}})
 	cmd := r.command("--mode", "auto", "--no-sandbox", "-p", "Go.")

@@ -72,12 +72,25 @@ func TestWhatAHookChangesIsRewoundWithTheCall(t *testing.T) {
 
 func TestARewindNamesWhatItKeeps(t *testing.T) {
 	r := newRig(t)
-	r.put(".gitignore", ".env\n")
-	r.put(".env", "only copy")
-	r.script(bash("mv .env settings"), bash("echo 1 > a; git init -q; git add a; git -c user.name=a -c user.email=a@example.com commit -qm x"))
+	r.put("~/settings", "only copy")
+	r.script(bash("mv ~/settings ."), bash("echo 1 > a; git init -q; git add a; git -c user.name=a -c user.email=a@example.com commit -qm x"))
 	r.auto(0)
 	holds(t, r.cairn(0, "rewind", "p1").stdout, "only copies:\n  settings", "commit stays:\n  a")
 	r.wantFile("settings", "only copy")
+}
+
+func TestACarelessCommandComesBackOrAsksAndARewindSaysWhatItLacks(t *testing.T) {
+	r := newRig(t)
+	r.put(".gitignore", ".env\ndist\n")
+	r.put(".env", "mine")
+	r.put("dist/built", "")
+	r.put("a.lock", "locked")
+	r.script(bash("git init -q; echo > .env; rm -r dist"), bash("rm -rf .git"), bash("echo a.lock | xargs rm"))
+	r.auto(3, "--deny", "edit(**/*.lock)")
+	holds(t, r.toolResults(), "may destroy .git", "forbids changing a.lock")
+	r.wantFile("a.lock", "locked")
+	holds(t, r.cairn(0, "rewind", "p1").stdout, "only partly back", "dist", "!Rewound")
+	r.wantFile(".env", "mine")
 }
 
 func TestARewindKeepsTheUsersSteps(t *testing.T) {
