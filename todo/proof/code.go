@@ -165,6 +165,6 @@ func (j *Judge) Source(path string, content snapshot.Content) (*source.File, err
 	if err != nil {
 		err = errors.Join(errUnread, err)
 	}
-	j.sources.recent = append(recent[max(0, len(recent)-kept):], parsed{path, content.Blob, file, err})
+	j.sources.recent = slices.Concat(recent[max(0, len(recent)-kept):], []parsed{{path, content.Blob, file, err}})
 	return file, err
 }

@@ -127,6 +127,7 @@ func TestWhatShowsNothingSaysWhy(t *testing.T) {
 		"chance with hollow code":    {sound, "grep -q double calc.py && " + failsAt("2"), double("return n", ""), "untried: failed and then passed"},
 		"hollow code does not build": {clang, "grep -q twice calc.c && ! grep -n 'if ((1))' calc.c | sed 's/^/calc.c:1:1: error: /' | grep .", add("calc.c", "int twice(int n) { return n; }\n"), "untried: does not build with twice hollow"},
 		"an old build is tested":     {built, "cd dist && python3 -B -c 'import calc'", swap, "untried: may test an old build in dist"},
+		"a check that builds first":  {built, ": npm run build && cd dist && python3 -B -c 'import calc'", swap, "not_needed"},
 		"an old build is not tested": {built, "", swap, "not_needed"},
 	} {
 		t.Run(name, s.run)

@@ -50,12 +50,18 @@ func (q *inquiry) spoil(work []snapshot.Change) (_ snapshot.Tree, paths []string
 	return q.Now.With(contents), paths, nil
 }
 
+var buildsFirst = lazily(`(--build|(npm|yarn|bun|go)( run| -r)? build)\b.*(&&|;)`)
+
 // builtFrom returns an ignored folder beside or above one of the files that may hold a build of it, or "".
+// cargo and Maven always build first, and so does a check that says so.
 func (q *inquiry) builtFrom(files []string) string {
+	if buildsFirst().MatchString(q.Check) {
+		return ""
+	}
 	for _, dir := range files {
 		for dir != "." && dir != "/" {
 			dir = path.Dir(dir)
-			for _, name := range []string{"dist", "build", "out", "lib", "bin", "target", ".next", ".output"} {
+			for _, name := range []string{"dist", "build", "out", "lib", "bin", ".next", ".output"} {
 				if _, covered := q.Now.At(path.Join(dir, name)); !covered {
 					return path.Join(dir, name)
 				}

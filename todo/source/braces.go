@@ -53,8 +53,8 @@ func (b braces) ownerOf(start, brace int, outer string) string {
 	return outer
 }
 
-// params returns the indexes of the parentheses that follow at an index, after any parameters of type.
-func (b braces) params(i int) (open, closed int, found bool) {
+// params returns the index at which the parameters that begin at an index are closed. Those of type may come first.
+func (b braces) params(i int) (closed int, found bool) {
 	for depth, limit := 0, i+maxHead; b.is(i, "<") || depth > 0 && i < min(limit, len(b.Tokens)); i = b.closers[i] + 1 {
 		if b.is(i, "<") {
 			depth++
@@ -63,9 +63,9 @@ func (b braces) params(i int) (open, closed int, found bool) {
 		}
 	}
 	if !b.is(i, "(") {
-		return 0, 0, false
+		return 0, false
 	}
-	return i, b.closers[i], true
+	return b.closers[i], true
 }
 
 // body returns the index of the next brace that opens, unless the declaration ends before it.

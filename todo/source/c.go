@@ -1,6 +1,9 @@
 package source
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // This file is for Java, C and C++, where a function's type stands before its name.
 
@@ -68,7 +71,7 @@ func (b braces) c(start, name int) (_ Function, last int, found bool) {
 // endsAsType is false before a constructor, an operator, or a macro that a block follows.
 func endsAsType(head string) bool {
 	last := head[strings.LastIndexByte(head, ' ')+1:]
-	return last != "" && !strings.Contains(" explicit operator else ~ , : :: = . -> ", " "+last+" ")
+	return last != "" && !slices.Contains([]string{"explicit", "operator", "else", "~", ",", ":", "::", "=", ".", "->"}, last)
 }
 
 // cReturn returns "" for a type that may have no zero value.

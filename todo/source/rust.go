@@ -12,7 +12,7 @@ func (b braces) rust(_, name int) (_ Function, last int, found bool) {
 	if !b.is(name-1, "fn") {
 		return Function{}, 0, false
 	}
-	_, closed, hasParams := b.params(name + 1)
+	closed, hasParams := b.params(name + 1)
 	brace, hasBody := b.body(closed + 1)
 	if !hasParams || !hasBody {
 		return Function{}, 0, false

@@ -14,7 +14,7 @@ func (b braces) script(_, name int) (_ Function, last int, found bool) {
 	if head == 0 {
 		return Function{}, 0, false
 	}
-	_, closed, hasParams := b.params(head)
+	closed, hasParams := b.params(head)
 	if arrow && b.isWord(head) {
 		closed = head
 	} else if !hasParams {
