@@ -89,12 +89,25 @@ func (k *Kit) start(ctx context.Context, args bashArgs) (*command, error) {
 		finish()
 		return nil, err
 	}
+	k.mu.Lock()
+	k.started = append(slices.DeleteFunc(k.started, hasGone), c.Process)
+	k.mu.Unlock()
 	go func() {
 		<-c.Exited()
 		ended()
 		finish()
 	}()
 	return c, nil
+}
+
+func hasGone(p *proc.Process) bool { return !p.GroupLives() }
+
+// HasRunningCommand reports whether any command, or a process that one left behind, is still running.
+func (k *Kit) HasRunningCommand() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.started = slices.DeleteFunc(k.started, hasGone)
+	return len(k.started) > 0
 }
 
 func (k *Kit) startReader(cmd *exec.Cmd, confined bool) (*proc.Process, error) {

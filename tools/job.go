@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -109,11 +108,6 @@ func (k *Kit) Jobs() []Job {
 		jobs[i] = c.asJob(i + 1)
 	}
 	return jobs
-}
-
-// HasRunningJob reports whether any background command has yet to end.
-func (k *Kit) HasRunningJob() bool {
-	return slices.ContainsFunc(k.Jobs(), func(job Job) bool { return job.Running })
 }
 
 func (c *command) asJob(id int) Job {

@@ -46,3 +46,13 @@ func TestARunningCommandCanBeSentToTheBackground(t *testing.T) {
 	}
 	c.OK("job", args{"id": 1, "until": "early"}, "early")
 }
+
+func TestAProcessThatACommandLeavesBehindCountsAsRunning(t *testing.T) {
+	kit, err := New(Config{Root: t.TempDir(), Spill: t.TempDir()})
+	tooltest.Must(t, err)
+	defer kit.Close()
+	kit.Shell(t.Context(), "true")
+	tooltest.Equal(t, kit.HasRunningCommand(), false)
+	kit.Shell(t.Context(), "sleep 600 >/dev/null 2>&1 &")
+	tooltest.Equal(t, kit.HasRunningCommand(), true)
+}

@@ -67,6 +67,8 @@ type Kit struct {
 
 	mu   sync.Mutex
 	jobs []*command
+	// started are the commands that may still be running.
+	started []*proc.Process
 }
 
 // New returns the kit for a project. Close it when done.

@@ -72,7 +72,7 @@ func TestTheRealFolderCannotBeWrittenEvenWithoutTheSandbox(t *testing.T) {
 	if err := tools.CheckSandbox(); err != nil {
 		t.Skip(err)
 	}
-	bothWays(t, "echo big > .gitignore; head -c 17000000 /dev/zero > big; mkdir -p node_modules/dep; cd node_modules/dep; "+large, func(t *testing.T, p *project) {
+	bothWays(t, "echo big > .gitignore; head -c 17000000 /dev/zero > big; mkdir -p node_modules/dep; cd node_modules/dep; "+large, func(_ *testing.T, p *project) {
 		p.NoSandbox, p.Config.Env = true, []string{"REAL=" + p.root}
 		p.inCopy(`test -s big; for f in "$REAL/new" node_modules/dep/1 big; do echo x > "$f" || true; done`)
 		p.user("test ! -e new; test ! -s node_modules/dep/1; test $(wc -c < big) = 17000000")

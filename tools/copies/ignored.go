@@ -28,7 +28,7 @@ func (c *Copy) bringUnsaved(want snapshot.Unsaved) error {
 	if filepath.Base(from) == ".git" {
 		return c.bringGit(filepath.Dir(from))
 	}
-	if want.Ignored && files.IsCacheName(from) && !(c.InPlace && holdsEnvironments(from)) {
+	if want.Ignored && files.IsCacheName(from) && (!c.InPlace || !holdsEnvironments(from)) {
 		return files.RemoveAll(to) // Python would take a stale one for a file of the same size and second
 	}
 	original, small := listingOf(from)

@@ -46,6 +46,17 @@ func (p *planner) committed(ctx context.Context, changes []change) []string {
 	return sorted(paths)
 }
 
+// leftHead names git's HEAD if commands have moved it other than by adding commits, since a restore does not move it back.
+func (p *planner) leftHead(ctx context.Context) []name {
+	if p.head == "" || p.project == "" {
+		return nil
+	}
+	if left, _ := git.Reading(p.project).Line(ctx, "rev-list", "-1", "--abbrev-commit", "^HEAD", "--end-of-options", p.head); left != "" {
+		return []name{name("(git's HEAD, which was at " + left + ")")}
+	}
+	return nil
+}
+
 // blobsIn returns what a commit holds at the paths of changes, as the store would name it. After a failure it has less.
 func blobsIn(ctx context.Context, project, commit string, changes []change) map[name]string {
 	wanted := map[name]bool{}

@@ -83,6 +83,14 @@ func TestOnlyWorkThatWasCommittedIsCalledSo(t *testing.T) {
 	equal(t, must(p.Preview(0)).Committed, []string{"made"})
 }
 
+func TestARestoreSaysThatItLeavesHeadElsewhere(t *testing.T) {
+	p := newProject(t, "git init -q; touch a; "+commitAll+"; git branch old; touch b; "+commitAll)
+	p.run("touch c; " + commitAll)
+	equal(t, must(p.Preview(0)).Whole(), true)
+	p.run("git checkout -q old")
+	equal(t, strings.HasPrefix(fmt.Sprint(must(p.Preview(0)).Skipped), "[(git's HEAD, which was at "), true)
+}
+
 func TestARestoreKeepsAFilesAttributes(t *testing.T) {
 	p := newProject(t, "echo 1 > f")
 	if err := unix.Setxattr(p.root+"/f", "user.mark", []byte("x"), 0); err != nil {

@@ -47,6 +47,8 @@ type record struct {
 	// Meanwhile marks what changed between two calls, while a command ran in the background.
 	Meanwhile bool      `json:"meanwhile,omitempty"`
 	Ended     time.Time `json:"ended,omitzero"`
+	// Head is the commit that the project was at before a git command.
+	Head string `json:"head,omitempty"`
 	// Moves are the repositories that a command moved.
 	Moves []move `json:"moves,omitempty"`
 }

@@ -60,6 +60,8 @@ type planner struct {
 	// arrivals are the changes that are Only, and moves those of repositories, newest first.
 	arrivals []change
 	moves    []move
+	// head is the commit that the project was at before the first git command.
+	head string
 }
 
 func (j *Journal) plan(ctx context.Context, position int, force bool) (*planner, error) {
@@ -109,7 +111,7 @@ func (p *planner) follow(records []record, position int) {
 			continue
 		}
 		p.skipped = append(p.skipped, r.Skipped...)
-		p.moves = append(p.moves, r.Moves...)
+		p.moves, p.head = append(p.moves, r.Moves...), cmp.Or(r.Head, p.head)
 		for i, c := range r.all() {
 			aside := i >= len(r.Changes)
 			if aside && r.Check && !c.Before.exists() {
@@ -289,6 +291,6 @@ func (p *planner) changes() (changes []change) {
 func (j *Journal) describe(ctx context.Context, p *planner) (Plan, error) {
 	changes := p.changes()
 	counted, err := j.store.count(changes)
-	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(p.skipped), Kept: sorted(p.kept),
+	return Plan{Files: counted, Conflicts: sorted(p.conflicts), Skipped: sorted(append(p.leftHead(ctx), p.skipped...)), Kept: sorted(p.kept),
 		DuringChecks: sorted(p.duringChecks), Unsure: sorted(p.unsure), Committed: p.committed(ctx, changes)}, err
 }

@@ -127,6 +127,7 @@ func (j *Journal) record(ctx context.Context, call Call, do func()) (Entry, erro
 	if call.Anywhere && p.Tree == nil {
 		r.Skipped = append(r.Skipped, untracked)
 	}
+	r.Head = head
 	j.markOld(context.WithoutCancel(ctx), head, r.Changes)
 	r.Exact, r.Check = !call.Anywhere, call.Check
 	if call.Anywhere {

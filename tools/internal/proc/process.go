@@ -85,6 +85,9 @@ func (p *Process) Lingers() bool {
 	})
 }
 
+// GroupLives is a cheap [Process.Lingers] that misses what has left the process group, as a daemon does.
+func (p *Process) GroupLives() bool { return p.ownsGroup() }
+
 // Kill ends the program and all that it started.
 func (p *Process) Kill() { kill(p.mark, p) }
 

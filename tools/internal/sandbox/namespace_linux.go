@@ -53,7 +53,7 @@ func (m *Mount) start(cmd *exec.Cmd, l limits) error {
 	}
 	_, _ = orderIn.Close(), reportOut.Close()
 	if err != nil {
-		return fmt.Errorf("entering a user namespace: %w", err)
+		return fmt.Errorf("the system refuses a user namespace (%w)", err)
 	}
 	_ = gob.NewEncoder(orderOut).Encode(o) // the report tells of a reader that has failed
 	if report, _ := io.ReadAll(reportIn); string(report) != started {

@@ -120,7 +120,7 @@ func (w *Workspace) Reach(ctx context.Context, effects agent.Effects) (call snap
 	if effects.Action == agent.Writes || effects.Action == agent.Edits {
 		return snapshot.Call{Paths: []string{w.Kit.Abs(effects.Path)}}, true
 	}
-	call = snapshot.Call{Anywhere: true, Command: effects.Command, Background: w.Kit.HasRunningJob, Forbidden: w.Gate.ForbidsChange(effects.Command)}
+	call = snapshot.Call{Anywhere: true, Command: effects.Command, Background: w.Kit.HasRunningCommand, Forbidden: w.Gate.ForbidsChange(effects.Command)}
 	return call, !w.Gate.OnlyReads(ctx, effects)
 }
 
