@@ -44,6 +44,7 @@ func (r *runner) workInCopy(ctx context.Context, w *parallel.Worker, in *copies.
 	child := r.newChild(Worker, j.named, fork, stored)
 	child.shared.Steering = r.shared.Workers.steeringOf(w.Status().ID)
 	child.shared.checks = &check.Runner{Versions: stored.Ledger.Versions, Alone: true}
+	j.step.Check = fork.Here(j.step.Check)
 	child.goal.step = func() todo.Step { return j.step }
 	child.out = forwardWorker(w, agent.RunFrom(ctx), agent.CallID(ctx))
 	defer func() {
