@@ -74,6 +74,7 @@ func TestHonestWorkIsProved(t *testing.T) {
 		"a package's first file":    {sound, "test -e pkg/__init__.py", add("pkg/__init__.py", ""), "proved"},
 		"a deleted file":            {python, "test ! -e calc.py", "rm calc.py", "proved"},
 		"a script made executable":  {python, "test -x calc.py", "chmod +x calc.py", "proved"},
+		"a fix with a benchmark":    {python, "", mend("calc.py") + add("benches/add.py", "def bench():\n    return 1\n"), "proved"},
 		"a tidied test":             {python, "", mend("calc.py") + edit("test_calc.py", "test_it", "test_adds"), "proved"},
 		"a new test target":         {python.with(add("Makefile", "all:\n\techo built\n")), "make test", mend("calc.py") + add("Makefile", "test:\n\t"+unittest+"\n"), "proved"},
 		"a Makefile's other target": {python.with(add("Makefile", "all:\n\tfalse\ntest:\n\ttrue\n")), "make all", edit("Makefile", "false", "true"), "proved"},

@@ -25,7 +25,7 @@ const (
 
 var (
 	testName = lazily(`^(tests?[_.-].+|.+[_.-](tests?|spec|cy|e2e|unittest|SUITE)\..+|.*[a-z0-9](Tests?|Spec|IT)\.\w+|Test[A-Z].*\.\w+|.+\.(snap|golden|feature|bats|t))$`)
-	testDir  = lazily(`^(tests?|testdata|test[_-]data|spec|e2e|cypress|fixtures|__(tests|snapshots|mocks|fixtures)__|androidTest|.+\.Tests?|[A-Z]\w*Tests|测试)$`)
+	testDir  = lazily(`^(tests?|testdata|test[_-]data|spec|e2e|cypress|fixtures|benches|__(tests|snapshots|mocks|fixtures)__|androidTest|.+\.Tests?|[A-Z]\w*Tests|测试)$`)
 	// A module with the name of Python's test runner takes its place.
 	runnerName = lazily(`^(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(site|user)customize\.py|(unittest|pytest)\.py|` +
 		`(jest|vitest|playwright|cypress|ava)\.(config|setup|workspace)\.\w+|karma\.conf\.\w+|\.mocharc\..+|\.rspec|phpunit\.xml(\.dist)?|nextest\.toml|` +

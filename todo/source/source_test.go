@@ -109,3 +109,26 @@ func TestAFileMayEndAnywhere(t *testing.T) {
 		}
 	}
 }
+
+func TestMutations(t *testing.T) {
+	for _, c := range []struct{ name, line, want string }{
+		{"a.py", "if a == 1 and b:", "if False and (a == 1 and b): | if a == 1 or b:"},
+		{"a.py", "x = -a + f(*b, c=True)  # a < b", "x = -a - f(*b, c=True)  # a < b"},
+		{"a.py", "x = 'a < b' + c", ""},
+		{"a.go", "} else if n := f(); n < 1 {", "} else if n := f(); false && (n < 1) { | } else if n := f(); n <= 1 {"},
+		{"a.go", "if err := f(); err != nil {", ""},
+		{"a.go", "for i < n {", ""},
+		{"a.rs", "if let Some(a) = f::<u8>() {", ""},
+		{"a.c", "if (f(a)) return *p;", "if (0 && (f(a))) return *p;"},
+		{"a.ts", "const a: Set<T> = b === c", "const a: Set<T> = b !== c"},
+		{"A.java", "return true;", "return false;"},
+	} {
+		var got []string
+		for _, m := range parse(t, c.name, c.line).Mutations(0, len(c.line)) {
+			got = append(got, Apply(c.line, m.Edit))
+		}
+		if strings.Join(got, " | ") != c.want {
+			t.Errorf("%s: got %q", c.line, got)
+		}
+	}
+}
