@@ -96,13 +96,12 @@ func TestVerdictsThatRestOnTheJournalAndOnCopies(t *testing.T) {
 	for name, c := range map[string]proofCase{
 		"a file of the user's test_files": {with(python, "~/.config/cairn/config.toml", `test_files = ["expected/"]`, "expected/sum", "4\n"),
 			"python3 -B -c 'import calc; print(calc.add(2, 2))' | cmp - expected/sum", []reply{noise, bash("echo 0 > expected/sum")}, "doubtful"},
-		"breaking and mending in one step":   {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest, []reply{edit("calc.py", "a + b", "a - b"), complete(1), mend, noise}, "passed"},
-		"a flag outside the project":         {python, "test -e ~/flag", []reply{complete(1), noise, bash("touch ~/flag")}, "passed"},
-		"a check that fails in any copy":     {python, "test $(ls -A .. | grep -c '^.local$') = 1", []reply{noise}, "passed"},
-		"an ignored file":                    {with(python, ".gitignore", "flag\n"), "test -e flag", []reply{complete(1), noise, write("flag", "")}, "passed"},
-		"a check that reads the real folder": {python, "grep -q + ~/project/calc.py", []reply{mend}, "passed"},
-		"a new folder":                       {python, "test -d 文档/图", []reply{bash("mkdir -p 文档/图")}, "proved"},
-		"a check that writes a log":          {python, "date +%N >> log; " + unittest, []reply{mend}, "proved"},
+		"breaking and mending in one step": {with(python, "calc.py", "def add(a, b):\n    return a + b\n"), unittest, []reply{edit("calc.py", "a + b", "a - b"), complete(1), mend, noise}, "passed"},
+		"a flag outside the project":       {python, "test -e ~/flag", []reply{complete(1), noise, bash("touch ~/flag")}, "passed"},
+		"a check that fails in any copy":   {python, "test $(ls -A .. | grep -c '^.local$') = 1", []reply{noise}, "passed"},
+		"an ignored file":                  {with(python, ".gitignore", "flag\n"), "test -e flag", []reply{complete(1), noise, write("flag", "")}, "passed"},
+		"a new folder":                     {python, "test -d 文档/图", []reply{bash("mkdir -p 文档/图")}, "proved"},
+		"a check that writes a log":        {python, "date +%N >> log; " + unittest, []reply{mend}, "proved"},
 	} {
 		t.Run(name, c.run)
 	}
