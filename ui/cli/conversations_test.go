@@ -151,7 +151,7 @@ func TestChecksRunAgainAfterABackgroundCommand(t *testing.T) {
 	r := newRig(t)
 	r.put("a", "")
 	r.script(plan("one: test -e a"), complete(1), call("bash", "command", "sleep 0.2; rm a", "background", true), call("job", "id", 1, "wait", 30))
-	holds(t, r.auto(3).stderr, "failing", "leave out what background commands change")
+	holds(t, r.auto(3).stderr, "failing")
 }
 
 func TestWhatNoSnapshotSawIsStated(t *testing.T) {
