@@ -126,6 +126,9 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 		plan.marks.Goal = request(run)
 	}
 	text += "\nGoal: " + plan.marks.Goal
+	if len(plan.Steps) == 0 {
+		text += "\nYou have no plan. A small job still needs none, so just go on. If this has become larger work, write one."
+	}
 	if s := plan.Current(); s.ID != 0 {
 		text += fmt.Sprintf("\nCurrent step: %d. %s", s.ID, s.Content)
 	}

@@ -14,13 +14,12 @@ import (
 )
 
 type editArgs struct {
-	Path       string `json:"path"`
-	OldString  string `json:"oldString"`
-	NewString  string `json:"newString"`
-	ReplaceAll bool   `json:"replaceAll,omitempty"`
-	Encoding   string `json:"encoding,omitempty" jsonschema:"If not UTF-8"`
-	// Edits are further replacements, made in order. All are made, or none.
-	Edits []replacement `json:"edits,omitempty" jsonschema:"-"`
+	Path       string        `json:"path"`
+	OldString  string        `json:"oldString"`
+	NewString  string        `json:"newString"`
+	ReplaceAll bool          `json:"replaceAll,omitempty"`
+	Encoding   string        `json:"encoding,omitempty" jsonschema:"If not UTF-8"`
+	Edits      []replacement `json:"edits,omitempty" jsonschema:"Further replacements in this file, made in order after the first. All are made, or none"`
 }
 
 type replacement struct {

@@ -29,13 +29,13 @@ type grepArgs struct {
 	Pattern string `json:"pattern" jsonschema:"RE2 regex; (?i) ignores case"`
 	Path    string `json:"path,omitempty"`
 	Include string `json:"include,omitempty" jsonschema:"e.g. *.{ts,tsx}"`
+	Context int    `json:"context,omitempty" jsonschema:"Lines to show around each match"`
 
 	// Models know these from other agents, so offering them would only cost tokens.
 	IgnoreCase bool   `json:"ignoreCase,omitempty" jsonschema:"-"`
 	Literal    bool   `json:"literal,omitempty" jsonschema:"-"`
 	Before     int    `json:"before,omitempty" jsonschema:"-"`
 	After      int    `json:"after,omitempty" jsonschema:"-"`
-	Context    int    `json:"context,omitempty" jsonschema:"-"`
 	Limit      int    `json:"limit,omitempty" jsonschema:"-"`
 	OutputMode string `json:"outputMode,omitempty" jsonschema:"-"`
 	// A result names this when it is needed.

@@ -138,7 +138,7 @@ func (k *Kit) readText(ctx context.Context, result *agent.Result, encoding files
 	result.Output = strings.TrimSuffix(page, "\n")
 	if more != "" {
 		nextLine = last + 1
-		result.Output += "\n[There is more: read with " + more + "]"
+		result.Output += "\n[There is more: read with " + more + ". The file has " + lengthOf(encoding, start) + "]"
 	}
 	if !utf8.ValidString(page) {
 		// One byte for each keeps the page within the limit.
@@ -153,6 +153,16 @@ func (k *Kit) readText(ctx context.Context, result *agent.Result, encoding files
 		result.Title += fmt.Sprintf(":%d-%d", args.Offset, last)
 	}
 	return nextLine, nil
+}
+
+// lengthOf counts the lines in the start of a file, which is all of a small one.
+func lengthOf(encoding files.Encoding, start []byte) string {
+	text, _ := io.ReadAll(encoding.Reader(bytes.NewReader(start[len(encoding.Mark):]))) // what cannot be decoded is replaced
+	lines := count(bytes.Count(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\n'})+1, "line", "lines")
+	if len(start) == maxHashed {
+		return "at least " + lines
+	}
+	return lines
 }
 
 // readPage returns numbered lines in about room bytes, the last one's number, and the arguments

@@ -28,7 +28,7 @@ func TestReadGivesTheSameLinesHoweverTheFileWasSaved(t *testing.T) {
 
 func TestReadPages(t *testing.T) {
 	p := newProject(t, tree{"a": "1\n2\n3\n4\n", "dir/x": "", "dir/y/z": ""})
-	tooltest.Equal(t, p.OK("read", args{"path": "a", "offset": 2, "limit": 2}), "2|2\n3|3\n[There is more: read with offset=4]")
+	tooltest.Equal(t, p.OK("read", args{"path": "a", "offset": 2, "limit": 2}), "2|2\n3|3\n[There is more: read with offset=4. The file has 4 lines]")
 	tooltest.Equal(t, p.OK("read", args{"path": "a", "offset": 3, "limit": 2}), "3|3\n4|4")
 	p.Fails("read", args{"path": "a", "offset": 9}, "has 4 lines")
 	p.Fails("read", args{"path": "a", "offset": -1}, "negative")
@@ -38,7 +38,7 @@ func TestReadPages(t *testing.T) {
 func TestFollowingTheNotesReachesAllOfAHugeLine(t *testing.T) {
 	want := "short\n" + strings.Repeat("汉a🙂", 30000) + "\nend"
 	p := newProject(t, tree{"min.js": want})
-	more, number := regexp.MustCompile(`\n\[There is more: read with offset=(\d+)(?: column=(\d+))?\]$`), regexp.MustCompile(`(?m)^\d+\|`)
+	more, number := regexp.MustCompile(`\n\[There is more: read with offset=(\d+)(?: column=(\d+))?\. The file has \d+ lines?\]$`), regexp.MustCompile(`(?m)^\d+\|`)
 	var got string
 	for offset, column := 1, 0; offset > 0; {
 		page := p.OK("read", args{"path": "min.js", "offset": offset, "column": column})

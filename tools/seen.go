@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/internal/files"
 )
 
 // maxHashed is the largest file that is known by its content. A larger one is known by its size
@@ -64,4 +65,11 @@ func (k *Kit) markRead(ctx context.Context, path, stamp string, from, upTo int) 
 	if run := agent.RunFrom(ctx); run != nil && unread != recorded {
 		_ = run.Save("unread:"+k.project.Name(path), unread) // as in markSeen
 	}
+}
+
+// IsKnown reports whether the model of the run in ctx has read all of a small file as it is now.
+func (k *Kit) IsKnown(ctx context.Context, path string) bool {
+	path = k.Abs(path)
+	data, err := files.ReadAll(path)
+	return err == nil && k.seenStamp(ctx, path) == stampOf(path, data, int64(len(data))) && k.firstUnread(ctx, path) == 0
 }

@@ -27,6 +27,8 @@ type Config struct {
 	// Keep returns text that must survive a compaction word for word, such as a plan.
 	// So do the user's latest request and every user message whose Source is "rules".
 	Keep func(*agent.Run) string
+	// Focus is what the user wants a summary to keep, in their own words.
+	Focus string
 	// Before is called just before a compaction begins, which forced says was asked for with [Now].
 	// If it returns an error, nothing is compacted and the run ends with that error.
 	Before func(ctx context.Context, run *agent.Run, forced bool) error
@@ -152,7 +154,7 @@ func (f *fitter) compact(ctx context.Context, req agent.Request, next agent.Mode
 			return false, err
 		}
 	}
-	p := planner{req: req, next: next, old: f.view.layout, window: int(float64(f.window()) / f.view.scale), effort: e}
+	p := planner{req: req, next: next, old: f.view.layout, window: int(float64(f.window()) / f.view.scale), effort: e, focus: f.config.Focus}
 	if f.config.Keep != nil {
 		p.keep = f.config.Keep(f.run)
 	}

@@ -36,6 +36,7 @@ type planner struct {
 	next   agent.Model
 	old    layout
 	keep   string
+	focus  string
 	window int
 	room   int
 }

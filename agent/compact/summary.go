@@ -25,10 +25,14 @@ func (p *planner) summarise(ctx context.Context, previous string, messages []age
 	if len(messages) == 0 {
 		return previous, nil
 	}
+	order := "Write the notes."
+	if p.focus != "" {
+		order += " The user asks this of them: " + p.focus
+	}
 	ask := func(limit int) (agent.Message, error) {
 		return p.next.Generate(ctx, agent.Request{
 			System:   fmt.Sprintf(summaryPrompt, min(p.share(summaryShare)/2, maxWords)),
-			Messages: []agent.Message{{Role: agent.RoleUser, Text: "<transcript>\n" + transcript(previous, messages, limit) + "</transcript>\nWrite the notes."}},
+			Messages: []agent.Message{{Role: agent.RoleUser, Text: "<transcript>\n" + transcript(previous, messages, limit) + "</transcript>\n" + order}},
 			Round:    p.req.Round,
 			Emit: func(event agent.Event) {
 				switch event.(type) {

@@ -36,15 +36,35 @@ type Work struct {
 
 // Commit is one that can be made.
 type Commit struct {
+	// Step is its first.
 	todo.Step
-	Message string
-	// Diff and Files show what it holds.
-	Diff  string
-	Files []snapshot.File
+	// Text is its subject and its body.
+	Text string
+	// Changes, Diff and Files are what it holds.
+	Changes []snapshot.Change
+	Diff    string
+	Files   []snapshot.File
 
 	// work has places in [Request.Work].
-	work []int
+	work     []int
+	squashed []todo.Step
+	// isUsers means that the user wrote the text.
+	isUsers bool
 }
+
+// Steps returns all whose work it holds.
+func (c Commit) Steps() []todo.Step { return append([]todo.Step{c.Step}, c.squashed...) }
+
+// dropProofs is for a commit whose checks have not passed on what it will hold.
+func (c *Commit) dropProofs() {
+	c.Proof, c.squashed = "", slices.Clone(c.squashed)
+	for i := range c.squashed {
+		c.squashed[i].Proof = ""
+	}
+}
+
+// Rewrite returns another text for a commit, whose last was refused in these words.
+type Rewrite func(ctx context.Context, c Commit, refusal string) (string, error)
 
 // Series is the commits for some steps, as far as they can be made.
 type Series struct {
@@ -53,10 +73,16 @@ type Series struct {
 	Notes []*notice.Message
 	// Blocked says why the next step cannot be committed, nor those after it.
 	Blocked error
+	// Rewrite may be nil.
+	Rewrite Rewrite
 
-	request    Request
+	left       *left
 	repository *git.Repository
+	branch     string
 }
+
+// Top returns the folder that the paths of the commits start from.
+func (s *Series) Top() string { return s.repository.Top }
 
 // Prepare works out the commits. It changes nothing in the repository.
 func Prepare(ctx context.Context, request Request) (*Series, error) {

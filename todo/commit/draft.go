@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -26,7 +27,7 @@ func (l *left) newDraft() *draft { return &draft{l, maps.Clone(l.inHead), maps.C
 
 // series fills in commits, as far as they can be made, and drops those that have nothing left.
 func (l *left) series(commits []Commit) (*Series, error) {
-	s, d := &Series{request: l.request, repository: l.repository}, l.newDraft()
+	s, d := &Series{left: l, repository: l.repository}, l.newDraft()
 	for _, c := range commits {
 		next, err := d.preview(&c)
 		if blocked, isBlocked := errors.AsType[blockedError](err); isBlocked {
@@ -39,10 +40,10 @@ func (l *left) series(commits []Commit) (*Series, error) {
 		switch {
 		case len(c.Files) > 0:
 			if undone := l.undone(c); len(undone) > 0 {
-				c.Proof = "" // its check has not passed on what is left
+				c.dropProofs()
 				notes = append(notes, notice.New("Step %d: some of its work in %s has been undone since, and is left out.", c.ID, strings.Join(undone, ", ")))
 			}
-			c.Message = message(c.Step)
+			c.Text = cmp.Or(c.Text, textOf(c.Step))
 			s.Commits = append(s.Commits, c)
 			d.advance(next)
 		case hasFiles:
@@ -88,11 +89,11 @@ func (d *draft) preview(c *Commit) (update, error) {
 	if err != nil {
 		return next, err
 	}
-	var shown []snapshot.Change
-	for path, after := range next.tree {
-		shown = append(shown, snapshot.Change{Path: path, Before: d.tree[path], After: after})
+	c.Changes = nil
+	for _, path := range slices.Sorted(maps.Keys(next.tree)) {
+		c.Changes = append(c.Changes, snapshot.Change{Path: path, Before: d.tree[path], After: next.tree[path]})
 	}
-	c.Diff, c.Files, err = d.left.request.Files.Show(shown)
+	c.Diff, c.Files, err = d.left.request.Files.Show(c.Changes)
 	return next, err
 }
 

@@ -122,7 +122,7 @@ func (m *maker) messageHooks(ctx context.Context, message string) (string, error
 		return "", err
 	}
 	if err := m.hooks.Run(ctx, m.own.Runner, "commit-msg", file); err != nil {
-		return "", err
+		return "", notice.New("%w: %w", ErrMessageRefused, err)
 	}
 	edited, err := os.ReadFile(file)
 	if err != nil {

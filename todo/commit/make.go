@@ -16,6 +16,7 @@ import (
 
 // Made is a commit that has been made.
 type Made struct {
+	// Commit has the whole message for its text.
 	Commit
 	Hash string
 	// Notes say what the user's hooks changed in it, or tried to.
@@ -31,7 +32,7 @@ func (s *Series) Make(ctx context.Context) (made []Made, err error) {
 		return nil, err
 	}
 	defer unlock()
-	now, err := findLeft(ctx, s.repository, s.request)
+	now, err := findLeft(ctx, s.repository, s.left.request)
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +40,16 @@ func (s *Series) Make(ctx context.Context) (made []Made, err error) {
 	if err != nil || len(commits) == 0 {
 		return nil, cmp.Or(err, s.Blocked)
 	}
+	if err := s.startBranch(ctx); err != nil {
+		return nil, err
+	}
 	m, err := newMaker(ctx, now)
 	if err != nil {
 		return nil, err
 	}
 	defer m.close(context.WithoutCancel(ctx))
 	for _, c := range commits {
-		one, err := m.make(ctx, c)
+		one, err := m.make(ctx, c, s.Rewrite)
 		if err != nil {
 			return made, notice.New("step %d was not committed, and nothing of it is lost: %w", c.ID, err)
 		}
@@ -112,7 +116,7 @@ func (m *maker) close(ctx context.Context) {
 	_, _ = m.repository.Output(ctx, "update-index", "-q", "--refresh") // it only spares the next git status some reading
 }
 
-func (m *maker) make(ctx context.Context, c Commit) (Made, error) {
+func (m *maker) make(ctx context.Context, c Commit, rewrite Rewrite) (Made, error) {
 	next, err := m.draft.merge(c)
 	if err != nil {
 		return Made{}, err
@@ -125,17 +129,19 @@ func (m *maker) make(ctx context.Context, c Commit) (Made, error) {
 	if err != nil {
 		return Made{}, err
 	}
-	if c.Message, err = m.messageHooks(ctx, c.Message); err != nil {
-		return Made{}, err
-	}
-	hash, err := m.own.CommitTree(ctx, hooked.tree, m.head, c.Message, m.signs)
+	message, err := m.acceptedMessage(ctx, c, rewrite)
 	if err != nil {
 		return Made{}, err
 	}
-	if err := m.publish(context.WithoutCancel(ctx), hash, c.Message, next, hooked); err != nil {
+	hash, err := m.own.CommitTree(ctx, hooked.tree, m.head, message, m.signs)
+	if err != nil {
+		return Made{}, err
+	}
+	if err := m.publish(context.WithoutCancel(ctx), hash, message, next, hooked); err != nil {
 		return Made{}, err
 	}
 	_ = m.hooks.Run(ctx, m.repository.Runner, "post-commit") // it is too late for it to refuse
+	c.Text = message
 	return Made{c, hash, hooked.notes}, nil
 }
 

@@ -114,6 +114,7 @@ func (c *client) initialize(ctx context.Context, root string) error {
 		"workspaceFolders":      []object{{"uri": uriOf(root), "name": filepath.Base(root)}},
 		"initializationOptions": object{"disableAutomaticTypingAcquisition": true}, // which would download packages
 		"capabilities": object{
+			"experimental": object{"serverStatusNotification": true},
 			"window":       object{"workDoneProgress": true},
 			"workspace":    object{"configuration": true, "didChangeWatchedFiles": object{"dynamicRegistration": true}},
 			"textDocument": object{"synchronization": object{"didSave": true}, "publishDiagnostics": object{"versionSupport": true}},
@@ -150,12 +151,13 @@ func (c *client) send(path, text string, version int) {
 // handle takes the server's own messages. It may change nothing, so every request to do so gets no result.
 func (m *member) handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) (any, error) {
 	var params struct {
-		URI         string
-		Version     int
-		Diagnostics []diagnostic
-		Items       []json.RawMessage
-		Token       json.RawMessage
-		Value       struct{ Kind string }
+		URI             string
+		Version         int
+		Diagnostics     []diagnostic
+		Items           []struct{ Section string }
+		Health, Message string
+		Token           json.RawMessage
+		Value           struct{ Kind string }
 	}
 	if request.Params != nil {
 		_ = json.Unmarshal(*request.Params, &params) // a field of another type belongs to another method
@@ -168,7 +170,18 @@ func (m *member) handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.R
 	case "$/progress":
 		m.progressed(string(params.Token), params.Value.Kind)
 	case "workspace/configuration":
-		return make([]any, len(params.Items)), nil
+		settings := make([]any, len(params.Items))
+		for i, item := range params.Items {
+			settings[i] = m.pool.setting(item.Section)
+		}
+		return settings, nil
+	case "experimental/serverStatus": // rust-analyzer's only word on a project that it cannot load
+		m.update(func() {
+			m.status.Warning = ""
+			if params.Health != "ok" {
+				m.status.Warning = fmt.Sprintf("%.600s", strings.Join(strings.Fields(params.Message), " "))
+			}
+		})
 	case "workspace/applyEdit":
 		return object{"applied": false}, nil
 	}

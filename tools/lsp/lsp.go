@@ -51,6 +51,8 @@ type Status struct {
 	Name, State string
 	// Error says why it failed, with the last that it wrote to stderr.
 	Error string
+	// Warning is why a server that runs may miss errors, in its own words.
+	Warning string
 }
 
 // Config describes the servers of one project. Only Kit is required.

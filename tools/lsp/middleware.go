@@ -27,6 +27,8 @@ func (p *Pool) Middleware(notice func(string)) agent.Middleware {
 		for _, m := range p.members {
 			if status := m.now(); status.State == Failed {
 				notice(fmt.Sprintf("The language server %s does not check edits: %s", status.Name, status.Error))
+			} else if status.Warning != "" {
+				notice(fmt.Sprintf("The language server %s may miss errors: %s", status.Name, status.Warning))
 			}
 			if report := m.report(run); report != "" {
 				if err := run.Tell("diagnostics", "From your earlier edits. "+report); err != nil {

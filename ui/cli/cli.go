@@ -54,6 +54,10 @@ func Main() int {
 	root.AddCommand(tourCommand(), listCommand(), showCommand(), deleteCommand(), diffCommand(), rewindCommand(), trustCommand(), doctorCommand())
 	addUnlessPrompt(root, os.Args[1:], commitCommand(), mcpCommand(), acpCommand())
 	addProve(root, os.Args[1:])
+	root.SetArgs(joinWorktreeName(os.Args[1:]))
+	if meant := offerNearMiss(root, os.Args[1:]); meant != nil {
+		root.SetArgs(meant)
+	}
 	// Whatever fails before a command starts is cobra's verdict on the command line.
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }

@@ -2,29 +2,44 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
-
-	"github.com/cairn/cairn/ui/internal/command"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo/commit"
+	"github.com/cairn/cairn/tools/snapshot"
+	"github.com/cairn/cairn/ui/internal/command"
 	"github.com/cairn/cairn/ui/internal/config"
+	"github.com/cairn/cairn/ui/internal/consult"
+	"github.com/cairn/cairn/ui/internal/engine"
 	"github.com/cairn/cairn/ui/internal/view/text"
+	"github.com/cairn/cairn/ui/internal/workspace"
 )
 
 type commitFlags struct {
-	id     string
-	dryRun bool
+	id, branch, model       string
+	messages                []string
+	leaveOut                []int
+	dryRun, squash, noModel bool
 }
 
 func commitCommand() *cobra.Command {
 	var f commitFlags
 	cmd := &cobra.Command{Use: "commit", Short: "Make a git commit for each completed step that has none yet", Args: cobra.NoArgs, RunE: inProject(f.run)}
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the commits, and make none")
+	set := cmd.Flags()
+	set.BoolVar(&f.dryRun, "dry-run", false, "show the commits, and make none")
+	set.StringArrayVarP(&f.messages, "message", "m", nil, "your own `MESSAGE`; give one for each commit, in order")
+	set.BoolVar(&f.squash, "squash", false, "make one commit of them all")
+	set.IntSliceVar(&f.leaveOut, "leave-out", nil, "leave `STEP` uncommitted")
+	set.StringVar(&f.branch, "branch", "", "start the branch `NAME` with them")
+	set.StringVar(&f.model, "model", "", "the model that writes the messages, as `[PROVIDER:]NAME`")
+	set.BoolVar(&f.noModel, "no-model", false, "take the messages from the steps' own words")
 	resumeFlag(cmd, &f.id)
 	return cmd
 }
@@ -41,22 +56,94 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := f.edit(ctx, series); err != nil {
+		return usage(err)
+	}
+	if len(series.Commits) > 0 && len(f.messages) == 0 && !f.noModel {
+		adviser, err := f.adviser(places, stored.Ledger.Files())
+		if err != nil {
+			series.Notes = append(series.Notes, notice.New("The messages are the steps' own words, since the model wrote none: %w", err))
+		} else if adviser.Model != nil {
+			defer adviser.Model.Release()
+			defer adviser.Workspace.Close()
+			adviser.WriteMessages(ctx, series)
+		}
+	}
 	for _, note := range series.Notes {
 		fmt.Fprintln(os.Stderr, text.Line(note.Error()))
 	}
-	if len(series.Commits) == 0 && series.Blocked == nil {
+	switch {
+	case len(series.Commits) == 0 && series.Blocked == nil:
 		return output("No completed step is waiting for a commit.\n")
-	}
-	if f.dryRun {
+	case f.dryRun:
 		return cmp.Or(output(previewCommits(series.Commits)), series.Blocked)
 	}
+	return makeCommits(ctx, series)
+}
+
+// edit changes the series as the flags say.
+func (f *commitFlags) edit(ctx context.Context, series *commit.Series) error {
+	slices.Sort(f.leaveOut)
+	for _, step := range slices.Backward(slices.Compact(f.leaveOut)) { // a later one may build on an earlier
+		isOfStep := func(c commit.Commit) bool { return c.ID == step }
+		if !slices.ContainsFunc(series.Commits, isOfStep) {
+			return fmt.Errorf("--leave-out: step %d has no commit waiting", step)
+		}
+		for i := len(series.Commits) - 1; i >= 0; i-- {
+			if !isOfStep(series.Commits[i]) {
+				continue
+			}
+			if err := series.LeaveOut(i); err != nil {
+				return fmt.Errorf("--leave-out: %w", err)
+			}
+		}
+	}
+	for f.squash && len(series.Commits) > 1 {
+		if err := series.Squash(1); err != nil {
+			return fmt.Errorf("--squash: %w", err)
+		}
+	}
+	if len(f.messages) > 0 && len(f.messages) != len(series.Commits) {
+		return fmt.Errorf("give one --message for each commit, or add --squash. Commits: %d. Messages: %d", len(series.Commits), len(f.messages))
+	}
+	for i, message := range f.messages {
+		if err := series.Reword(i, message); err != nil {
+			return err
+		}
+	}
+	return series.SetBranch(ctx, f.branch)
+}
+
+// adviser has no model if the user has none.
+func (f *commitFlags) adviser(places config.Places, files *snapshot.Store) (consult.Adviser, error) {
+	cfg, err := config.Load(places, config.Settings{Model: f.model, Mode: "ask"})
+	if err != nil || cfg.Model == "" {
+		return consult.Adviser{}, err
+	}
+	cfg.MCP = nil // only its guards are needed
+	e := &engine.Engine{}
+	model, err := e.Connect(cfg, cfg.Model)
+	if err != nil {
+		return consult.Adviser{}, err
+	}
+	w, err := workspace.Open(cfg, model, nil)
+	if err != nil {
+		model.Release()
+	}
+	return consult.Adviser{Model: model, Meter: &e.Meter, MaxCost: cfg.MaxCost, Workspace: w, Files: files}, err
+}
+
+func makeCommits(ctx context.Context, series *commit.Series) error {
 	made, err := series.Make(ctx)
 	var lines strings.Builder
 	for _, c := range made {
-		fmt.Fprintf(&lines, "%.7s %s\n", c.Hash, text.Line(c.Content))
+		fmt.Fprintf(&lines, "%.7s %s\n", c.Hash, text.Line(c.Subject()))
 		for _, note := range c.Notes {
 			fmt.Fprintf(&lines, "        %s\n", text.Line(note.Error()))
 		}
+	}
+	if errors.Is(err, commit.ErrMessageRefused) {
+		err = fmt.Errorf("%w\nGive your own with --message", err)
 	}
 	return errors.Join(output(lines.String()), err)
 }
@@ -64,7 +151,7 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 func previewCommits(commits []commit.Commit) string {
 	var lines strings.Builder
 	for _, c := range commits {
-		lines.WriteString(text.Stream(c.Message))
+		lines.WriteString(text.Stream(c.Message()))
 		for _, file := range c.Files {
 			fmt.Fprintf(&lines, "  %s +%d -%d\n", text.Line(file.Path), file.Added, file.Removed)
 		}

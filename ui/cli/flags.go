@@ -15,6 +15,7 @@ type flags struct {
 	prompt, resume, schema        string
 	latest, fork, json, noSandbox bool
 	strict, acceptTestChanges     bool
+	worktree                      string
 	attempts                      int
 }
 
@@ -43,6 +44,8 @@ func (f *flags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.latest, "continue", false, "go on with this folder's latest conversation")
 	set.StringVar(&f.resume, "resume", "", "go on with the conversation `ID`")
 	set.BoolVar(&f.fork, "fork", false, "go on with a copy of that conversation")
+	set.StringVar(&f.worktree, "worktree", "", "work in the git worktree `NAME`, on a branch of its own; with no name, in a new one")
+	set.Lookup("worktree").NoOptDefVal = newWorktree
 	set.BoolVar(&f.json, "json", false, "with -p: print events as JSON Lines")
 	set.StringVar(&f.schema, "schema", "", "answer in JSON that fits the JSON Schema in `FILE`")
 	set.IntVar(&f.MaxRounds, "max-rounds", 0, "stop after `N` model calls for one prompt (default 500)")
@@ -66,6 +69,8 @@ func (f *flags) check(cmd *cobra.Command, args []string) error {
 		return usagef("use --continue or --resume, not both")
 	case changed("resume") && f.resume == "":
 		return usagef("--resume needs an id: see cairn list")
+	case changed("worktree") && f.worktree == "":
+		return usagef("--worktree= needs a name")
 	case f.attempts < 1 || f.attempts > config.MaxCopies:
 		return usagef("--attempts must be from 1 to %d", config.MaxCopies)
 	}
@@ -103,6 +108,9 @@ func (f *flags) load() (config.Config, error) {
 	cfg.NoSandbox, cfg.Attempts = f.noSandbox, f.attempts
 	if f.attempts > 1 && (cfg.Check == "" || cfg.Mode == string(permit.Plan)) {
 		return cfg, usagef("--attempts needs --check, which says which attempt is best, and a mode other than plan")
+	}
+	if f.worktree != "" {
+		return f.enterWorktree(cfg)
 	}
 	return cfg, nil
 }

@@ -136,8 +136,10 @@ type rig struct {
 	url           string
 	env           []string
 
-	mu       sync.Mutex
-	answer   func(request) reply
+	mu     sync.Mutex
+	answer func(request) reply
+	// aside, if set, answers the requests that offer no tools.
+	aside    func(request) reply
 	requests []request
 }
 
@@ -178,6 +180,12 @@ func (r *rig) respond(answer func(request) reply) {
 	r.requests, r.answer = nil, answer
 }
 
+func (r *rig) respondAside(answer func(request) reply) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.aside = answer
+}
+
 func (r *rig) sent() []request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -204,6 +212,8 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 	next, n := say("A summary."), len(r.requests)
 	if len(req.Tools) > 0 {
 		r.requests, next = append(r.requests, req), r.answer(req)
+	} else if r.aside != nil {
+		next = r.aside(req)
 	}
 	r.mu.Unlock()
 	if next.status != 0 {

@@ -40,7 +40,7 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 		}
 		next, id, err := f.runScreen(cfg, strings.Join(args, " "))
 		if id != "" && next != ui.Restart {
-			fmt.Fprintln(os.Stderr, "To go on with this conversation: cairn --resume", id)
+			fmt.Fprintln(os.Stderr, "To go on with this conversation:", f.resumeLine(id))
 		}
 		if err == nil && next == ui.Tour {
 			err = runTour()
@@ -52,6 +52,13 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 			f.resume, f.fork = id, false
 		}
 	}
+}
+
+func (f *flags) resumeLine(id string) string {
+	if f.worktree != "" {
+		return "cairn --worktree=" + f.worktree + " --resume " + id
+	}
+	return "cairn --resume " + id
 }
 
 func (f *flags) open(cfg config.Config, interactive bool) (*conversation.Conversation, error) {

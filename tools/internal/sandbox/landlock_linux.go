@@ -137,7 +137,8 @@ func (r ruleset) describe(l limits) error {
 	for _, dir := range l.Writable {
 		err = errors.Join(err, r.allowAround(dir, writeAccess, slices.Concat(l.Hidden, l.ReadOnly)))
 	}
-	for _, path := range slices.Concat(l.Temp, []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}) {
+	gpus, _ := filepath.Glob("/dev/nvidia*") // the pattern is sound
+	for _, path := range slices.Concat(l.Temp, gpus, []string{"/dev/dxg", "/dev/kfd", "/dev/dri", "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}) {
 		err = errors.Join(err, r.allowAround(path, writeAccess, l.ReadOnly))
 	}
 	return err

@@ -34,7 +34,7 @@ func commands() []slashCommand {
 		{"diff", "Show what changed", "a step such as 3, or a prompt such as p2", (*session).diff},
 		{"rewind", "Take files, chat and plan back to before a step or a prompt", "3, p2 or undo", (*session).rewind},
 		{"commit", "Make a git commit for each completed step", "", (*session).commit},
-		{"compact", "Summarise the conversation to free the window", "", (*session).compact},
+		{"compact", "Summarise the conversation to free the window", "what the summary must keep", (*session).compact},
 		{"model", "Choose the model", "PROVIDER:NAME", (*session).chooseModel},
 	}
 }
@@ -75,8 +75,8 @@ func (s *session) dispatch(ctx context.Context, m runner.Prompt) error {
 	return s.work(ctx, func() error { return s.conversation.Send(m) })
 }
 
-func (s *session) compact(ctx context.Context, _ string) error {
-	return s.work(ctx, func() error { return command.Compact(s.conversation) })
+func (s *session) compact(ctx context.Context, focus string) error {
+	return s.work(ctx, func() error { return command.Compact(s.conversation, focus) })
 }
 
 func (s *session) runPlan(ctx context.Context, _ string) error {
@@ -170,7 +170,7 @@ func (s *session) commit(ctx context.Context, _ string) error {
 	}
 	var shown strings.Builder
 	for _, c := range series.Commits {
-		shown.WriteString(c.Message)
+		shown.WriteString(c.Message())
 		for _, file := range c.Files {
 			fmt.Fprintf(&shown, "  %s +%d -%d\n", text.Line(file.Path), file.Added, file.Removed)
 		}
@@ -185,7 +185,7 @@ func (s *session) commit(ctx context.Context, _ string) error {
 		return command.Commit(s.conversation, series, func(commits []commit.Made, err error) { made, failed = commits, err })
 	})
 	for _, c := range made {
-		s.say(escaped(text.Line(fmt.Sprintf("%.7s %s", c.Hash, c.Content))))
+		s.say(escaped(text.Line(fmt.Sprintf("%.7s %s", c.Hash, c.Subject()))))
 		for _, note := range c.Notes {
 			s.notice(note.Error())
 		}

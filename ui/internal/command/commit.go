@@ -13,7 +13,7 @@ import (
 )
 
 // PrepareCommits works out a commit for each completed step that has work left, to be shown. It waits for
-// the verdicts that are on their way, and runs git, so call it off the thread that draws.
+// the verdicts that are on their way, runs git and asks the model for the messages, so call it off the thread that draws.
 func PrepareCommits(ctx context.Context, c *conversation.Conversation) (*commit.Series, error) {
 	if c.Busy() {
 		return nil, conversation.ErrBusy
@@ -23,10 +23,14 @@ func PrepareCommits(ctx context.Context, c *conversation.Conversation) (*commit.
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return CommitsOf(ctx, c.Record, c.Config().Project)
+	series, err := CommitsOf(ctx, c.Record, c.Config().Project)
+	if model := c.Settings().Model; err == nil && model != nil && !model.IsSmall() {
+		adviser(c, model).WriteMessages(ctx, series)
+	}
+	return series, err
 }
 
-// CommitsOf is PrepareCommits for a stored conversation. It changes no branch, index or file.
+// CommitsOf is PrepareCommits for a stored conversation, with the steps' own words for messages. It changes no branch, index or file.
 func CommitsOf(ctx context.Context, stored *record.Record, project string) (*commit.Series, error) {
 	l, steps := stored.Ledger, slices.Concat(stored.Plans()...)
 	request := commit.Request{Project: project, Files: l.Files()}

@@ -50,13 +50,13 @@ func LoadModel(c *conversation.Conversation) error {
 	})
 }
 
-// Compact summarises the conversation now.
-func Compact(c *conversation.Conversation) error {
+// Compact summarises the conversation now. focus is what the user wants kept, if they have said.
+func Compact(c *conversation.Conversation, focus string) error {
 	return c.Start(func(ctx context.Context) {
 		if settings := c.Settings(); settings.Model == nil || len(c.Record.Thread.Messages()) == 0 {
 			c.User.Emit(agent.NoticeEvent{Text: "There is nothing to compact."})
 		} else {
-			c.User.Emit(runner.Compact(ctx, c.Shared, settings))
+			c.User.Emit(runner.Compact(ctx, c.Shared, settings, focus))
 		}
 	})
 }

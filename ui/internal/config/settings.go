@@ -54,6 +54,8 @@ type Settings struct {
 	Parallel  int                       `toml:"parallel"`
 	Providers map[string]model.Provider `toml:"providers"`
 	MCP       map[string]mcp.Server     `toml:"mcp"`
+	// ReviewModel gives the second opinion in a review.
+	ReviewModel string `toml:"review_model"`
 	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
 	AgentModels map[string]string     `toml:"agent_models"`
 	Hooks       []Hook                `toml:"hooks"`
@@ -94,6 +96,7 @@ func defaults() Settings {
 // overlay lets top win where it is set. Lists add up.
 func (s *Settings) overlay(top Settings) {
 	s.Model, s.Effort, s.Mode = cmp.Or(top.Model, s.Model), cmp.Or(top.Effort, s.Effort), cmp.Or(top.Mode, s.Mode)
+	s.ReviewModel = cmp.Or(top.ReviewModel, s.ReviewModel)
 	s.Check, s.Context = cmp.Or(top.Check, s.Check), cmp.Or(top.Context, s.Context)
 	s.MaxRounds, s.MaxCost = cmp.Or(top.MaxRounds, s.MaxRounds), cmp.Or(top.MaxCost, s.MaxCost)
 	s.IdleTimeout, s.ReminderRounds = cmp.Or(top.IdleTimeout, s.IdleTimeout), cmp.Or(top.ReminderRounds, s.ReminderRounds)

@@ -35,6 +35,8 @@ type Guide struct {
 	// dirs lead from the repository's root down to the project.
 	dirs      []string
 	importing importing
+	// cursorSkills are found with the rules, and wait for the other skills.
+	cursorSkills []Prompt
 }
 
 // Remark says what of a file is not used.
@@ -50,6 +52,7 @@ func Load(cfg config.Config) Guide {
 		g.loadCommands(f)
 		g.loadAgents(f)
 	}
+	g.addCursorSkills()
 	g.addExplorer()
 	return g
 }

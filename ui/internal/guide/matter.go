@@ -25,7 +25,7 @@ const labels = "license version author authors tags category keywords homepage r
 
 // settings are the fields that agents act on.
 const settings = "name description whentouse argumenthint arguments allowedtools disallowedtools tools model effort agent context subtask " +
-	"disablemodelinvocation userinvocable hooks paths globs permission permissions permissionmode maxturns steps skills mcpservers " +
+	"disablemodelinvocation userinvocable hooks paths globs alwaysapply permission permissions permissionmode maxturns steps skills mcpservers " +
 	"memory background isolation mode temperature disable disabled hidden shell"
 
 func foldKey(key string) string {

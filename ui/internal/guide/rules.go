@@ -45,6 +45,7 @@ func (g *Guide) loadFolder(dir string) {
 	if dir != g.places.Home {
 		g.loadFile(filepath.Join(dir, ".claude", "CLAUDE.md"), g.repository)
 		g.loadRulesFolder(filepath.Join(dir, ".claude", "rules"), dir, g.repository)
+		g.loadCursorRules(dir)
 	}
 	g.loadFile(filepath.Join(dir, "CLAUDE.local.md"), g.repository)
 }
@@ -92,20 +93,23 @@ func (g *Guide) loadRulesFolder(root, base, fence string) {
 		}
 		m, body, err := readMarkdown(fence, path)
 		g.note(err)
-		rules := Rules{Path: path, Text: body}
-		for _, glob := range slices.Concat(m.list("paths"), m.list("globs")) {
-			if !doublestar.ValidatePattern(glob) {
-				g.note(fmt.Errorf("%s: %.80s is not a glob, so these rules count for every file", path, glob))
-				rules.Globs = nil
-				break
-			}
-			if !strings.Contains(strings.TrimSuffix(glob, "/"), "/") {
-				glob = "**/" + glob
-			}
-			rules.Globs = append(rules.Globs, filepath.Join(escapeGlob(base), glob))
-		}
-		g.add(rules, fence, 0)
+		g.add(Rules{Path: path, Text: body, Globs: g.absolute(slices.Concat(m.list("paths"), m.list("globs")), base, path)}, fence, 0)
 	}
+}
+
+// absolute makes the globs of the rules at path start from base.
+func (g *Guide) absolute(globs []string, base, path string) (all []string) {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) {
+			g.note(fmt.Errorf("%s: %.80s is not a glob, so these rules count for every file", path, glob))
+			return nil
+		}
+		if !strings.Contains(strings.TrimSuffix(glob, "/"), "/") {
+			glob = "**/" + glob
+		}
+		all = append(all, filepath.Join(escapeGlob(base), glob))
+	}
+	return all
 }
 
 func escapeGlob(path string) string {
@@ -135,7 +139,7 @@ func (g *Guide) add(rules Rules, fence string, depth int) {
 func (g Guide) RulesFor(path string) (rules []Rules, problems []error) {
 	always := len(g.Rules)
 	g.Rules, g.Scoped, g.Problems, g.Remarks, g.Untrusted = slices.Clip(g.Rules), slices.Clip(g.Scoped), nil, nil, nil
-	g.importing = importing{}
+	g.importing, g.cursorSkills = importing{}, nil
 	full := g.places.Project
 	for name := range strings.SplitSeq(path, "/") {
 		full = filepath.Join(full, name)

@@ -29,7 +29,8 @@ func (r *runner) assembleLead(prompt Prompt, keepsPlan bool) (*agent.Agent, erro
 	// Work that subagents have done comes in before the plan would send the model to do it.
 	planning := []agent.Middleware{steps{r}.mergePending(), delegations(r), plan.Planner(), modeNotes(w.Gate, planModeNote)}
 	// What runs for a prompt waits until no hook has blocked that, and its point is set.
-	afterPoint := []agent.Middleware{attachments(w, prompt), w.Mentions(), commands.runShell(), jobs(s.User, w.Kit), endPause(s), answers}
+	afterPoint := []agent.Middleware{whileAway(w), attachments(w, prompt), w.Mentions(), w.NamedFiles(func() bool { return !r.isBrief() && prompt.Attempts <= 1 }),
+		commands.runShell(), jobs(s.User, w.Kit), endPause(s), answers}
 	// The first that sends the model back wins, so the verdicts come last.
 	beforeStop := []agent.Middleware{hooks.onStop(), structured, r.goal.middleware(), newUnplanned(r, prompt.Text).middleware(), (&verdicts{runner: r}).middleware()}
 	return r.newAgent(systemFor(w), tools, slices.Concat(beforePoint, planning, afterPoint, beforeStop))
@@ -81,7 +82,7 @@ func (r *runner) guards() []agent.Middleware {
 // aroundModel is what every request passes. fitting may change it, and make requests of its own, which are stored and metered.
 func (r *runner) aroundModel(fitting ...agent.Middleware) []agent.Middleware {
 	return slices.Concat(
-		[]agent.Middleware{scene(r), noRepeats(), r.shared.Record.Costs.SaveExtras()},
+		[]agent.Middleware{r.fitPrompt(), scene(r), noRepeats(), r.shared.Record.Costs.SaveExtras()},
 		fitting,
 		[]agent.Middleware{r.shared.Engine.Meter.Middleware(r.cfg.MaxCost, r.model.IsFree())},
 	)

@@ -22,15 +22,17 @@ func (r *runner) compaction() compact.Config {
 	}}
 }
 
-// Compact summarises the lead's history now.
-func Compact(ctx context.Context, shared *Shared, settings Settings) protocol.Done {
+// Compact summarises the lead's history now. focus is what the user wants kept, if they have said.
+func Compact(ctx context.Context, shared *Shared, settings Settings, focus string) protocol.Done {
 	r := newRunner(shared, settings, Lead)
 	lead, err := r.assembleLead(Prompt{}, false)
 	if err != nil {
 		return r.conclude(ctx, err)
 	}
+	compaction := r.compaction()
+	compaction.Focus = focus
 	// The request to fit is the one that the lead would make.
-	config := agent.Config{Model: r.model.Client, System: lead.System(), Tools: lead.Tools().List(), Middleware: r.aroundModel(compact.Now(r.compaction()))}
+	config := agent.Config{Model: r.model.Client, System: lead.System(), Tools: lead.Tools().List(), Middleware: r.aroundModel(compact.Now(compaction))}
 	err = agent.Perform(ctx, config, shared.Record.Thread, r.emit, func(ctx context.Context, run *agent.Run) error {
 		if err := r.model.Await(ctx, func(text string) { run.Emit(agent.NoticeEvent{Text: text}) }, r.notice); err != nil {
 			return err

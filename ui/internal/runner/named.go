@@ -20,19 +20,6 @@ type namedAgent struct {
 	model *engine.Model
 }
 
-// agentList tells the model of the user's own subagents. The schema of task names the built-in one.
-func agentList(g guide.Guide) (list string) {
-	for _, a := range g.Agents {
-		if a.Path != "" {
-			list += fmt.Sprintf("\n- %s: %s", a.Name, a.Description)
-		}
-	}
-	if list == "" {
-		return ""
-	}
-	return " Agents:" + list
-}
-
 // find finds a kind of subagent and connects to its model. Release it when done.
 func (t tasks) find(ctx context.Context, name string) (namedAgent, error) {
 	w := t.runner.shared.Workspace

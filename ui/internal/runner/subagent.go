@@ -31,7 +31,7 @@ type tasks struct{ runner *runner }
 
 func (t tasks) tool() agent.Tool {
 	tool := agent.NewTool("task", "Give a self-contained job, such as a wide search, to a subagent that sees only the prompt. Several can run at once."+
-		agentList(t.runner.shared.Workspace.Guide), t.run)
+		t.runner.agentList(), t.run)
 	tool.Parallel = true
 	tool.Spellings = &agent.Spellings{Names: []string{"agent", "subagent"}, Args: map[string][]string{"agent": {"subagent_type", "agent_type"}},
 		Remarks: []string{"description"}}

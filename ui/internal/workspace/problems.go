@@ -8,6 +8,20 @@ import (
 	"github.com/cairn/cairn/ui/internal/config"
 )
 
+// mostNotices is how many problems are told one by one at the start.
+const mostNotices = 5
+
+// Problems lists what could not be used of the user's and the project's files. Many become one line.
+func (w *Workspace) Problems() (problems []string) {
+	for _, problem := range w.Guide.Problems {
+		problems = append(problems, problem.Error())
+	}
+	if problems = append(problems, SettingsProblems(w.cfg)...); len(problems) > mostNotices {
+		return []string{fmt.Sprintf("%d things in your settings, rules, skills or subagents are not used as written. See them with: cairn doctor", len(problems))}
+	}
+	return problems
+}
+
 // SettingsProblems lists what does not count of the settings, and that the user should hear of at once.
 func SettingsProblems(cfg config.Config) (problems []string) {
 	if cfg.Untrusted != nil {

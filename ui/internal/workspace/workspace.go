@@ -94,14 +94,6 @@ func (w *Workspace) Root() string {
 	return w.cfg.Project
 }
 
-// Problems lists what could not be used of the project's own files.
-func (w *Workspace) Problems() (problems []string) {
-	for _, problem := range w.Guide.Problems {
-		problems = append(problems, problem.Error())
-	}
-	return append(problems, SettingsProblems(w.cfg)...)
-}
-
 // UseModel names the model whose window results must fit.
 func (w *Workspace) UseModel(model *engine.Model) { w.model.Store(model) }
 

@@ -69,7 +69,7 @@ func all(s Screen) []entry {
 		{"resume", words.Say("go back to a conversation, or delete one"), plain(resume)},
 		{"model", words.Say("choose the model: [PROVIDER:NAME]"), setModel},
 		{"effort", words.Say("set the reasoning effort: [LEVEL]"), setEffort},
-		{"compact", words.Say("summarise the conversation to free the window"), func(s Screen, _ string) { s.Started(command.Compact(s.Conversation())) }},
+		{"compact", words.Say("summarise the conversation to free the window"), func(s Screen, focus string) { s.Started(command.Compact(s.Conversation(), focus)) }},
 		{"diff", words.Say("what changed: [STEP or pN]"), diffOf},
 		{"rewind", words.Say("go back to before a step or a prompt: [STEP, pN or undo]"), rewindTo},
 		{"check", words.Say("your own test of the whole task: [COMMAND or off]"), setCheck},

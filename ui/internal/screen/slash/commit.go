@@ -56,7 +56,7 @@ func offerCommits(s Screen, series *commit.Series) {
 	var sections []review.Section
 	for _, c := range series.Commits {
 		mark, _, _ := report.Look(c.Step)
-		changes := review.Changes{Message: c.Message, Patch: c.Diff, Warning: strings.Join(warnings, "\n")}
+		changes := review.Changes{Message: c.Message(), Patch: c.Diff, Warning: strings.Join(warnings, "\n")}
 		sections = append(sections, review.Section{Name: fmt.Sprintf("%s #%d", mark, c.ID), Load: func(context.Context) (review.Changes, error) { return changes, nil }})
 	}
 	d := review.New(s, words.Say("Commit"), sections, 0)
@@ -71,7 +71,7 @@ func makeCommits(s Screen, series *commit.Series) {
 	ended := func(made []commit.Made, err error) {
 		lines := []string{words.Count(len(made), "Made %d commit:", "Made %d commits:")}
 		for _, c := range made {
-			lines = append(lines, fmt.Sprintf("%.7s %s", c.Hash, c.Content))
+			lines = append(lines, fmt.Sprintf("%.7s %s", c.Hash, c.Subject()))
 			for _, note := range c.Notes {
 				lines = append(lines, words.Message(note.Error()))
 			}
