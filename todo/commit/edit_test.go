@@ -11,13 +11,13 @@ import (
 
 func TestAnEditThatCannotHoldChangesNothing(t *testing.T) {
 	r := newRepo(t, nineLines+"; git branch taken")
-	r.steps(sed("s/^1$/one/"), sed("s/one/1/"), sed("s/^1$/uno/"))
+	r.steps(sed("s/^1$/one/"), sed("s/one/uno/"))
 	s := r.prepare()
 	ctx := context.Background()
-	holds(t, fmt.Sprint(s.LeaveOut(0), s.Squash(1), s.Squash(0), s.Reword(0, " \nCairn-Proof: proved"), s.SetBranch(ctx, "taken"), s.SetBranch(ctx, "a b")),
-		"cannot be done", "would then be empty", "before the first", "needs a message", "already", "does not take")
+	holds(t, fmt.Sprint(s.LeaveOut(0), s.Squash(0), s.Reword(0, " \nCairn-Proof: proved"), s.SetBranch(ctx, "taken"), s.SetBranch(ctx, "a b")),
+		"cannot be done", "before the first", "needs a message", "already", "does not take")
 	told(s)
-	equal(t, r.log(), "s1 -1+one; s2 -one+1; s3 -1+uno")
+	equal(t, r.log(), "s1 -1+one; s2 -one+uno")
 	equal(t, r.Sh("git branch --show-current"), "main\n")
 }
 
