@@ -9,7 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // ErrLocked means that a conversation is open elsewhere. [Dir.Fork] still works.
@@ -47,7 +48,7 @@ func (l *logFile) open(flags int) error {
 }
 
 func (l *logFile) claim(file *os.File) error {
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	if err := sys.TryLock(file); errors.Is(err, sys.ErrLocked) {
 		return ErrLocked
 	} else if err != nil {
 		return err
@@ -105,8 +106,7 @@ func (l *logFile) close() error {
 	if l.file == nil {
 		return nil
 	}
-	// A child between fork and exec shares the descriptor, so closing alone might not unlock it yet.
-	err := errors.Join(syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN), l.file.Close())
+	err := sys.Release(l.file)
 	l.file = nil
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const valueSuffix = ".value"
@@ -63,7 +63,7 @@ func (d Dir) Put(_ context.Context, key string, value json.RawMessage) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(headerFor(key), value...), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return sys.Replace(path, append(headerFor(key), value...))
 }
 
 // Keys implements [agent.Store].

@@ -12,12 +12,12 @@ import (
 	"net/http/httptrace"
 	"slices"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -182,7 +182,7 @@ func failureOf(err error) *failure {
 		f.kind = untrusted
 	case errors.Is(err, http.ErrSchemeMismatch):
 		f.kind = fatal
-	case badName || errors.Is(err, syscall.ECONNREFUSED):
+	case badName || sys.IsRefused(err):
 		f.kind = unreachable
 	}
 	return f

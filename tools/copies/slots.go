@@ -5,9 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // A slot is the folder around one copy. It is in use while the file beside it with this suffix is locked.
@@ -19,8 +18,8 @@ func lockSlot(slot string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) || err == nil && !isNamed(lock) {
+	err = sys.TryLock(lock)
+	if errors.Is(err, sys.ErrLocked) || err == nil && !sys.StillNamed(lock) {
 		return nil, lock.Close()
 	} else if err != nil {
 		return nil, errors.Join(err, lock.Close())
@@ -50,11 +49,4 @@ func removeSlot(slot string, lock *os.File) {
 		_ = os.Remove(lock.Name())
 	}
 	_ = lock.Close()
-}
-
-// isNamed reports whether a file is still there, since a sweep may remove it between its opening and its lock.
-func isNamed(file *os.File) bool {
-	held, _ := file.Stat()
-	named, err := os.Stat(file.Name())
-	return err == nil && os.SameFile(held, named)
 }

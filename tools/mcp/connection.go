@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // handshakeVersion is the last version that begins with initialize. It is tried first, since older
@@ -114,7 +115,7 @@ func (c *connection) awaitChange(ctx context.Context) error {
 // isBroken tells the failure of a connection from that of one request.
 func isBroken(err error) bool {
 	_, unreachable := errors.AsType[*net.OpError](err)
-	return unreachable || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE)
+	return unreachable || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF) || sys.IsBrokenPipe(err)
 }
 
 func (c *connection) close(why error) error {

@@ -16,12 +16,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // renewTimeout is shorter than another process waits for the lock on the tokens.
@@ -60,7 +60,7 @@ func (s Server) saveGrant(g grant) error {
 	if err = errors.Join(err, os.MkdirAll(s.TokenDir, 0o700)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.grantFile(), data, 0o600, renameio.WithTempDir(s.TokenDir))
+	return sys.Replace(s.grantFile(), data)
 }
 
 // accessToken returns "" if nobody has signed in. It renews a token that has run out, or that the

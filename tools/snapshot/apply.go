@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 var errChangedNow = errors.New("something else changed it just now")
@@ -74,15 +72,15 @@ func (c change) needsCreating() bool {
 
 // openFolder makes a folder writable until setMode. If it is another user's, what is done in it will tell.
 func openFolder(path string, c change) error {
-	_ = unix.Chmod(path, c.Before.permissions()|0o700)
+	_ = sys.Chmod(path, c.Before.permissions()|0o700)
 	return nil
 }
 
 func setMode(path string, c change) error {
-	if at, _ := stampAt(unix.AT_FDCWD, path); at.Mode == c.After.Mode {
+	if at, _ := stampOf(path); at.Mode == c.After.Mode {
 		return nil
 	}
-	return unix.Chmod(path, c.After.permissions())
+	return sys.Chmod(path, c.After.permissions())
 }
 
 // remove leaves a folder that holds anything of the user's.
@@ -93,8 +91,8 @@ func (a applier) remove(path string, c change) error {
 		}
 		return os.Remove(path)
 	}
-	err := unix.Rmdir(path)
-	if !c.After.exists() && (errors.Is(err, unix.ENOTEMPTY) || errors.Is(err, unix.EEXIST)) {
+	err := sys.RemoveFolder(path)
+	if !c.After.exists() && sys.IsNotEmpty(err) {
 		return setMode(path, change{After: c.Before})
 	}
 	return err
@@ -102,7 +100,7 @@ func (a applier) remove(path string, c change) error {
 
 // checkUnchanged refuses to replace a version of a file that has no copy, since it came after the survey.
 func (a applier) checkUnchanged(path string, c change) error {
-	now, err := stampAt(unix.AT_FDCWD, path)
+	now, err := stampOf(path)
 	seen := a.seen.seen[c.Path].Stamp
 	switch {
 	case err != nil || now.Mode == 0:
@@ -129,8 +127,7 @@ func (a applier) create(path string, c change) error {
 		return overwrite(path, c, content)
 	}
 	err = a.replace(path, c, content)
-	// A rename is out of reach in another user's folder, and on a mount point.
-	if bothFiles && (errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EBUSY)) {
+	if bothFiles && sys.IsRenameBarred(err) {
 		return overwrite(path, c, content)
 	}
 	return err
@@ -141,11 +138,11 @@ func (a applier) replace(path string, c change, content []byte) (err error) {
 	if c.After.isLink() {
 		err = os.Symlink(string(content), temp)
 	} else {
-		err = writeNew(temp, content, c.After.permissions())
+		err = sys.WriteNew(temp, content, c.After.permissions())
 	}
 	if err == nil && c.Before.isFile() && c.After.isFile() {
 		// The access list is among the attributes, and setting it sets the mode.
-		err = cmp.Or(files.CopyAttributes(path, temp), unix.Chmod(temp, c.After.permissions()))
+		err = cmp.Or(sys.CopyAttributes(path, temp), sys.Chmod(temp, c.After.permissions()))
 	}
 	if err == nil {
 		err = a.checkpoint()
@@ -154,7 +151,7 @@ func (a applier) replace(path string, c change, content []byte) (err error) {
 		err = a.checkUnchanged(path, c) // writing the copy took time, in which the user may have saved
 	}
 	if err == nil {
-		err = unix.Rename(temp, path)
+		err = os.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)
@@ -162,19 +159,9 @@ func (a applier) replace(path string, c change, content []byte) (err error) {
 	return err
 }
 
-func writeNew(path string, content []byte, permissions uint32) error {
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return err
-	}
-	file := os.NewFile(uintptr(fd), path)
-	_, err = file.Write(content)
-	return errors.Join(err, unix.Fchmod(fd, permissions), file.Close())
-}
-
 func overwrite(path string, c change, content []byte) error {
 	if c.Before.Mode&0o200 == 0 {
-		_ = unix.Chmod(path, c.Before.permissions()|0o200) // the write reports a file that stays closed
+		_ = sys.Chmod(path, c.Before.permissions()|0o200) // the write reports a file that stays closed
 	}
 	old, err := files.ReadAll(path)
 	if err == nil {
@@ -184,8 +171,8 @@ func overwrite(path string, c change, content []byte) error {
 	if err != nil {
 		mode = c.Before
 	}
-	if at, _ := stampAt(unix.AT_FDCWD, path); at.Mode != mode.Mode {
-		err = errors.Join(err, unix.Chmod(path, mode.permissions()))
+	if at, _ := stampOf(path); at.Mode != mode.Mode {
+		err = errors.Join(err, sys.Chmod(path, mode.permissions()))
 	}
 	return err
 }

@@ -10,9 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // Checkout is another folder that is brought to one tree of the project after another, at the cost of what differs.
@@ -126,7 +125,7 @@ func (f *filler) folder(at string, have, want *node) *node {
 	if have != nil {
 		made.Rules = have.Rules
 		if have.State.Mode&0o700 != 0o700 {
-			f.check(unix.Chmod(path, 0o700))
+			f.check(sys.Chmod(path, 0o700))
 		}
 		for _, old := range have.Children {
 			if want.child(old.Name) == nil {
@@ -146,7 +145,7 @@ func (f *filler) folder(at string, have, want *node) *node {
 	group.Wait()
 	made.Stamp = f.stamp(path)
 	if made.Stamp.Mode != want.State.Mode {
-		f.check(unix.Chmod(path, want.State.permissions()))
+		f.check(sys.Chmod(path, want.State.permissions()))
 		made.Stamp = f.stamp(path)
 	}
 	made.State = made.Stamp.unread()
@@ -194,7 +193,7 @@ func (f *filler) saved(at string, want *node) (made *node, err error) {
 	if want.State.isLink() {
 		return made, os.Symlink(f.Link(at, string(content)), path)
 	}
-	err = writeNew(path, content, want.State.permissions())
+	err = sys.WriteNew(path, content, want.State.permissions())
 	made.Stamp = f.stamp(path)
 	if err != nil {
 		return made, err
@@ -223,7 +222,7 @@ func (f *filler) retimed(at string, have, want *node) *node {
 // original returns the stamp of the project's own file, and whether that holds what is wanted.
 func (f *filler) original(at string, want *node) (now stamp, same bool) {
 	path := filepath.Join(f.project, at)
-	now, _ = stampAt(unix.AT_FDCWD, path) // what cannot be seen is not the same
+	now, _ = stampOf(path) // what cannot be seen is not the same
 	if now == want.Stamp && !want.Racy || !now.savable() {
 		return now, now.savable()
 	}
@@ -236,7 +235,7 @@ func (f *filler) content(at string, want *node) ([]byte, error) {
 	if want.Stamp.Mode != 0 && !want.Racy {
 		original := filepath.Join(f.project, at)
 		content, err := contentOf(original, want.Stamp)
-		if after, _ := stampAt(unix.AT_FDCWD, original); err == nil && after == want.Stamp {
+		if after, _ := stampOf(original); err == nil && after == want.Stamp {
 			return content, nil
 		}
 	}
@@ -254,7 +253,7 @@ func (f *filler) check(err error) {
 }
 
 func (f *filler) stamp(path string) stamp {
-	at, err := stampAt(unix.AT_FDCWD, path)
+	at, err := stampOf(path)
 	f.check(err)
 	return at
 }

@@ -3,8 +3,6 @@ package snapshot
 import (
 	"context"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/internal/files"
 )
@@ -44,7 +42,7 @@ func (s *Store) Save(path string) (Content, error) {
 	if err := s.ready(); err != nil {
 		return Content{}, err
 	}
-	at, err := stampAt(unix.AT_FDCWD, path)
+	at, err := stampOf(path)
 	if err != nil {
 		return Content{}, err
 	}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -87,7 +85,7 @@ func ignoredIn(forest *node) []name {
 
 // root is entry for an outermost ignored path. A folder with too many files is left unlisted, and not tried again until it changes.
 func (k *keeper) root(path, name string, old *node) *node {
-	at, _ := stampAt(unix.AT_FDCWD, path)
+	at, _ := stampOf(path)
 	if old != nil && old.Ignored && old.Stamp == at {
 		return old
 	}
@@ -103,7 +101,7 @@ func (k *keeper) root(path, name string, old *node) *node {
 // entry returns nil for what is gone, or made again by tools.
 func (k *keeper) entry(path, name string, old *node) *node {
 	k.room--
-	at, _ := stampAt(unix.AT_FDCWD, path) // what cannot be seen cannot be kept
+	at, _ := stampOf(path) // what cannot be seen cannot be kept
 	now := k.fresh(name, at, filepath.Base(path) == ".git")
 	unchanged := old != nil && old.Stamp == at && !old.Racy
 	switch {

@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -220,5 +220,5 @@ func headerLine(pruned int) []byte {
 }
 
 func replaceFile(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return sys.Replace(path, data)
 }

@@ -8,9 +8,8 @@ import (
 	"time"
 	"unicode"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // clockTick is how far the times of files may lag behind the clock.
@@ -116,7 +115,7 @@ func (o *origins) broughtIn(f writtenFile, removes bool) bool {
 func (o *origins) start() int64 { return o.begun.Add(-clockTick).UnixNano() }
 
 func (o *origins) bornBefore(path name) bool {
-	born := birthTime(path.under(o.project))
+	born := sys.BirthTime(path.under(o.project))
 	return born != 0 && born < o.start()
 }
 
@@ -188,8 +187,8 @@ func (p *planner) keepBeside(place name, content state) error {
 // copy, so putting its files back would part them from their history.
 func (p *planner) leaveMovedRepositories() {
 	for _, m := range p.moves {
-		there, _ := stampAt(unix.AT_FDCWD, m.To.under(p.project)+"/.git")
-		back, _ := stampAt(unix.AT_FDCWD, m.From.under(p.project)+"/.git")
+		there, _ := stampOf(m.To.under(p.project) + "/.git")
+		back, _ := stampOf(m.From.under(p.project) + "/.git")
 		if there.Mode == 0 || back.Mode != 0 {
 			continue
 		}

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -77,8 +76,8 @@ func writeLocked(path string, write func(*os.File) error) (*os.File, error) {
 			return nil, err
 		}
 		// Another process holds the lock only while it deals with the file, which it may remove.
-		err = unix.Flock(int(file.Fd()), unix.LOCK_EX)
-		if err == nil && !stillNamed(file) {
+		err = sys.Lock(file)
+		if err == nil && !sys.StillNamed(file) {
 			_ = file.Close()
 			continue
 		}
@@ -92,12 +91,6 @@ func writeLocked(path string, write func(*os.File) error) (*os.File, error) {
 	}
 }
 
-func stillNamed(file *os.File) bool {
-	held, _ := file.Stat()
-	named, err := os.Stat(file.Name())
-	return err == nil && os.SameFile(held, named)
-}
-
 // claim locks and returns the conversation's file with this suffix if its writer was killed, and
 // otherwise returns nil. It reads l again, since the writer may have added to it.
 func (j *Journal) claim(suffix string, l *log) (*os.File, error) {
@@ -107,11 +100,11 @@ func (j *Journal) claim(suffix string, l *log) (*os.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+	if sys.TryLock(file) != nil {
 		return nil, file.Close()
 	}
 	*l, err = readLog(j.file(j.conversation, logSuffix))
-	if err != nil || !stillNamed(file) {
+	if err != nil || !sys.StillNamed(file) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -15,9 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // The most that a project may hold, apart from what is ignored.
@@ -166,7 +165,7 @@ func (j *Journal) scanRoot(ctx context.Context, project, name string, roots []st
 	s.own, _ = resolve(filepath.Dir(j.dir))
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	defer s.fail(nil)
-	at, err := stampAt(unix.AT_FDCWD, project)
+	at, err := stampOf(project)
 	if err != nil || !at.unread().isDir() {
 		return nil, fmt.Errorf("%s is not a folder that can be read", project)
 	}
@@ -203,10 +202,10 @@ func (s *scanner) folder(path string, ignore *files.Ignore, old, now *node) *nod
 	if s.ctx.Err() != nil {
 		return now
 	}
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	folder, err := sys.OpenFolder(path)
 	if err != nil {
 		now.Racy, now.Ignored = true, errors.Is(err, os.ErrPermission) && path != s.project
-		if gone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP); !gone && !now.Ignored {
+		if gone := sys.IsMissing(err) || errors.Is(err, sys.ErrLinkLoop); !gone && !now.Ignored {
 			s.fail(&os.PathError{Op: "open", Path: path, Err: err})
 		}
 		return now
@@ -221,8 +220,8 @@ func (s *scanner) folder(path string, ignore *files.Ignore, old, now *node) *nod
 		s.fail(errTooMuch)
 		now.Children = nil
 	}
-	folders := s.update(fd, path, ignore, now.Children)
-	_ = unix.Close(fd)
+	folders := s.update(folder, path, ignore, now.Children)
+	folder.Close()
 	var group sync.WaitGroup
 	for _, i := range folders {
 		child := now.Children[i]
@@ -262,12 +261,13 @@ func (s *scanner) list(path string, old *node) []*node {
 }
 
 // update replaces the children that have changed, and returns the indexes of the folders to enter.
-func (s *scanner) update(fd int, path string, ignore *files.Ignore, children []*node) (folders []int) {
+func (s *scanner) update(folder sys.Folder, path string, ignore *files.Ignore, children []*node) (folders []int) {
 	var unjudged []*node
 	var changed []int
 	var size int64
 	for i, old := range children {
-		at, err := stampAt(fd, old.Name)
+		stat, err := folder.Lstat(old.Name)
+		at := stamp(stat)
 		if err != nil {
 			at = old.Stamp // the folder cannot be searched, so nothing is known to have changed
 		}

@@ -2,14 +2,13 @@ package snapshot
 
 import (
 	"encoding/hex"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // MaxFileSize is the largest file that is saved.
@@ -25,13 +24,13 @@ type state struct {
 	Inode uint64 `json:"inode,omitempty"`
 }
 
-var plainFolder = state{Mode: unix.S_IFDIR | 0o755}
+var plainFolder = state{Mode: sys.KindFolder | 0o755}
 
 func (s state) exists() bool        { return s.Mode != 0 }
-func (s state) isDir() bool         { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
-func (s state) isLink() bool        { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
-func (s state) isFile() bool        { return s.Mode&unix.S_IFMT == unix.S_IFREG }
-func (s state) permissions() uint32 { return s.Mode &^ unix.S_IFMT }
+func (s state) isDir() bool         { return s.Mode&sys.KindBits == sys.KindFolder }
+func (s state) isLink() bool        { return s.Mode&sys.KindBits == sys.KindLink }
+func (s state) isFile() bool        { return s.Mode&sys.KindBits == sys.KindFile }
+func (s state) permissions() uint32 { return s.Mode &^ sys.KindBits }
 func (s state) same(t state) bool   { return s.Mode == t.Mode && s.Blob == t.Blob }
 
 // opaque reports that something is there of which no copy was saved.
@@ -43,28 +42,12 @@ func (s state) sound() bool {
 }
 
 // stamp changes whenever a file does, so that one with the same stamp need not be read.
-type stamp struct {
-	Mode                    uint32
-	Inode                   uint64
-	Size, Modified, Changed int64
-	Linked                  bool
-}
+type stamp sys.Stat
 
-func stampAt(dir int, path string) (stamp, error) {
-	var st unix.Stat_t
-	err := unix.Fstatat(dir, path, &st, unix.AT_SYMLINK_NOFOLLOW)
-	for errors.Is(err, unix.EINTR) {
-		err = unix.Fstatat(dir, path, &st, unix.AT_SYMLINK_NOFOLLOW)
-	}
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || isWhiteout(&st) {
-		return stamp{}, nil
-	}
-	mode := uint32(st.Mode) //nolint:unconvert // it is 16 bits on macOS
-	return stamp{mode, st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Nlink > 1}, err
+func stampOf(path string) (stamp, error) {
+	at, err := sys.Lstat(path)
+	return stamp(at), err
 }
-
-// isWhiteout reports the mark that an overlay leaves in a copy where something was removed.
-func isWhiteout(st *unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFCHR && st.Rdev == 0 }
 
 // unread returns the state of a file whose content has not been saved.
 func (s stamp) unread() state { return state{Mode: s.Mode} }
@@ -96,7 +79,7 @@ func contentOf(path string, at stamp) ([]byte, error) {
 		return []byte(target), err
 	}
 	// It may have become a link or a pipe since it was looked at.
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	file, err := os.OpenFile(path, os.O_RDONLY|sys.NoFollow|sys.NoWait, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +113,7 @@ func (j *Journal) newSurvey() (*survey, error) {
 // look saves and returns what is at path. There is nothing below a parent that is not a real folder.
 func (s *survey) look(path name) (state, error) {
 	if path.top() {
-		return state{Mode: unix.S_IFDIR}, nil
+		return state{Mode: sys.KindFolder}, nil
 	}
 	if seen, known := s.seen[path]; known {
 		return seen.State, nil
@@ -138,7 +121,7 @@ func (s *survey) look(path name) (state, error) {
 	var seen sighting
 	parent, err := s.look(path.parent())
 	if err == nil && parent.isDir() {
-		if seen.Stamp, err = stampAt(unix.AT_FDCWD, path.under(s.project)); err != nil {
+		if seen.Stamp, err = stampOf(path.under(s.project)); err != nil {
 			return state{}, &fs.PathError{Op: "lstat", Path: string(path), Err: err}
 		}
 		seen.State, err = s.store.save(path.under(s.project), seen.Stamp)
@@ -172,7 +155,7 @@ func resolve(path string) (string, error) {
 		}
 		links++
 		if links > 40 {
-			return "", &fs.PathError{Op: "resolve", Path: path, Err: unix.ELOOP}
+			return "", &fs.PathError{Op: "resolve", Path: path, Err: sys.ErrLinkLoop}
 		}
 		rest = append(strings.Split(target, "/"), rest...)
 		if filepath.IsAbs(target) {

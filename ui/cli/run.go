@@ -7,10 +7,10 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/conversation"
@@ -98,9 +98,9 @@ func (f *flags) runScreen(cfg config.Config, prompt string) (next ui.Next, id st
 
 func interruptible() (context.Context, context.CancelFunc) {
 	// A closed stdout must be an error that ends the run tidily, not a signal that leaves commands behind.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	sys.SurviveClosedOutput()
 	term.EndOnSignal(os.Stdin)
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	return signal.NotifyContext(context.Background(), sys.EndingSignals()...)
 }
 
 func (f *flags) runHeadless() (err error) {

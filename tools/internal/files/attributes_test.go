@@ -17,7 +17,8 @@ func TestAChangeKeepsExtendedAttributes(t *testing.T) {
 	tooltest.Must(t, err)
 	tooltest.Must(t, c.Set("new"))
 	tooltest.Must(t, c.Apply())
-	kept, err := attributesOf(path)
+	kept := make([]byte, len("grey"))
+	_, err = unix.Getxattr(path, "user.colour", kept)
 	tooltest.Must(t, err)
-	tooltest.Equal(t, tooltest.Get(path)+" "+string(kept["user.colour"]), "new grey")
+	tooltest.Equal(t, tooltest.Get(path)+" "+string(kept), "new grey")
 }

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/aymanbagabas/go-udiff"
-	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // Change is a new text for one file, worked out but not yet made.
@@ -110,16 +110,15 @@ func (c *Change) Apply() error {
 		return c.replace(nil)
 	}
 	// A rename would get round the file's own permissions.
-	if err := unix.Access(c.Path, unix.W_OK); err != nil {
+	if err := sys.CheckWritable(c.Path); err != nil {
 		return &fs.PathError{Op: "write", Path: c.Path, Err: err}
 	}
 	info, err := os.Stat(c.Path)
 	if err != nil {
 		return err
 	}
-	if info.Sys().(*syscall.Stat_t).Nlink == 1 {
-		// A rename is out of reach for another's file, in a closed folder and on a mount point.
-		if err := c.replace(info); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
+	if !sys.HasOtherNames(info) {
+		if err := c.replace(info); !sys.IsRenameBarred(err) {
 			return err
 		}
 	}
@@ -149,8 +148,7 @@ func (c *Change) replace(old fs.FileInfo) (err error) {
 	defer os.Remove(pending.Name()) //nolint:errcheck // gone already if all went well
 	defer pending.Close()           //nolint:errcheck // Sync reports what Close would
 	if old != nil {
-		owner := old.Sys().(*syscall.Stat_t)
-		if err := errors.Join(pending.Chown(int(owner.Uid), int(owner.Gid)), CopyAttributes(c.Path, pending.Name()), pending.Chmod(mode)); err != nil {
+		if err := errors.Join(pending.Chown(sys.Owner(old)), sys.CopyAttributes(c.Path, pending.Name()), pending.Chmod(mode)); err != nil {
 			return err
 		}
 	}
@@ -169,7 +167,7 @@ func (c *Change) replace(old fs.FileInfo) (err error) {
 // Overwrite changes the file itself, which keeps its hard links. It grows the file first, so
 // that a full disk is found before an old byte is touched.
 func Overwrite(path string, before, after []byte) (err error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW, 0)
+	f, err := os.OpenFile(path, os.O_WRONLY|sys.NoFollow, 0)
 	if err != nil {
 		return err
 	}

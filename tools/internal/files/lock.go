@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -31,25 +32,13 @@ func (c *Change) Lock(ctx context.Context) (unlock func(), err error) {
 // LockFolder keeps every other cairn from editing a file in dir until unlock. The lock is on the
 // folder, since a file's own would be lost when it is replaced. Where there can be none, there is no error.
 func LockFolder(ctx context.Context, dir string) (unlock func(), err error) {
-	folder, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return func() {}, nil
-	}
-	unlock = func() {
-		_ = unix.Flock(int(folder.Fd()), unix.LOCK_UN) // a child that is starting may share the descriptor
-		_ = folder.Close()
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, fmt.Errorf("another process has kept %s locked for %v", dir, lockPatience))
 	defer cancel()
-	for errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
-			unlock()
-			return nil, context.Cause(ctx)
-		}
+	unlock, err = sys.LockFolder(ctx, dir)
+	if _, cannotOpen := errors.AsType[*fs.PathError](err); cannotOpen {
+		return func() {}, nil
 	}
-	return unlock, nil
+	return unlock, err
 }
 
 // RemoveUnfinished removes the copies that edits left in dir when they were killed.

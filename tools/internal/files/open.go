@@ -6,7 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // MaxSize is the largest file that is held in memory to be changed.
@@ -23,7 +24,7 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	case !info.Mode().IsRegular():
 		return nil, nil, fmt.Errorf("%s is a pipe, socket or device, not a regular file", path)
 	}
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := os.OpenFile(path, os.O_RDONLY|sys.NoWait, 0)
 	return f, info, err
 }
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/tools/git"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const gitTimeout = 20 * time.Second
@@ -106,7 +106,7 @@ func ReadIndex(top string) *Index {
 	if top == "" || err != nil {
 		return &Index{}
 	}
-	index := &Index{stamp: fmt.Sprint(info.ModTime(), info.Size(), inodeOf(info))}
+	index := &Index{stamp: fmt.Sprint(info.ModTime(), info.Size(), sys.Inode(info))}
 	indexes.Lock()
 	defer indexes.Unlock()
 	if cached := indexes.byTop[top]; cached != nil && cached.stamp == index.stamp {
@@ -144,5 +144,3 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
-
-func inodeOf(info os.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }

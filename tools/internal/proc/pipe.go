@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io"
 	"os"
-	"syscall"
 	"time"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -28,7 +29,7 @@ func NewPipe(w io.Writer) (*Pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	widen(writer.Fd())
+	sys.WidenPipe(writer, pipeSize)
 	p := &Pipe{File: writer, reader: reader, done: make(chan struct{})}
 	go p.copy(w)
 	return p, nil
@@ -47,15 +48,12 @@ func (p *Pipe) copy(w io.Writer) {
 	var err error
 	for err == nil {
 		var n int
-		n, err = readPipe(p.reader, buf)
+		n, err = p.reader.Read(buf)
 		_, _ = w.Write(buf[:n])
 	}
-	if raw, rawErr := p.reader.SyscallConn(); rawErr == nil && errors.Is(err, os.ErrDeadlineExceeded) {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		// On a busy machine the deadline can pass with the program's last words still unread.
-		_ = raw.Control(func(fd uintptr) {
-			n, _ := syscall.Read(int(fd), buf)
-			_, _ = w.Write(buf[:max(n, 0)])
-		})
+		_, _ = w.Write(buf[:sys.ReadWaiting(p.reader, buf)])
 	}
 	close(p.done)
 	// A child that was left running would die of a closed pipe, so keep it drained, at a slow pace.

@@ -8,10 +8,9 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // grace is how long a process has to clean up between SIGTERM and SIGKILL.
@@ -42,7 +41,7 @@ func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, newMark(), (*exe
 func start(cmd *exec.Cmd, mark string, launch func(*exec.Cmd) error) (*Process, error) {
 	p := &Process{mark: mark + rand.Text()[:10], exited: make(chan struct{})}
 	cmd.Env = append(cmd.Environ(), p.mark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	sys.LeadSession(cmd)
 	if err := launch(cmd); err != nil {
 		return nil, err
 	}
@@ -50,10 +49,7 @@ func start(cmd *exec.Cmd, mark string, launch func(*exec.Cmd) error) (*Process, 
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // the state says it all
-		p.code = cmd.ProcessState.ExitCode()
-		if p.code < 0 && cmd.ProcessState != nil {
-			p.code = 128 + int(cmd.ProcessState.Sys().(syscall.WaitStatus).Signal())
-		}
+		p.code = sys.ExitCode(cmd.ProcessState)
 	}()
 	return p, nil
 }
@@ -79,9 +75,8 @@ func (p *Process) Wait() int {
 
 // Lingers reports whether the program, or anything that it started, is still running.
 func (p *Process) Lingers() bool {
-	return p.Running() || slices.ContainsFunc(livePIDs(), func(pid int) bool {
-		session, _ := unix.Getsid(pid)
-		return session == p.pid || bytes.Contains(environOf(pid), []byte(p.mark))
+	return p.Running() || slices.ContainsFunc(sys.LivePIDs(), func(pid int) bool {
+		return sys.SessionOf(pid) == p.pid || bytes.Contains(sys.EnvironOf(pid), []byte(p.mark))
 	})
 }
 
@@ -94,7 +89,7 @@ func (p *Process) Kill() { kill(p.mark, p) }
 // ownsGroup reports whether the process group is still there and still this one. Once the leader
 // has gone, a process with its id can only be a stranger.
 func (p *Process) ownsGroup() bool {
-	return p.Running() || unix.Kill(p.pid, 0) != nil && unix.Kill(-p.pid, 0) == nil
+	return p.Running() || !sys.Send(p.pid, sys.Probe) && sys.SendToGroup(p.pid, sys.Probe)
 }
 
 // kill ends the sessions of leaders and every process that carries mark.
@@ -105,25 +100,25 @@ func kill(mark string, leaders ...*Process) {
 			sessions = append(sessions, p.pid)
 		}
 	}
-	signal := func(sig unix.Signal) (found bool) {
-		for _, pid := range livePIDs() {
-			if session, _ := unix.Getsid(pid); slices.Contains(sessions, session) || bytes.Contains(environOf(pid), []byte(mark)) {
-				found = unix.Kill(pid, sig) == nil || found
+	signal := func(sig sys.Signal) (found bool) {
+		for _, pid := range sys.LivePIDs() {
+			if slices.Contains(sessions, sys.SessionOf(pid)) || bytes.Contains(sys.EnvironOf(pid), []byte(mark)) {
+				found = sys.Send(pid, sig) || found
 			}
 		}
 		return found
 	}
-	found := signal(unix.SIGTERM)
+	found := signal(sys.Terminate)
 	for begun, pause := time.Now(), time.Millisecond; found && time.Since(begun) < 3*grace; pause = min(2*pause, grace/10) {
 		time.Sleep(pause)
 		if time.Since(begun) < grace {
-			found = signal(0)
+			found = signal(sys.Probe)
 		} else {
-			found = signal(unix.SIGKILL)
+			found = signal(sys.Kill)
 		}
 	}
 	// The groups again, for a child that was forked while the list was being read.
 	for _, group := range sessions {
-		_ = unix.Kill(-group, unix.SIGKILL)
+		sys.SendToGroup(group, sys.Kill)
 	}
 }

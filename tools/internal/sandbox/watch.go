@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // maxWatched is the largest file of which a watch keeps a copy. A larger one can only be set aside.
@@ -71,7 +71,7 @@ func copyOf(path string) copied {
 		c.content, err = files.ReadAll(path)
 	}
 	if info.Size() > maxWatched || err != nil {
-		c.stamp = fmt.Sprint(info.Size(), info.Sys().(*syscall.Stat_t).Ino, changeTime(info))
+		c.stamp = fmt.Sprint(info.Size(), sys.Inode(info), changeTime(info))
 	}
 	return c
 }

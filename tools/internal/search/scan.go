@@ -8,10 +8,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const (
@@ -32,25 +31,14 @@ type scanner struct {
 	next         []int // where each needle is next found
 }
 
-// descriptor reads a file without the system calls that an os.File spends on polling.
-type descriptor int
-
-func (d descriptor) Read(p []byte) (int, error) {
-	n, err := unix.Read(int(d), p)
-	if n == 0 && err == nil {
-		return 0, io.EOF
-	}
-	return max(n, 0), err
-}
-
 // scan fills in file, keeping at most keep of its lines.
 func (s *scanner) scan(ctx context.Context, file *File, keep int) error {
-	fd, err := unix.Open(file.Path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
+	plain, err := sys.OpenPlain(file.Path)
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd) //nolint:errcheck // only read
-	var source io.Reader = descriptor(fd)
+	defer plain.Close() //nolint:errcheck // only read
+	var source io.Reader = plain
 	chunk, ended, err := s.fill(source, 0)
 	file.Encoding, _ = files.EncodingOf(file.Path, chunk, file.Said) // the caller has checked the names
 	if encoding := file.Encoding; encoding.Mark != "" || !encoding.IsUTF8() {

@@ -6,15 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui/internal/textfile"
 )
 
@@ -100,7 +99,7 @@ func (p Places) readClaudeFiles(withState bool) (files []ClaudeFile) {
 	read := func(path string, inProject bool, take func(*ClaudeFile, string) error) {
 		f := ClaudeFile{Path: path}
 		text, err := textfile.Read(path)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && strings.TrimSpace(text) == "" {
+		if sys.IsMissing(err) || err == nil && strings.TrimSpace(text) == "" {
 			return
 		}
 		if inProject {

@@ -6,12 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui/internal/textfile"
 )
 
@@ -183,7 +182,7 @@ func (p Places) projectFile() string { return filepath.Join(p.Project, ".cairn",
 
 func readLayer(path string) (Settings, *ProjectFile, error) {
 	text, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if sys.IsMissing(err) {
 		return Settings{}, nil, nil
 	} else if err != nil {
 		return Settings{}, nil, err

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui/internal/textfile"
 )
 
@@ -112,7 +112,7 @@ func (s *guardSearch) read(dir, path string, take guardReader) {
 		return
 	}
 	text, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && strings.TrimSpace(text) == "" {
+	if sys.IsMissing(err) || err == nil && strings.TrimSpace(text) == "" {
 		return
 	}
 	g := Guard{Path: path, inProject: dir != ""}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -10,10 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/cairn/cairn/tools/sys"
 )
 
 const maxPrompts, maxPromptBytes = 500, 16 << 10
@@ -157,17 +157,13 @@ func lockFolder(dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
+	// A process that was stopped while it held the lock must not hang this one.
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	if unlock, err = sys.LockFolder(ctx, dir); errors.Is(err, context.DeadlineExceeded) {
+		return func() {}, nil
 	}
-	// A file system without locks, or a process that was stopped while it held one, must not hang this one.
-	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			break
-		}
-	}
-	return func() { _ = folder.Close() }, nil
+	return unlock, err
 }
 
 func recall(path string, value any) error {
@@ -189,5 +185,5 @@ func remember(path string, value any) error {
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return sys.Replace(path, append(data, '\n'))
 }

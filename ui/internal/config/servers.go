@@ -10,10 +10,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cairn/cairn/tools/mcp"
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui/internal/textfile"
 )
 
@@ -109,5 +109,5 @@ func (p Places) editUserFile(edit func(text string, want *Settings) (string, err
 	if old, _ := os.ReadFile(path); strings.Contains(string(old), "\r\n") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return sys.Replace(path, []byte(text))
 }

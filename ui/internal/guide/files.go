@@ -1,15 +1,14 @@
 package guide
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/cairn/cairn/tools/sys"
 	"github.com/cairn/cairn/ui/internal/textfile"
 )
 
@@ -44,10 +43,6 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 func within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
@@ -61,7 +56,7 @@ func (g *Guide) find(root, marker string) (paths []string) {
 	visit = func(dir string, depth int) {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
-			if !isMissing(err) {
+			if !sys.IsMissing(err) {
 				g.note(err)
 			}
 			return

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // Rules is one AGENTS.md, a file like it, or a file that one of those imports.
@@ -66,7 +68,7 @@ func (g *Guide) loadMain(dir, fence string) {
 	}
 	text, err := readWithin(fence, claude)
 	switch text = strings.TrimSpace(text); {
-	case isMissing(err), err == nil && (text == "" || text == "AGENTS.md" || g.has(text)):
+	case sys.IsMissing(err), err == nil && (text == "" || text == "AGENTS.md" || g.has(text)):
 	case slices.ContainsFunc(importsIn(text), func(name string) bool { return filepath.Clean(name) == "AGENTS.md" }):
 		g.loadFile(claude, fence)
 	default:
@@ -77,7 +79,7 @@ func (g *Guide) loadMain(dir, fence string) {
 // loadFile reports whether the file was there, and had something to say.
 func (g *Guide) loadFile(path, fence string) bool {
 	text, err := readWithin(fence, path)
-	if !isMissing(err) {
+	if !sys.IsMissing(err) {
 		g.note(err)
 	}
 	text = strings.TrimSpace(text)

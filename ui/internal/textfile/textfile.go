@@ -7,11 +7,12 @@ import (
 	"io"
 	"os"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/cairn/cairn/tools/sys"
 )
 
 // MaxSize is the most bytes that such a file may hold.
@@ -20,7 +21,7 @@ const MaxSize = 1 << 20
 // Read returns a file's text. It must be UTF-8, or UTF-16 with a byte order mark. Its lines
 // end in LF, since a shell would take a return in a command of several lines for a letter.
 func Read(path string) (string, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not hang the start
+	file, err := os.OpenFile(path, os.O_RDONLY|sys.NoWait, 0) // a FIFO must not hang the start
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package proc
+package sys
 
 import (
 	"os"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// livePIDs lists the processes that are not zombies.
-func livePIDs() []int {
+// LivePIDs lists the processes that are not zombies.
+func LivePIDs() []int {
 	const zombie = 5
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var pids []int
@@ -19,11 +19,11 @@ func livePIDs() []int {
 	return pids
 }
 
-func environOf(pid int) []byte {
+// EnvironOf returns the environment that a process began with, after its arguments.
+func EnvironOf(pid int) []byte {
 	argsAndEnviron, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return argsAndEnviron
 }
 
-func widen(uintptr) {}
-
-func readPipe(pipe *os.File, buf []byte) (int, error) { return pipe.Read(buf) }
+// WidenPipe does nothing, since pipes grow by themselves here.
+func WidenPipe(*os.File, int) {}

@@ -1,4 +1,6 @@
-package files
+//go:build unix
+
+package sys
 
 import (
 	"bytes"

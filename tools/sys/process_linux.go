@@ -1,4 +1,4 @@
-package proc
+package sys
 
 import (
 	"bufio"
@@ -8,13 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// livePIDs lists the processes that run a program, which zombies and kernel threads do not.
-func livePIDs() []int {
+// LivePIDs lists the processes that run a program, which zombies and kernel threads do not.
+func LivePIDs() []int {
 	entries, _ := os.ReadDir("/proc")
 	var pids []int
 	for _, entry := range entries {
@@ -27,8 +26,8 @@ func livePIDs() []int {
 	return pids
 }
 
-// environOf waits for a process in the middle of exec, which shows no environment.
-func environOf(pid int) []byte {
+// EnvironOf returns the environment that a process began with. It waits for one in the middle of exec, which shows no environment.
+func EnvironOf(pid int) []byte {
 	for range 200 {
 		if environ, err := readProc(pid, "environ"); err != nil || len(environ) > 0 || startedBare(pid) {
 			return environ
@@ -57,29 +56,5 @@ func readProc(pid int, name string) ([]byte, error) {
 	return io.ReadAll(bufio.NewReaderSize(file, 64<<10))
 }
 
-// widen lets a pipe hold more, so that a flood takes fewer wake-ups. It works without.
-func widen(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) }
-
-// readPipe is Read for a pipe from [os.Pipe], whose reads never block. It keeps them from the Go scheduler,
-// which would wake a thread to watch each one, and so take a core from the program that is writing.
-func readPipe(pipe *os.File, buf []byte) (int, error) {
-	raw, err := pipe.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	var n uintptr
-	var errno unix.Errno
-	err = raw.Read(func(fd uintptr) (done bool) {
-		n, _, errno = unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)))
-		return errno != unix.EAGAIN
-	})
-	switch {
-	case err != nil:
-		return 0, err
-	case errno != 0:
-		return 0, errno
-	case n == 0:
-		return 0, io.EOF
-	}
-	return int(n), nil
-}
+// WidenPipe lets a pipe hold size bytes, so that a flood takes fewer wake-ups. It works without.
+func WidenPipe(pipe *os.File, size int) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, size) }
