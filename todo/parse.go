@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/cairn/cairn/agent/literal"
 )
 
 const (
@@ -28,8 +29,11 @@ func parseItems(args json.RawMessage) ([]item, error) {
 	var in struct{ Todos any }
 	_ = json.Unmarshal(args, &in) // what is no object has no list
 	if text, isText := in.Todos.(string); isText {
-		if json.Unmarshal([]byte(text), &in.Todos) != nil && json.Unmarshal(pythonToJSON(text), &in.Todos) != nil {
-			return nil, errors.New("todos must be a list or JSON array string")
+		if json.Unmarshal([]byte(text), &in.Todos) != nil {
+			value, rest, err := literal.Read(strings.TrimSpace(text), false)
+			if err != nil || rest != "" || json.Unmarshal(value, &in.Todos) != nil {
+				return nil, errors.New("todos must be a list or JSON array string")
+			}
 		}
 	}
 	list, isList := in.Todos.([]any)
@@ -85,61 +89,4 @@ func parseItem(entry any) (item, error) {
 		return it, fmt.Errorf("has more than %d bytes of content", maxContent)
 	}
 	return it, nil
-}
-
-var pythonWords = map[string]string{"True": "true", "False": "false", "None": "null", "u": ""}
-
-// pythonToJSON respells a Python literal. What is not one comes out as invalid JSON.
-func pythonToJSON(text string) []byte {
-	var out []byte
-	for text != "" {
-		size := 1
-		switch c := text[0]; {
-		case c == '\'' || c == '"':
-			value, rest, closed := pythonString(text[1:], c)
-			if !closed {
-				return nil
-			}
-			quoted, _ := json.Marshal(value) // a string always encodes
-			out, size = append(out, quoted...), len(text)-len(rest)
-		case c == ',' && closesNext(text[1:]):
-		case c == '(':
-			out = append(out, '[')
-		case c == ')':
-			out = append(out, ']')
-		default:
-			size = max(1, len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter)))
-			word, known := pythonWords[text[:size]]
-			if !known {
-				word = text[:size]
-			}
-			out = append(out, word...)
-		}
-		text = text[size:]
-	}
-	return out
-}
-
-func closesNext(text string) bool {
-	text = strings.TrimLeft(text, " \t\r\n")
-	return text != "" && strings.IndexByte("])}", text[0]) >= 0
-}
-
-func pythonString(text string, quote byte) (value, rest string, closed bool) {
-	var b strings.Builder
-	for text != "" && text[0] != quote {
-		if strings.HasPrefix(text, `\'`) || strings.HasPrefix(text, `\"`) {
-			b.WriteByte(text[1])
-			text = text[2:]
-			continue
-		}
-		r, _, tail, err := strconv.UnquoteChar(text, quote)
-		if err != nil { // Python keeps a backslash that starts no escape
-			r, tail = '\\', text[1:]
-		}
-		b.WriteRune(r)
-		text = tail
-	}
-	rest, closed = strings.CutPrefix(text, string(quote))
-	return b.String(), rest, closed
 }

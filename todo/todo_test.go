@@ -247,21 +247,6 @@ func TestSpellingsOfTodos(t *testing.T) {
 	}
 }
 
-func FuzzPythonLiteral(f *testing.F) {
-	for sent := range spellings {
-		f.Add(sent)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		pythonToJSON(text)
-		text = strings.ToValidUTF8(text, "")
-		literal := "['" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "',]"
-		var got []string
-		if err := json.Unmarshal(pythonToJSON(literal), &got); err != nil || got[0] != text {
-			t.Errorf("%s gave %q, %v", literal, got, err)
-		}
-	})
-}
-
 func TestTheModelIsToldWhenNoStepIsInProgress(t *testing.T) {
 	for status, want := range map[string]bool{"pending": true, "in_progress": false, "completed": false} {
 		w := newWorld(t)

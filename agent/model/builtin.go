@@ -92,11 +92,9 @@ func (b builtin) provider(getenv func(string) string) Provider {
 	return p
 }
 
-// Providers lists the built-in providers. Azure's has no BaseURL, since each account has its own.
-func Providers() map[string]Provider { return ProvidersIn(func(string) string { return "" }) }
-
-// ProvidersIn is like [Providers], but where a key goes by several names, APIKeyEnv is the one that getenv has.
-func ProvidersIn(getenv func(string) string) map[string]Provider {
+// Providers lists the built-in providers. Where a key goes by several names, APIKeyEnv is the one that
+// getenv has. Azure's has no BaseURL, since each account has its own.
+func Providers(getenv func(string) string) map[string]Provider {
 	providers := map[string]Provider{}
 	for name, b := range builtins() {
 		providers[name] = b.followKey(name, Provider{}, getenv).provider(getenv)
@@ -108,15 +106,11 @@ func ProvidersIn(getenv func(string) string) map[string]Provider {
 func locate(name string, own Provider, getenv func(string) string) builtin {
 	all := builtins()
 	b := all[name].followKey(name, own, getenv)
-	switch name {
-	case "azure":
-		if url := strings.TrimRight(strings.TrimSpace(getenv("AZURE_OPENAI_ENDPOINT")), "/"); url != "" {
-			b.url = strings.TrimSuffix(url, "/openai/v1") + "/openai/v1"
-		}
-	case "anthropic":
-		if own.BaseURL != "" { // such an entry was written for Chat Completions, and may be a relay
-			b.habits &^= useMessages | movesCacheMark
-		}
+	if url := strings.TrimRight(strings.TrimSpace(getenv("AZURE_OPENAI_ENDPOINT")), "/"); name == "azure" && url != "" {
+		b.url = strings.TrimSuffix(url, "/openai/v1") + "/openai/v1"
+	}
+	if own.BaseURL != "" && hostOf(own.BaseURL) != hostOf(all[name].url) {
+		b.habits &^= anthropicHeaders | movesCacheMark // a relay may read either header, and drop a mark that it does not know
 	}
 	// An address that belongs to a built-in provider has that provider's models and prices, under any name.
 	url := strings.TrimSuffix(strings.TrimRight(cmp.Or(own.BaseURL, b.url), "/"), "/v1")

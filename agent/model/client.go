@@ -71,10 +71,8 @@ type Client struct {
 	toolless, askedTemplate atomic.Bool
 	// parameters is the model's size, if the server has told it.
 	parameters atomic.Int64
-	// lightReplies is set if the last reply was too short or too slow to be gathered.
-	lightReplies atomic.Bool
-	warned       sync.Map
-	encodings    encodings
+	warned     sync.Map
+	encodings  encodings
 }
 
 // Open returns the model called name, which is "provider:model" or, for the server that

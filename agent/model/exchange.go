@@ -48,7 +48,6 @@ type exchange struct {
 	idle       time.Duration
 	watchdog   *time.Timer
 	response   io.ReadCloser
-	gatherer   gatherer
 	events     eventFilter
 }
 
@@ -89,7 +88,6 @@ func (c *Client) attempt(ctx context.Context, req agent.Request, s settings, d *
 	}
 	d.events.flush()
 	x.drain()
-	c.lightReplies.Store(!x.gatherer.hasBegun())
 	return d.conclude()
 }
 
@@ -117,19 +115,13 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	req.Body, _ = req.GetBody()
 	req.ContentLength = int64(length(body))
 	req.Header["Idempotency-Key"] = nil // never sent: it lets net/http replace a kept connection that proves dead
-	// Without TLS a new connection costs little, and its closing tells at once that a gathered reply has ended.
-	req.Close = req.URL.Scheme == "http" && !x.client.lightReplies.Load()
 	x.sent = true
 	resp, err := x.client.do(req)
 	if err != nil {
 		return nil, err
 	}
 	x.response = resp.Body
-	x.gatherer = gatherer{source: x, pause: briefPause}
-	if answered := resp.Request; answered != nil && answered.Close && resp.ProtoMajor == 1 { // a redirect drops Close
-		x.gatherer.pause = pauseOn(x.connection.Load().Conn, longPause)
-	}
-	x.events.lines = bufio.NewScanner(flushingReader{events: &x.draft.events, source: &x.gatherer})
+	x.events.lines = bufio.NewScanner(flushingReader{events: &x.draft.events, source: &gatherer{source: x}})
 	x.events.lines.Buffer(nil, maxReply)
 	resp.Body = io.NopCloser(&x.events)
 	return resp, nil

@@ -13,15 +13,12 @@ const (
 	smallRead, freeReads = 2 << 10, 32
 	// A read that takes less than noWait found its bytes already there.
 	noWait = 50 * time.Microsecond
-	// longPause is about a frame. It is for a connection that will close at the end of the reply.
-	longPause = 50 * time.Millisecond
 )
 
 // gatherer lets the deltas of a fast stream collect between reads. Waking for each one costs
 // several times what parsing and drawing it does. A slow stream or a backlog is read at once.
 type gatherer struct {
 	source io.Reader
-	pause  func()
 
 	smallReads int
 	pauseNext  bool
@@ -31,12 +28,9 @@ type gatherer struct {
 	delta int
 }
 
-// briefPause is for any connection. The end of a reply may have to wait for it, so it is far less than a frame.
-func briefPause() { time.Sleep(fastGap) }
-
 func (g *gatherer) Read(p []byte) (int, error) {
 	if g.pauseNext {
-		g.pause()
+		time.Sleep(fastGap)
 	}
 	begun := time.Now()
 	n, err := g.source.Read(p)
@@ -53,9 +47,6 @@ func (g *gatherer) Read(p []byte) (int, error) {
 	if small {
 		g.smallReads++
 	}
-	g.pauseNext = small && g.hasBegun()
+	g.pauseNext = small && g.smallReads > freeReads
 	return n, err
 }
-
-// hasBegun reports whether the stream has proved long and fast.
-func (g *gatherer) hasBegun() bool { return g.smallReads > freeReads }

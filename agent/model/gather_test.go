@@ -44,7 +44,7 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			d := &drip{begun: time.Now(), gap: c.gap, size: c.size, total: c.size * c.pieces}
-			n, err := io.Copy(io.Discard, &gatherer{source: d, pause: briefPause})
+			n, err := io.Copy(io.Discard, &gatherer{source: d})
 			delay := time.Since(d.begun) - time.Duration(c.pieces)*c.gap
 			if int(n) != d.total || err != nil || d.reads > c.mostReads || delay > c.mostDelay {
 				t.Errorf("%s: %d bytes in %d reads, %v late: %v", name, n, d.reads, delay, err)
@@ -56,54 +56,11 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 func TestABacklogOfSmallRecordsIsReadAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		begun := time.Now()
-		_, err := io.Copy(io.Discard, &gatherer{source: iotest.OneByteReader(strings.NewReader(strings.Repeat("a", 1000))), pause: briefPause})
+		_, err := io.Copy(io.Discard, &gatherer{source: iotest.OneByteReader(strings.NewReader(strings.Repeat("a", 1000)))})
 		if took := time.Since(begun); err != nil || took > 0 {
 			t.Errorf("took %v: %v", took, err)
 		}
 	})
-}
-
-func TestWhatALongPauseHasGatheredIsReadInOneGo(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d := &drip{begun: time.Now(), gap: time.Millisecond, size: 180, total: 180 * 1000}
-		g := &gatherer{source: d, pause: func() { time.Sleep(50 * time.Millisecond) }}
-		for buffer := make([]byte, 4<<10); d.read < d.total; {
-			_, _ = g.Read(buffer)
-		}
-		const pauses, readsEach = 20, 3
-		if d.reads > freeReads+1+pauses*readsEach {
-			t.Errorf("%d reads", d.reads)
-		}
-	})
-}
-
-func TestAConnectionIsKeptUnlessItsRepliesAreGathered(t *testing.T) {
-	const deltas = 1000
-	var askedToClose []bool
-	noting := func(reply http.HandlerFunc) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			askedToClose = append(askedToClose, r.Close)
-			reply(w, r)
-		}
-	}
-	short := noting(fine)
-	long := noting(func(w http.ResponseWriter, _ *http.Request) {
-		for range deltas {
-			fmt.Fprint(w, data(delta(`"content":"石"`)))
-			w.(http.Flusher).Flush()
-			time.Sleep(100 * time.Microsecond)
-		}
-		fmt.Fprint(w, data(delta(`"content":"Fine."`), "[DONE]"))
-	})
-	c := serve(t, short, short, long, long, short, short).open(t, "test:m")
-	for _, stones := range []int{0, 0, deltas, deltas, 0, 0} {
-		if o := ask(t, c); o.shown != strings.Repeat("石", stones)+"Fine." || o.Text != o.shown {
-			t.Fatalf("got %+v", o)
-		}
-	}
-	if want := []bool{true, false, false, true, true, false}; !slices.Equal(askedToClose, want) {
-		t.Errorf("asked to close: %v, want %v", askedToClose, want)
-	}
 }
 
 func TestDeltasThatComeTogetherAreOneEventAndNoneWaitsForTheNext(t *testing.T) {

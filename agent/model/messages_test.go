@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +65,6 @@ func TestMessagesRoundTrip(t *testing.T) {
 		t.Fatalf("got %+v", o)
 	}
 	wantAll(t, fmt.Sprint(s.paths, header), "/v1/messages", "X-Api-Key:["+testKey, "Anthropic-Version")
-	wantNone(t, fmt.Sprint(header), "Bearer")
 
 	failed := result("t1", picture)
 	failed.Failed = true
@@ -86,11 +86,16 @@ func TestMessagesRoundTrip(t *testing.T) {
 	}
 }
 
-func TestAnthropicsWireDependsOnItsEntry(t *testing.T) {
-	for want, own := range map[string]Provider{"messages": {}, "chat": {BaseURL: "https://relay.test/v1"}} {
-		c, err := Open("anthropic:m", Options{Getenv: env("ANTHROPIC_API_KEY", "k"), Providers: map[string]Provider{"anthropic": own}})
-		if err != nil || c.provider.API != want || c.learned().has(movesCacheMark) != (want == "messages") {
-			t.Errorf("got %+v, %v, want %s", c.provider, err, want)
+func TestAnthropicSpeaksMessagesAtAnyAddress(t *testing.T) {
+	for address, bearer := range map[string]string{"": "", "https://relay.test/v1": "Bearer k"} {
+		c, err := Open("anthropic:m", Options{Getenv: env("ANTHROPIC_API_KEY", "k"), Providers: map[string]Provider{"anthropic": {BaseURL: address}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		req := httptest.NewRequest(http.MethodPost, "/", nil)
+		c.addHeaders(req)
+		if c.provider.API != "messages" || req.Header.Get("Authorization") != bearer || req.Header.Get("X-Api-Key") != "k" {
+			t.Errorf("at %q: %+v sends %v", address, c.provider, req.Header)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func TestEachRequestExtendsTheLastOnAKeptConnection(t *testing.T) {
 				t.Errorf("%s: %s\ndoes not extend %s", name, body, s.requests()[i])
 			}
 		}
-		if len(s.peers) != 2 { // the first request to a server without TLS has its own
+		if len(s.peers) != 1 {
 			t.Errorf("%s: %d connections", name, len(s.peers))
 		}
 	}

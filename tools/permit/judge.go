@@ -153,8 +153,6 @@ func (p policy) fetch(v verdict) verdict {
 func (p policy) other(v verdict) verdict {
 	fits := func(r *rule) bool { return r.isFor(v.Tool) }
 	switch {
-	case slices.Contains(p.config.Free, v.Tool):
-		return v
 	case p.mode == Plan:
 		return v.planned("this tool may do more")
 	case p.mode == Auto, p.allow.find(fits) != nil:

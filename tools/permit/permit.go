@@ -52,8 +52,6 @@ type Config struct {
 	Protected []string
 	// Readable are folders outside the project that are read without asking.
 	Readable []string
-	// Free are the names of tools that never ask. Nor does a tool that is [agent.Harmless].
-	Free []string
 	// NoSandbox lets [Auto] run commands unconfined.
 	NoSandbox bool
 	// Ask puts a question to the user, and must return when ctx ends. It gets one question at a

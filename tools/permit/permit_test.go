@@ -39,13 +39,17 @@ func newGatedKit(t testing.TB, project tools.Config, config Config) gated {
 	tooltest.Must(t, err)
 	all := kit.Tools()
 	for _, name := range []string{"mcp__db__query", "todo_write", "extract-answer"} {
-		all = append(all, agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil }))
+		tool := agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil })
+		if name == "todo_write" {
+			tool = tool.WithoutEffects()
+		}
+		all = append(all, tool)
 	}
 	all = append(all, agent.NewTool("check", "", func(ctx context.Context, in struct{ Command string }) (agent.Result, error) {
 		call := agent.NewCall("bash", sh(in.Command))
 		call.Approved = true
 		return agent.RunFrom(ctx).Do(ctx, call), nil
-	}))
+	}).WithoutEffects())
 	return gated{tooltest.New(t, all, kit.Cap(), gate.Middleware()), gate, project.Root}
 }
 
@@ -65,7 +69,7 @@ func (g gated) expect(want, name string, a args) {
 }
 
 func TestModes(t *testing.T) {
-	g := newGated(t, tooltest.Tree(t, tree{"a": "", ".env": "A=1"}), Config{NoSandbox: true, Free: []string{"todo_write"}})
+	g := newGated(t, tooltest.Tree(t, tree{"a": "", ".env": "A=1"}), Config{NoSandbox: true})
 	outside := t.TempDir() + "/x"
 	for _, c := range []struct {
 		name string
@@ -136,7 +140,7 @@ func TestDenyAndPlanRefuseWithoutAnEvent(t *testing.T) {
 }
 
 func TestTheUsersOwnCheckObeysOnlyDenyRules(t *testing.T) {
-	g := newGated(t, t.TempDir(), Config{Mode: Plan, Free: []string{"check"}, Deny: []string{"bash(rm *)"}})
+	g := newGated(t, t.TempDir(), Config{Mode: Plan, Deny: []string{"bash(rm *)"}})
 	g.OK("check", args{"Command": "echo ok > $(echo made)"})
 	g.Fails("check", args{"Command": "rm made"}, "deny rule")
 	tooltest.Equal(t, tooltest.Get(g.root+"/made"), "ok\n")

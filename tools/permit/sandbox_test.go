@@ -37,7 +37,7 @@ func sandboxed(t *testing.T, project tools.Config, config Config) (g gated, outs
 }
 
 func TestTheSandboxConfinesWritesAndHidesKeys(t *testing.T) {
-	g, home := sandboxed(t, tools.Config{}, Config{Free: []string{"check"}})
+	g, home := sandboxed(t, tools.Config{}, Config{})
 	g.OK("bash", sh(`mkdir d && mv f d/ && echo x > /dev/null && t=$(mktemp) && cp d/f $t && cat $t ~/config/other && rm $t`), "1open")
 	g.OK("bash", sh("git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm x"))
 	for _, command := range []string{"touch ~/x", "rm ~/config/other", ": > ~/config/other", "ln -s ~ l && touch l/x",

@@ -18,7 +18,7 @@ const listWait = 5 * time.Second
 func (m *Model) Resolve(ctx context.Context, cfg config.Config, name string) (string, error) {
 	isProvider := func(word string) bool {
 		_, added := cfg.Providers[word]
-		_, builtIn := model.Providers()[word]
+		_, builtIn := model.Providers(cfg.Getenv)[word]
 		return added || builtIn || word == localProvider
 	}
 	prefix := ""

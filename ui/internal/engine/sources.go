@@ -25,7 +25,7 @@ type Source struct {
 
 // Sources lists the providers, built in and configured, without contacting any.
 func Sources(cfg config.Config) (sources []Source) {
-	builtins := model.ProvidersIn(cfg.Getenv)
+	builtins := model.Providers(cfg.Getenv)
 	providers := maps.Clone(builtins)
 	maps.Copy(providers, cfg.Providers)
 	if runsLocal(cfg) {

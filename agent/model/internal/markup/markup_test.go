@@ -1,10 +1,8 @@
 package markup
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/agent"
@@ -33,23 +31,4 @@ func FuzzCallsDoNotDependOnHowTheTextArrives(f *testing.F) {
 			t.Errorf("%s whole, but %s in pieces", whole, split)
 		}
 	})
-}
-
-func FuzzRepairLeavesSoundJSONAsItIs(f *testing.F) {
-	f.Add(`{"a": ["b\\", "\"\"\"", "<`+"`"+`'", 1e3, null, {"True": ""}]}`, true)
-	f.Add(`{'a': [True,],`, true)
-	f.Fuzz(func(t *testing.T, text string, mayClose bool) {
-		value, _, err := repair(text, mayClose)
-		if err == nil && !json.Valid(value) {
-			t.Errorf("got %s", value)
-		}
-		if json.Valid([]byte(text)) && strings.ContainsAny(text[:1], "{[") && (err != nil || compact(value) != compact([]byte(text))) {
-			t.Errorf("got %s, %v", value, err)
-		}
-	})
-}
-
-func compact(value json.RawMessage) string {
-	text, _ := json.Marshal(value)
-	return string(text)
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/cairn/cairn/agent/literal"
 )
 
 const maxArguments = 256
@@ -101,7 +103,7 @@ func typed(value, kind string) []byte {
 	if kind == "string" || bare == "" || kind == "" && strings.ContainsAny(bare[:1], `{["'nN`) {
 		return quote(value)
 	}
-	if list, rest, err := repair("["+bare+"]", false); err == nil && rest == "" && json.Valid(list[1:len(list)-1]) {
+	if list, rest, err := literal.Read("["+bare+"]", false); err == nil && rest == "" && json.Valid(list[1:len(list)-1]) {
 		return list[1 : len(list)-1]
 	}
 	return quote(value)
