@@ -76,6 +76,20 @@ type Call struct {
 	Approved bool `json:"-"`
 	// Check marks a call that only tests work. What it changes is not part of that.
 	Check bool `json:"-"`
+	// AskBecause, if set, is why the user must be asked about the call, even if it would run unasked.
+	AskBecause string `json:"-"`
+	// Scopes are what it is held to besides the rules for all calls.
+	Scopes []Scope `json:"-"`
+}
+
+// Scope changes what is permitted for some calls only, such as those of one subagent.
+type Scope struct {
+	// Allow and Deny join the gate's own rules.
+	Allow, Deny []string
+	// Only are rules of which a call must fit one, if there is any of its kind. A command that only reads always fits.
+	Only []string
+	// ReadOnly judges as in plan mode.
+	ReadOnly bool
 }
 
 // NewCall returns a call for [Run.Do].

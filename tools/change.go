@@ -49,7 +49,7 @@ func (k *Kit) change(ctx context.Context, path string, plan func() (*files.Chang
 	name := k.project.Name(c.Path)
 	known := k.seenStamp(ctx, c.Path) == stampOf(c.Path, c.Before, int64(len(c.Before)))
 	wanted := c.New
-	if err := editorOf(ctx).apply(ctx, c); err != nil {
+	if err := k.config.Editor.apply(ctx, c); err != nil {
 		return agent.Result{Title: name}, err
 	}
 	k.keepEncoding(ctx, c.Path, c.Said, c.Encoding)

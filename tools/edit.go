@@ -51,7 +51,7 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 	if err != nil {
 		return nil, err
 	}
-	c, err := beginChange(ctx, path, k.said(ctx, path, args.Encoding))
+	c, err := k.beginChange(ctx, path, k.said(ctx, path, args.Encoding))
 	if err != nil {
 		return nil, err
 	}

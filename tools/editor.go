@@ -49,19 +49,6 @@ func (e *Editor) agrees(path, text string) {
 	e.overtaken.Delete(path)
 }
 
-type editorKey struct{}
-
-// WithEditor returns a context in which read, write and edit go by the editor's text. editor may be
-// nil. [Kit.SaveUnsaved] must be among the middleware.
-func WithEditor(ctx context.Context, editor *Editor) context.Context {
-	return context.WithValue(ctx, editorKey{}, editor)
-}
-
-func editorOf(ctx context.Context) *Editor {
-	editor, _ := ctx.Value(editorKey{}).(*Editor)
-	return editor
-}
-
 // textDigest leaves out what editors change of a file as they load it.
 func textDigest(text string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(strings.TrimSuffix(plainText(text), "\n")))
@@ -145,8 +132,8 @@ func beyondASCII(text string) map[rune]bool {
 }
 
 // openToRead opens the editor's text, if that is newer than the file.
-func openToRead(ctx context.Context, path string, said files.Said) (content io.ReadCloser, size int64, err error) {
-	if save := editorOf(ctx).unsaved(ctx, path, said); save != nil {
+func (k *Kit) openToRead(ctx context.Context, path string, said files.Said) (content io.ReadCloser, size int64, err error) {
+	if save := k.config.Editor.unsaved(ctx, path, said); save != nil {
 		return io.NopCloser(bytes.NewReader(save.After)), int64(len(save.After)), nil
 	}
 	f, info, err := files.Open(path)
@@ -157,9 +144,9 @@ func openToRead(ctx context.Context, path string, said files.Said) (content io.R
 }
 
 // beginChange starts from the editor's text, if that is newer than the file.
-func beginChange(ctx context.Context, path string, said files.Said) (*files.Change, error) {
+func (k *Kit) beginChange(ctx context.Context, path string, said files.Said) (*files.Change, error) {
 	c, err := files.BeginChange(path, said)
-	if editor := editorOf(ctx); err == nil && editor != nil {
+	if editor := k.config.Editor; err == nil && editor != nil {
 		c.Unsaved = func() *files.Change { return editor.unsaved(ctx, path, said) }
 		if save := c.Unsaved(); save != nil {
 			c.Before, c.Exists = save.After, true

@@ -22,7 +22,7 @@ const maxReplacedAge = 30 * 24 * time.Hour
 // to it. List it between the gate and the snapshots, so that the user's text is no part of the call's change.
 func (k *Kit) SaveUnsaved() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		if editor := editorOf(ctx); editor != nil {
+		if editor := k.config.Editor; editor != nil {
 			if c, err := k.preview(ctx, call); err == nil && c != nil {
 				if err := k.save(run, editor, c.Unsaved()); err != nil {
 					return agent.Failf("the user's unsaved text could not be saved first: %v", err)

@@ -22,10 +22,8 @@ func inEditor(t *testing.T, onDisk, text string, save func(path, text string) er
 		},
 	}
 	p := newProject(t, tree{"f": onDisk})
-	attach := agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		return next(WithEditor(ctx, editor), call)
-	}}
-	p.Conversation = tooltest.New(t, p.kit.Tools(), attach, p.kit.SaveUnsaved())
+	p.kit.config.Editor = editor
+	p.Conversation = tooltest.New(t, p.kit.Tools(), p.kit.SaveUnsaved())
 	return p
 }
 

@@ -52,6 +52,8 @@ type Config struct {
 	JobEnded func(Job)
 	// Copy is set to work in a copy of Root. The gate and the sandbox then keep calls out of Root itself.
 	Copy *copies.Copy
+	// Editor, if set, holds text that read, write and edit go by. [Kit.SaveUnsaved] must then be among the middleware.
+	Editor *Editor
 }
 
 // Kit is the tools for one project, and the processes that they started. It is safe for concurrent use.
@@ -123,16 +125,6 @@ func (k *Kit) Close() {
 
 // CheckSandbox reports whether the sandbox can be enforced, by trying it.
 func CheckSandbox() error { return sandbox.Check() }
-
-// Target returns the resolved file that a call of write or edit would change.
-func (k *Kit) Target(call agent.Call) (abs string, ok bool) {
-	var args struct{ Path string }
-	if call.Name != "write" && call.Name != "edit" || json.Unmarshal(call.Args, &args) != nil || args.Path == "" {
-		return "", false
-	}
-	abs, err := files.Resolve(k.project.Abs(args.Path))
-	return abs, err == nil
-}
 
 // Abs returns the path that a tool's argument names, with its links followed as far as they lead.
 func (k *Kit) Abs(path string) string {

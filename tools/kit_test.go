@@ -86,12 +86,8 @@ func TestOldSpillFilesArePruned(t *testing.T) {
 	tooltest.Equal(t, tooltest.Sh(t, dir, "ls"), "notes\noutput-2.log\n")
 }
 
-func TestTargetFollowsLinksThatDangle(t *testing.T) {
+func TestAbsFollowsLinksThatDangle(t *testing.T) {
 	p := newProject(t, nil)
 	tooltest.Sh(t, p.root, "mkdir -p a/b; ln -s a/b deep; ln -s deep/../new link")
-	target, ok := p.kit.Target(tooltest.Call("write", args{"path": "link"}))
-	tooltest.Equal(t, target, p.root+"/a/new")
-	tooltest.Equal(t, ok, true)
-	_, ok = p.kit.Target(tooltest.Call("read", args{"path": "link"}))
-	tooltest.Equal(t, ok, false)
+	tooltest.Equal(t, p.kit.Abs("link"), p.root+"/a/new")
 }

@@ -59,7 +59,7 @@ func (k *Kit) read(ctx context.Context, args readArgs) (agent.Result, error) {
 		return result, err
 	}
 	said := k.said(ctx, path, args.Encoding)
-	f, size, err := openToRead(ctx, path, said)
+	f, size, err := k.openToRead(ctx, path, said)
 	if err != nil {
 		return result, k.explain(ctx, path, err)
 	}

@@ -43,7 +43,7 @@ func (k *Kit) planWrite(ctx context.Context, args writeArgs) (*files.Change, err
 	if err := k.checkNewName(path); err != nil {
 		return nil, err
 	}
-	c, err := beginChange(ctx, path, k.said(ctx, path, args.Encoding))
+	c, err := k.beginChange(ctx, path, k.said(ctx, path, args.Encoding))
 	if err != nil {
 		return nil, err
 	}

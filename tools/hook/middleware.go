@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/tools/permit"
 )
 
 const (
@@ -85,7 +84,8 @@ func (c checked) wrapTool(ctx context.Context, run *agent.Run, call agent.Call, 
 		c.notify(run, "A hook changed "+call.Name, string(before.args))
 		call.Args, input.ToolInput = before.args, before.args
 	}
-	result := next(permit.About(ctx, call, before.ask), call)
+	call.AskBecause = cmp.Or(before.ask, call.AskBecause)
+	result := next(ctx, call)
 	if result.Refused() || ctx.Err() != nil {
 		return result
 	}

@@ -79,13 +79,10 @@ func (g *Gate) judge(ctx context.Context, call agent.Call) verdict {
 	return g.policy().judgeWithin(ctx, call)
 }
 
-// effects returns what a call would do. A tool that declares nothing, but has the name of one of
-// the kit's, stands in for that one and meets the same rules.
+// effects returns what a call would do, as its tool declares. Outside a run there are only the kit's tools.
 func (g *Gate) effects(ctx context.Context, call agent.Call) agent.Effects {
 	if run := agent.RunFrom(ctx); run != nil {
-		if effects := run.Effects(call); effects.Action != agent.Unknown {
-			return effects
-		}
+		return run.Effects(call)
 	}
 	for _, tool := range g.kitTools() {
 		if tool.Name == call.Name {

@@ -12,41 +12,11 @@ import (
 	"github.com/cairn/cairn/tools/internal/shell"
 )
 
-// Scope changes what the gate permits for some calls only, such as those of one subagent.
-type Scope struct {
-	// Allow and Deny join the gate's own rules.
-	Allow, Deny []string
-	// Only are rules of which a call must fit one, if there is any of its kind. A command that only reads always fits.
-	Only []string
-	// ReadOnly judges as in plan mode.
-	ReadOnly bool
-}
-
-type scopeKey struct{}
-
-// Within returns a context whose calls are judged with scope, and with any that ctx has already.
-func Within(ctx context.Context, scope Scope) context.Context {
-	return context.WithValue(ctx, scopeKey{}, append(slices.Clip(scopesOf(ctx)), scope))
-}
-
-type askKey struct{ callID string }
-
-// About returns a context in which the gate asks about call, for the reason why, even if it would
-// run unasked. The calls that it makes in turn are judged as usual. An empty why changes nothing.
-func About(ctx context.Context, call agent.Call, why string) context.Context {
-	return context.WithValue(ctx, askKey{call.ID}, why)
-}
-
-func scopesOf(ctx context.Context) []Scope {
-	scopes, _ := ctx.Value(scopeKey{}).([]Scope)
-	return scopes
-}
-
-// judgeWithin is judge with the context's scopes, and with the rules that always ask.
+// judgeWithin is judge with the call's scopes, and with the rules that always ask.
 func (p policy) judgeWithin(ctx context.Context, call agent.Call) verdict {
 	var limits []rules
-	why, _ := ctx.Value(askKey{call.ID}).(string)
-	for _, scope := range scopesOf(ctx) {
+	why := call.AskBecause
+	for _, scope := range call.Scopes {
 		allow, allowErr := parseRules(scope.Allow, p.project, false)
 		deny, denyErr := parseRules(scope.Deny, p.project, true)
 		only, onlyErr := parseRules(scope.Only, p.project, false)

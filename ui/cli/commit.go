@@ -126,7 +126,7 @@ func (f *commitFlags) adviser(places config.Places, files *snapshot.Store) (cons
 	if err != nil {
 		return consult.Adviser{}, err
 	}
-	w, err := workspace.Open(cfg, model, nil)
+	w, err := workspace.Open(cfg, model, nil, nil)
 	if err != nil {
 		model.Release()
 	}

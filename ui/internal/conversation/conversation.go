@@ -77,7 +77,7 @@ func (c *Conversation) prepare(schema json.RawMessage) (err error) {
 			return fmt.Errorf("--schema: %w", err)
 		}
 	}
-	c.Workspace, err = workspace.Open(c.cfg, c.model, c.User.Asker())
+	c.Workspace, err = workspace.Open(c.cfg, c.model, c.User.Asker(), c.User.Editor)
 	if err == nil {
 		c.Workspace.JobEnded = c.User.JobEnded
 	}

@@ -68,7 +68,7 @@ func Open(ctx context.Context, r Request) (_ *Job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.workspace, err = workspace.Open(j.Config, nil, nil); err != nil {
+	if j.workspace, err = workspace.Open(j.Config, nil, nil, nil); err != nil {
 		return nil, err
 	}
 	if err = j.workspace.Gate.Forbids(ctx, j.Check); err != nil {

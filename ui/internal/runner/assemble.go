@@ -71,9 +71,9 @@ func (r *runner) guards() []agent.Middleware {
 	w := r.shared.Workspace
 	return slices.Concat(
 		// Outermost, so that whatever is added to a result is masked and capped too.
-		[]agent.Middleware{w.Kit.Cap(), r.inEditor()},
+		[]agent.Middleware{w.Kit.Cap()},
 		// Hooks may change a call, so the gate judges it after them.
-		[]agent.Middleware{r.scopes(), hooks{r}.onCalls(), w.NestedRules(r.notice), w.FreshRules(r.notice), r.passApprovedChecks(), w.Gate.Middleware()},
+		[]agent.Middleware{r.holdToScopes(), hooks{r}.onCalls(), w.NestedRules(r.notice), w.FreshRules(r.notice), r.passApprovedChecks(), w.Gate.Middleware()},
 		// Only a call that runs gets this far. The snapshot is nearest to it, and so holds no wait for the user.
 		[]agent.Middleware{w.Kit.SaveUnsaved(), w.Diagnostics(r.notice), r.calls.middleware(), r.shared.Record.Ledger.Tracker.Snapshots(w.Reach)},
 	)

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/guide"
 )
 
@@ -24,7 +23,7 @@ type typedCommand struct {
 // commandScope is what the commands of one run allow and forbid.
 type commandScope struct {
 	mu    sync.Mutex // guards scope
-	scope permit.Scope
+	scope agent.Scope
 }
 
 func (s *commandScope) add(allow, deny []string) {
@@ -33,7 +32,7 @@ func (s *commandScope) add(allow, deny []string) {
 	s.scope.Allow, s.scope.Deny = slices.Concat(s.scope.Allow, allow), slices.Concat(s.scope.Deny, deny)
 }
 
-func (s *commandScope) get() permit.Scope {
+func (s *commandScope) get() agent.Scope {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.scope
@@ -111,9 +110,19 @@ func (c *commands) run(ctx context.Context, run *agent.Run, typed *typedCommand)
 	return text, ctx.Err()
 }
 
-// scopes goes before the gate, and holds each call to what the run's commands and its kind of subagent allow and forbid.
-func (r *runner) scopes() agent.Middleware {
+// scopes returns what the run's commands and its kind of subagent allow and forbid, and those of the run that started it.
+func (r *runner) scopes() []agent.Scope {
+	own := []agent.Scope{r.named.scope(), r.commanded.get()}
+	if r.parent == nil {
+		return own
+	}
+	return append(r.parent.scopes(), own...)
+}
+
+// holdToScopes goes before the gate.
+func (r *runner) holdToScopes() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		return next(permit.Within(permit.Within(ctx, r.named.scope()), r.commanded.get()), call)
+		call.Scopes = slices.Concat(call.Scopes, r.scopes())
+		return next(ctx, call)
 	}}
 }

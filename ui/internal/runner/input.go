@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/agent"
-	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/ui/internal/frontend"
 	"github.com/cairn/cairn/ui/internal/workspace"
 )
@@ -21,17 +20,6 @@ func attachments(w *workspace.Workspace, attached Prompt) agent.Middleware {
 			}
 		}
 		return nil
-	}}
-}
-
-// inEditor lets the file tools see the editor's unsaved text. A copy of the project has none.
-func (r *runner) inEditor() agent.Middleware {
-	editor := r.shared.User.Editor
-	if r.role == Worker {
-		editor = nil
-	}
-	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
-		return next(tools.WithEditor(ctx, editor), call)
 	}}
 }
 

@@ -78,8 +78,8 @@ func (t tasks) modelFor(ctx context.Context, a guide.Agent) (*engine.Model, erro
 }
 
 // scope returns the limits that its calls are held to.
-func (n namedAgent) scope() permit.Scope {
-	scope := permit.Scope{ReadOnly: n.ReadOnly}
+func (n namedAgent) scope() agent.Scope {
+	scope := agent.Scope{ReadOnly: n.ReadOnly}
 	for _, rule := range n.Tools {
 		tool, whole := permit.ToolOf(rule)
 		hasAll := slices.ContainsFunc(n.Tools, func(other string) bool { name, whole := permit.ToolOf(other); return whole && name == tool })

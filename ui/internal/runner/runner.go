@@ -33,6 +33,8 @@ type runner struct {
 	cfg    config.Config
 	model  *engine.Model
 	role   Role
+	// parent is nil for the lead.
+	parent *runner
 	// named is what the user's own kind of subagent is told and may use. The zero value may use everything.
 	named namedAgent
 	// out takes the run's events, once the record has seen them.

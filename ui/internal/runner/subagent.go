@@ -71,7 +71,7 @@ func (r *runner) newChild(role Role, named namedAgent, w *workspace.Workspace, s
 		settings.Config.MaxRounds = min(r.cfg.MaxRounds, named.MaxRounds)
 	}
 	child := newRunner(shared, settings, role)
-	child.named = named
+	child.named, child.parent = named, r
 	return child
 }
 

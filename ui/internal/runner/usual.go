@@ -19,6 +19,7 @@ func (r *runner) usualTests(ctx context.Context) string {
 	}
 	call := todo.CheckCall(todo.Step{Check: command})
 	call.Approved = user.Checks.Has(command) || slices.ContainsFunc(r.shared.Record.Plan().Steps, func(s todo.Step) bool { return s.Verified && s.Check == command })
+	call.Scopes = r.scopes()
 	runs, asks := w.Gate.Foresee(ctx, call)
 	if asks && user.Interactive {
 		runs = user.Checks.AskOnce(command, func() (approved, answered bool) {

@@ -65,7 +65,7 @@ func (w *Workspace) Mentions() agent.Middleware {
 			files = files[:mostMentions]
 		}
 		for _, file := range files {
-			result := run.Call(w.approveIfPasted(ctx, file.Path), "read", file)
+			result := run.Do(ctx, w.readOf(file))
 			prompt.Images = append(prompt.Images, result.Images...)
 			if len(result.Images) > 0 {
 				continue

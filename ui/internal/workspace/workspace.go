@@ -41,6 +41,7 @@ type Workspace struct {
 	cfg       config.Config
 	model     *atomic.Pointer[engine.Model]
 	ask       Ask
+	editor    *tools.Editor // nil in a fork, whose files no editor has open
 	secrets   *secret.Filter
 	hookShell *hook.Shell
 	servers   *mcp.Pool
@@ -51,10 +52,10 @@ type Workspace struct {
 	original *Workspace
 }
 
-// Open starts nothing but the MCP servers, so its errors all mean wrong configuration. model may be
-// nil. If ask is nil, whatever would ask is refused. Close the workspace when done.
-func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
-	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now(), ask: ask, model: new(atomic.Pointer[engine.Model])}
+// Open starts nothing but the MCP servers, so its errors all mean wrong configuration. model and editor
+// may be nil. If ask is nil, whatever would ask is refused. Close the workspace when done.
+func Open(cfg config.Config, model *engine.Model, ask Ask, editor *tools.Editor) (*Workspace, error) {
+	w := &Workspace{cfg: cfg, Guide: guide.Load(cfg), opened: time.Now(), ask: ask, editor: editor, model: new(atomic.Pointer[engine.Model])}
 	w.UseModel(model)
 	w.secrets = cfg.Secrets()
 	w.hookShell = w.newHookShell()
@@ -71,7 +72,7 @@ func Open(cfg config.Config, model *engine.Model, ask Ask) (*Workspace, error) {
 }
 
 func (w *Workspace) kitConfig() tools.Config {
-	return tools.Config{Root: w.cfg.Project, Copy: w.copy, Dirs: w.cfg.AddDirs, Spill: w.cfg.OutputDir(),
+	return tools.Config{Root: w.cfg.Project, Copy: w.copy, Editor: w.editor, Dirs: w.cfg.AddDirs, Spill: w.cfg.OutputDir(),
 		JobEnded: w.jobEnded, Limit: w.resultLimit, Env: secret.Pass(w.cfg.PassEnv), Secrets: w.secrets,
 		Hidden: w.cfg.Guarded(), NoNetwork: !*w.cfg.Sandbox.Network}
 }
