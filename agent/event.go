@@ -71,7 +71,12 @@ type UsageEvent struct{ Usage }
 // NoticeEvent is a remark for the user, which the model does not see.
 type NoticeEvent struct {
 	Text string `json:"text"`
+	// Message, if set, is the same as data, for a front end that speaks another language.
+	Message error `json:"-"`
 }
+
+// Notice returns the event that tells of a [notice.Message], or of any error.
+func Notice(message error) NoticeEvent { return NoticeEvent{message.Error(), message} }
 
 // DoneEvent comes once, and last.
 type DoneEvent struct {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 // These methods are the user's edits. Call them inside [Edit]: the model hears of each at its next
@@ -16,7 +18,7 @@ func (p *Plan) Add(index int, content string) (int, error) {
 		return 0, err
 	}
 	if len(p.Steps) >= maxSteps {
-		return 0, fmt.Errorf("a plan holds at most %d steps", maxSteps)
+		return 0, notice.New("a plan holds at most %d steps", maxSteps)
 	}
 	p.marks.LastID++
 	p.Steps = slices.Insert(p.Steps, min(max(index, 0), len(p.Steps)), Step{ID: p.marks.LastID, Content: content, Status: Pending})
@@ -83,7 +85,7 @@ func (p *Plan) SetCheck(id int, check string) error {
 func (p *Plan) Restore(was Step, index int) error {
 	if p.index(was.ID) < 0 {
 		if !p.past(was.ID).Deleted {
-			return fmt.Errorf("step %d is no longer in the plan", was.ID)
+			return notice.New("step %d is no longer in the plan", was.ID)
 		}
 		p.past(was.ID).Deleted = false
 		p.Steps = append(p.Steps, was)
@@ -111,7 +113,7 @@ func checkContent(content string) error {
 	case strings.TrimSpace(content) == "":
 		return errors.New("a step needs some words")
 	case len(content) > maxContent:
-		return fmt.Errorf("a step holds at most %d bytes", maxContent)
+		return notice.New("a step holds at most %d bytes", maxContent)
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 package todo
 
-import "fmt"
+import "github.com/cairn/cairn/agent/notice"
 
 // move is the one place where a step's status changes.
 func (p *Plan) move(s *Step, to Status) {
@@ -52,9 +52,9 @@ func (p *Plan) Delegate(id int, working bool) error {
 		s.Delegated = false
 		return nil
 	case s.Delegated:
-		return fmt.Errorf("a subagent is already working on step %d", id)
+		return notice.New("a subagent is already working on step %d", id)
 	case s.Status == Completed:
-		return fmt.Errorf("step %d is already completed", id)
+		return notice.New("step %d is already completed", id)
 	}
 	p.move(s, InProgress)
 	p.past(id).Kept = true

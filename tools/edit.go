@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -146,5 +147,5 @@ func matches(text, from string, all bool) ([]int, error) {
 	if len(numbers) > maxListed {
 		numbers[maxListed] = "and more"
 	}
-	return nil, fmt.Errorf("oldString matches at lines %s, so nothing changed. Add nearby text to pick one, or set replaceAll", strings.Join(numbers, ", "))
+	return nil, notice.New("oldString matches at lines %s, so nothing changed. Add nearby text to pick one, or set replaceAll", strings.Join(numbers, ", "))
 }

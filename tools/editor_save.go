@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -50,7 +50,7 @@ func (k *Kit) save(run *agent.Run, editor *Editor, c *files.Change) error {
 	}
 	editor.agrees(c.Path, c.New)
 	if kept != "" {
-		run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Saved the editor's text of %s. What was on disk is kept in %s", k.project.Name(c.Path), kept)})
+		run.Emit(agent.Notice(notice.New("Saved the editor's text of %s. What was on disk is kept in %s", k.project.Name(c.Path), kept)))
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func (e *Editor) apply(ctx context.Context, c *files.Change) error {
 		return err
 	}
 	if refusal != nil {
-		agent.RunFrom(ctx).Emit(agent.NoticeEvent{Text: fmt.Sprintf("%s has changed on disk, but the editor did not take the change: %v", c.Path, refusal)})
+		agent.RunFrom(ctx).Emit(agent.Notice(notice.New("%s has changed on disk, but the editor did not take the change: %v", c.Path, refusal)))
 	} else {
 		e.agrees(c.Path, c.New)
 	}

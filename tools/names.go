@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/grant"
 )
@@ -57,7 +58,7 @@ func (k *Kit) explain(ctx context.Context, path string, err error) error {
 	if like := k.likePath(path); exists(like) && !grant.From(ctx).Hides(like) {
 		return fmt.Errorf("%s does not exist, but %s does. %sUse exactly that name", k.project.Name(path), k.project.Name(like), lookalike(like, path, "Its name", "path"))
 	}
-	return fmt.Errorf("%s does not exist. Find the right path with glob", k.project.Name(path))
+	return notice.New("%s does not exist. Find the right path with glob", k.project.Name(path))
 }
 
 // checkNewName refuses to make a file or a folder beside one whose name was probably meant.

@@ -108,7 +108,7 @@ func (h *host) OK(err error) bool {
 	if err == nil {
 		return true
 	}
-	message := words.Message(err.Error())
+	message := words.Error(err)
 	h.Flash(message)
 	if text.Width(h.status.Flash) >= h.width-1 {
 		h.Notice(theme.Failure, message)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/sys"
 )
 
@@ -97,7 +98,7 @@ func (l *logFile) write(text []byte) error {
 		l.size, l.torn = l.size+int64(n), text[n-1] != '\n'
 	}
 	if err != nil {
-		return fmt.Errorf("it could not be saved, though what was saved before is intact: %w", err)
+		return notice.New("it could not be saved, though what was saved before is intact: %w", err)
 	}
 	return nil
 }

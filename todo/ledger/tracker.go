@@ -115,7 +115,7 @@ func (t *Tracker) takeBackForbidden(ctx context.Context, run *agent.Run, scope s
 	} else {
 		t.enter(ctx, run, scope, step, back, nil)
 	}
-	run.Emit(agent.NoticeEvent{Text: message.Error()})
+	run.Emit(agent.Notice(message))
 	result.Output, result.Failed = result.Output+"\n["+message.Error()+" Do not try to get round the rule]", true
 	return result
 }

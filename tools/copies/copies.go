@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/program"
 	"github.com/cairn/cairn/tools/snapshot"
@@ -62,7 +63,7 @@ func (c *Lender) Take(ctx context.Context, tree snapshot.Tree) (*Copy, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the project could not be copied: %w", err)
+		return nil, notice.New("the project could not be copied: %w", err)
 	}
 	return taken, nil
 }

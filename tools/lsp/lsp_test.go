@@ -91,7 +91,7 @@ func open(t *testing.T, config Config, tree map[string]string) *project {
 	config.Kit = kit
 	p.pool = New(config)
 	t.Cleanup(func() { p.pool.Close(); kit.Close() })
-	p.Conversation = tooltest.New(t, kit.Tools(), p.pool.Middleware(func(notice string) { p.notices = append(p.notices, notice) }))
+	p.Conversation = tooltest.New(t, kit.Tools(), p.pool.Middleware(func(notice error) { p.notices = append(p.notices, notice.Error()) }))
 	return p
 }
 

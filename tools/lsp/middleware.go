@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 )
 
 const (
@@ -21,14 +22,14 @@ const (
 
 // Middleware adds to the result of a write or an edit the errors that it has made, in any file that
 // the model has read or changed. Those that come late are told in a later round. List it after the
-// gate. notice hears of a server that fails.
-func (p *Pool) Middleware(notice func(string)) agent.Middleware {
+// gate. notify hears of a server that fails.
+func (p *Pool) Middleware(notify func(error)) agent.Middleware {
 	tellLate := func(_ context.Context, run *agent.Run) error {
 		for _, m := range p.members {
 			if status := m.now(); status.State == Failed {
-				notice(fmt.Sprintf("The language server %s does not check edits: %s", status.Name, status.Error))
+				notify(notice.New("The language server %s does not check edits: %s", status.Name, status.Error))
 			} else if status.Warning != "" {
-				notice(fmt.Sprintf("The language server %s may miss errors: %s", status.Name, status.Warning))
+				notify(notice.New("The language server %s may miss errors: %s", status.Name, status.Warning))
 			}
 			if report := m.report(run); report != "" {
 				if err := run.Tell("diagnostics", "From your earlier edits. "+report); err != nil {

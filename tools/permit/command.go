@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/clip"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
@@ -106,7 +107,7 @@ func (g *Gate) OnlyReads(ctx context.Context, effects agent.Effects) bool {
 // Forbids returns an error if a deny rule covers a command at the project's root.
 func (g *Gate) Forbids(ctx context.Context, command string) error {
 	if r, _ := g.policy().denies(ctx, shell.Parse(command, g.project.Root)); r != nil {
-		return fmt.Errorf("the deny rule %s forbids it", r.text)
+		return notice.New("the deny rule %s forbids it", r.text)
 	}
 	return nil
 }
@@ -217,7 +218,7 @@ func (p policy) readOnly(ctx context.Context, c shell.Command) error {
 		return err
 	}
 	if path, err := exec.LookPath(c.Words[0]); path != "" && (err != nil || suppliedByProject(path)) {
-		return fmt.Errorf("the project may have chosen what %s is", path)
+		return notice.New("the project may have chosen what %s is", path)
 	}
 	for _, read := range effects.Reads {
 		why := p.guardsListing(read.Path)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/snapshot"
@@ -179,7 +180,7 @@ func (g *Gate) SetMode(mode Mode) error {
 	}
 	if mode == Auto && !g.config.NoSandbox {
 		if err := tools.CheckSandbox(); err != nil {
-			return fmt.Errorf("%w; to use auto mode without it, pass --no-sandbox", err)
+			return notice.New("%w; to use auto mode without it, pass --no-sandbox", err)
 		}
 	}
 	g.mu.Lock()

@@ -3,12 +3,12 @@ package permit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/git"
 )
 
@@ -30,7 +30,7 @@ func checkRepository(ctx context.Context, dir string, depth int) error {
 	}
 	for entry := range slices.Chunk(strings.Split(config, "\x00"), 2) {
 		if len(entry) == 2 && (entry[0] == "local" || entry[0] == "worktree") && !inertSetting(entry[1]) {
-			return fmt.Errorf("the repository's git config sets %s, which may run a program", entry[1])
+			return notice.New("the repository's git config sets %s, which may run a program", entry[1])
 		}
 	}
 	found, err := ask("rev-parse", "--show-cdup", "--git-path", "hooks/post-index-change")

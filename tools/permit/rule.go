@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"runtime"
@@ -14,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/internal/shell"
 )
@@ -60,7 +60,7 @@ func parseRules(texts []string, project files.Project, deny bool) (rules, error)
 			err = r.parse(r.text, project, false)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("bad rule %q: %w", text, err)
+			return nil, notice.New("bad rule %q: %w", text, err)
 		}
 		parsed = append(parsed, r)
 	}
@@ -117,7 +117,7 @@ func (r *rule) parse(text string, project files.Project, deny bool) error {
 
 func (r *rule) parseName(name string, opened bool) error {
 	if i := strings.IndexFunc(name, func(r rune) bool { return r > '~' }); i >= 0 {
-		return fmt.Errorf("no tool has %#U in its name; brackets and stars must be the ASCII ones", []rune(name[i:])[0])
+		return notice.New("no tool has %#U in its name; brackets and stars must be the ASCII ones", []rune(name[i:])[0])
 	}
 	if opened || name == "" || name == "*" || strings.ContainsAny(name, " \t\r\n),") {
 		return errors.New("a rule is bash(COMMAND), edit(GLOB), read(GLOB), fetch(HOST), task(AGENT) or a tool's name, such as mcp__SERVER__*")

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/git"
 )
 
@@ -139,7 +140,7 @@ func readHunks(out *bufio.Reader, hunks []strings.Builder) error {
 		line, err := out.ReadBytes('\n')
 		size += len(line)
 		if size > maxDiff {
-			return fmt.Errorf("the diff is over the limit of %d MB", maxDiff>>20)
+			return notice.New("the diff is over the limit of %d MB", maxDiff>>20)
 		}
 		if rest, starts := bytes.CutPrefix(line, []byte("diff --git a/")); starts {
 			number, _, _ := bytes.Cut(rest, []byte(" "))

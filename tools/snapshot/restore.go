@@ -3,7 +3,8 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 // ErrConflict means that a restore changed nothing, because of its [Plan.Conflicts].
@@ -40,7 +41,7 @@ func (j *Journal) Restore(ctx context.Context, position int, options RestoreOpti
 	}
 	plan, err := j.describe(ctx, p)
 	if err != nil {
-		return plan, fmt.Errorf("a saved copy is missing or damaged, so nothing was changed: %w", err)
+		return plan, notice.New("a saved copy is missing or damaged, so nothing was changed: %w", err)
 	}
 	if len(plan.Conflicts) > 0 && !options.Force {
 		return plan, ErrConflict

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/sys"
 )
@@ -28,7 +29,7 @@ const (
 // coarsestTick is the step of the times of files where it is largest.
 const coarsestTick = 2 * time.Second
 
-var errTooMuch = fmt.Errorf("the project has over %d files or %d GB that are not in a .gitignore", maxFiles, maxBytes>>30)
+var errTooMuch error = notice.New("the project has over %d files or %d GB that are not in a .gitignore", maxFiles, maxBytes>>30)
 
 // node is a file or folder as a scan saw it. A scan shares the nodes that did not change, and alters none.
 type node struct {

@@ -3,13 +3,14 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 const untracked = "(what commands changed)"
@@ -55,7 +56,7 @@ func (j *Journal) Record(ctx context.Context, call Call, do func()) (Entry, erro
 	if !errors.Is(err, ctx.Err()) {
 		entry = j.enterGap(call.Paths)
 	}
-	return entry, fmt.Errorf("this change cannot be rewound: %w", err)
+	return entry, notice.New("this change cannot be rewound: %w", err)
 }
 
 // enterGap records that a call ran untracked, so that a later diff or restore can say so.

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 const transactionSuffix = ".applying"
@@ -76,7 +78,7 @@ func (j *Journal) abort(t transaction, cause error) error {
 		j.log = nil // the next use tries again, if there is anything left to try
 		return fmt.Errorf("%w. Taking back what had been done failed too: %w", cause, err)
 	}
-	return fmt.Errorf("%w. The files are as they were before", cause)
+	return notice.New("%w. The files are as they were before", cause)
 }
 
 // recoverTransaction takes back the transaction that was running when its process was killed, if there was one.

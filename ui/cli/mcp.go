@@ -102,7 +102,7 @@ func pairs(flag string, given []string, separator string) (map[string]string, er
 
 func listServers(ctx context.Context, cfg config.Config, _ []string) (err error) {
 	for _, problem := range workspace.SettingsProblems(cfg) {
-		fmt.Fprintln(os.Stderr, text.Line(problem))
+		fmt.Fprintln(os.Stderr, text.Line(problem.Error()))
 	}
 	if len(cfg.MCP) == 0 {
 		return output("There are no servers. Add one with: cairn mcp add\n")

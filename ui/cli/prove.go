@@ -66,7 +66,7 @@ func (f *proveFlags) run(cmd *cobra.Command, args []string) error {
 	job, err := prove.Open(ctx, f.Request)
 	if err != nil {
 		words.Use(screenSettings().Language)
-		return cmp.Or(ctx.Err(), usage(errors.New(words.Message(err.Error()))))
+		return cmp.Or(ctx.Err(), usage(errors.New(words.Error(err))))
 	}
 	defer job.Close()
 	if err := f.prepareOutput(job); err != nil {

@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 // arguments are a command's words after the program, sorted into options and operands.
@@ -62,7 +63,7 @@ func parseOptions(known string, words []string) (arguments, error) {
 		// If some version of the program takes no value here, the next word must not be an option to it.
 		i++
 		if i == len(words) || len(words[i]) > 1 && words[i][0] == '-' && pending != "-e" && !number.MatchString(words[i][1:]) {
-			return a, fmt.Errorf("its option %s has no plain value", pending)
+			return a, notice.New("its option %s has no plain value", pending)
 		}
 		a.options[pending] = append(a.options[pending], words[i])
 		if len(a.operands) > 0 {
@@ -95,5 +96,5 @@ func (a *arguments) addLetters(letters, word string) (pending string, err error)
 }
 
 func unknownOption(name string) error {
-	return fmt.Errorf("its option %.40q is not known to be read-only", name)
+	return notice.New("its option %.40q is not known to be read-only", name)
 }

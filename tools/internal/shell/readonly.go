@@ -2,11 +2,11 @@ package shell
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
 )
 
@@ -52,7 +52,7 @@ var ErrUnlisted = errors.New("it is not known to be read-only")
 func (c Command) ReadOnly() (Effects, error) {
 	switch {
 	case len(c.Assigns) > 0:
-		return Effects{}, fmt.Errorf("it sets %s", strings.Split(c.Assigns[0], "=")[0])
+		return Effects{}, notice.New("it sets %s", strings.Split(c.Assigns[0], "=")[0])
 	case slices.Contains(c.Words, Unknown):
 		return Effects{}, errors.New("a word of it cannot be known beforehand")
 	}

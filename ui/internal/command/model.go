@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/conversation"
 	"github.com/cairn/cairn/ui/internal/engine"
@@ -41,7 +42,7 @@ func Efforts(c *conversation.Conversation) []string {
 func LoadModel(c *conversation.Conversation) error {
 	say := func(text string) { c.User.Emit(agent.NoticeEvent{Text: text}) }
 	return c.Start(func(ctx context.Context) {
-		if err := c.Settings().Model.Await(ctx, say, c.User.Notices.Add); err == nil {
+		if err := c.Settings().Model.Await(ctx, say, c.User.Notices.AddText); err == nil {
 			say("The model is ready.")
 		} else if ctx.Err() == nil {
 			say(err.Error())
@@ -54,7 +55,7 @@ func LoadModel(c *conversation.Conversation) error {
 func Compact(c *conversation.Conversation, focus string) error {
 	return c.Start(func(ctx context.Context) {
 		if settings := c.Settings(); settings.Model == nil || len(c.Record.Thread.Messages()) == 0 {
-			c.User.Emit(agent.NoticeEvent{Text: "There is nothing to compact."})
+			c.User.Emit(agent.Notice(notice.New("There is nothing to compact.")))
 		} else {
 			c.User.Emit(runner.Compact(ctx, c.Shared, settings, focus))
 		}

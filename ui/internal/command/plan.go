@@ -3,9 +3,9 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
@@ -67,15 +67,15 @@ func canDelegate(c *conversation.Conversation, d runner.Delegation) error {
 	case c.Workspace.Gate.Mode() == permit.Plan:
 		return errors.New("plan mode changes nothing: switch modes first")
 	case d.Attempts < 1 || d.Attempts > config.MaxCopies:
-		return fmt.Errorf("a step takes from 1 to %d attempts", config.MaxCopies)
+		return notice.New("a step takes from 1 to %d attempts", config.MaxCopies)
 	}
 	plan := c.Record.Plan()
 	for _, id := range d.Steps {
 		if d.Attempts > 1 && plan.Step(id).Check == "" {
-			return fmt.Errorf("step %d needs a check, which says which attempt is best", id)
+			return notice.New("step %d needs a check, which says which attempt is best", id)
 		}
 		if !plan.Step(id).Open() {
-			return fmt.Errorf("step %d is not open", id)
+			return notice.New("step %d is not open", id)
 		}
 		if err := plan.Delegate(id, true); err != nil { // it is only a copy of the plan
 			return err

@@ -21,7 +21,7 @@ func Shell(c *conversation.Conversation, command string) error {
 			return run.Tell(protocol.UserShell, "The user ran: "+command+"\n"+result.Output)
 		})
 		if err != nil {
-			c.User.Emit(agent.NoticeEvent{Text: err.Error()})
+			c.User.Emit(agent.Notice(err))
 		}
 	})
 }

@@ -89,7 +89,7 @@ func (c *Conversation) openRecord(id string, fork bool) (err error) {
 		return err
 	}
 	for _, warning := range c.Record.Warnings {
-		c.User.Notices.Add(warning)
+		c.User.Notices.AddText(warning)
 	}
 	runner.Prepare(c.Shared, c.cfg)
 	return nil
@@ -112,7 +112,7 @@ func (c *Conversation) Switch(id string, fork bool) (*Conversation, error) {
 		next.Lifetime.StartsAgain(reason)
 	}
 	if err := c.end(reason); err != nil {
-		c.User.Notices.Add(err.Error())
+		c.User.Notices.Add(err)
 	}
 	c.User.Checks.EndPlan()
 	return next, nil

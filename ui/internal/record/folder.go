@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/cairn/cairn/agent/history"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/ui/internal/config"
 )
 
@@ -59,7 +60,7 @@ func followRename(dir history.Dir, project, id string) error {
 			return fmt.Errorf("%w %q. It belongs to %s: run cairn there", ErrNone, id, folder)
 		}
 		if err := moveInto(string(other), string(dir)); err != nil {
-			return fmt.Errorf("conversation %s: %w", id, err)
+			return notice.New("conversation %s: %w", id, err)
 		}
 		return noteFolder(dir, project)
 	}

@@ -99,7 +99,7 @@ func explain(id string, err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%w %q: see cairn list", ErrNone, id)
 	case errors.Is(err, history.ErrLocked):
-		return fmt.Errorf("conversation %s: %w", id, history.ErrLocked)
+		return notice.New("conversation %s: %w", id, history.ErrLocked)
 	}
 	return err
 }

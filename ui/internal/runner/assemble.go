@@ -55,11 +55,11 @@ func (r *runner) assembleWorker(wholePrompt bool) (*agent.Agent, error) {
 
 // newAgent puts what every agent has around the middleware of its role.
 func (r *runner) newAgent(system string, tools []agent.Tool, ofRole []agent.Middleware) (built *agent.Agent, err error) {
-	servers := r.shared.Workspace.ServerTools(func() *agent.Registry { return built.Tools() }, r.named.offers, r.notice)
+	servers := r.shared.Workspace.ServerTools(func() *agent.Registry { return built.Tools() }, r.named.offers, r.notify)
 	built, err = agent.New(agent.Config{Model: r.model.Client, System: r.named.system(system), Tools: r.named.keep(tools), MaxRounds: r.cfg.MaxRounds,
 		Middleware: slices.Concat(
 			r.guards(), // outermost: every call passes them
-			[]agent.Middleware{r.model.Middleware(r.notice), servers, showNotices(r.shared.User)}, // what a round waits for, and what that has to say
+			[]agent.Middleware{r.model.Middleware(r.shared.User.Notices.AddText), servers, showNotices(r.shared.User)}, // what a round waits for, and what that has to say
 			ofRole,
 			r.aroundModel(compact.Middleware(r.compaction()), rewrites(r)), // innermost: they see the request as it is sent
 		)})
@@ -73,9 +73,9 @@ func (r *runner) guards() []agent.Middleware {
 		// Outermost, so that whatever is added to a result is masked and capped too.
 		[]agent.Middleware{w.Kit.Cap()},
 		// Hooks may change a call, so the gate judges it after them.
-		[]agent.Middleware{r.holdToScopes(), hooks{r}.onCalls(), w.NestedRules(r.notice), w.FreshRules(r.notice), r.passApprovedChecks(), w.Gate.Middleware()},
+		[]agent.Middleware{r.holdToScopes(), hooks{r}.onCalls(), w.NestedRules(r.notify), w.FreshRules(r.notify), r.passApprovedChecks(), w.Gate.Middleware()},
 		// Only a call that runs gets this far. The snapshot is nearest to it, and so holds no wait for the user.
-		[]agent.Middleware{w.Kit.SaveUnsaved(), w.Diagnostics(r.notice), r.calls.middleware(), r.shared.Record.Ledger.Tracker.Snapshots(w.Reach)},
+		[]agent.Middleware{w.Kit.SaveUnsaved(), w.Diagnostics(r.notify), r.calls.middleware(), r.shared.Record.Ledger.Tracker.Snapshots(w.Reach)},
 	)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/parallel"
 )
@@ -28,7 +29,7 @@ func attemptsFirst(r *runner, attempts int) agent.Middleware {
 			return ctx.Err()
 		case best.IsApplied():
 			r.findings.output = best.Output
-			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Attempt %d of %d is merged.%s", best.Worker.Status().Attempt, attempts, leftOut(best.Delivery))})
+			run.Emit(agent.Notice(notice.New("Attempt %d of %d is merged.%s", best.Worker.Status().Attempt, attempts, errors.New(leftOut(best.Delivery)))))
 			run.Answer(best.Text)
 		case !slices.ContainsFunc(outcomes, func(o parallel.Outcome) bool { return o.Stopped == nil }) && !errors.Is(best.Stopped, parallel.ErrStoppedByUser):
 			return best.Stopped

@@ -2,12 +2,12 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/ui/internal/guide"
 )
 
@@ -85,7 +85,7 @@ func (c *commands) find(ctx context.Context, typed string) (*typedCommand, error
 		found.text, found.images = filled.Text, filled.Images
 	}
 	if found.text == "" {
-		return nil, fmt.Errorf("%s has no text to send", p.Path)
+		return nil, notice.New("%s has no text to send", p.Path)
 	}
 	return found, nil
 }
@@ -97,7 +97,7 @@ func (c *commands) fill(typed *typedCommand, shell func(command string) string) 
 
 func (c *commands) run(ctx context.Context, run *agent.Run, typed *typedCommand) (string, error) {
 	if len(typed.Unused) > 0 {
-		c.runner.notice(fmt.Sprintf("%s: %v.", typed.Path, typed.Unused))
+		c.runner.notify(notice.New("%s: %v.", typed.Path, typed.Unused))
 	}
 	c.runner.commanded.add(typed.Allow, typed.Deny)
 	text := c.fill(typed, func(command string) string {

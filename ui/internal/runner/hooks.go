@@ -3,11 +3,11 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/hook"
 )
 
@@ -115,7 +115,7 @@ func (h hooks) start(ctx context.Context, run *agent.Run) error {
 	}
 	added, err := h.set().Fire(ctx, run, input)
 	if err != nil {
-		run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("A %s hook says: %.300v", input.Event, err)})
+		run.Emit(agent.Notice(notice.New("A %s hook says: %.300v", input.Event, err)))
 	}
 	if added == "" {
 		return nil
@@ -129,7 +129,7 @@ func (h hooks) beforeCompaction(ctx context.Context, run *agent.Run, forced bool
 		input.Trigger = "manual"
 	}
 	if _, err := h.set().Fire(ctx, run, input); err != nil {
-		return fmt.Errorf("a hook blocked the compaction: %w", err)
+		return notice.New("a hook blocked the compaction: %w", err)
 	}
 	h.runner.shared.Lifetime.StartsAgain("compact")
 	return nil

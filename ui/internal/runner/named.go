@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/engine"
 	"github.com/cairn/cairn/ui/internal/guide"
@@ -43,11 +44,11 @@ func (t tasks) find(ctx context.Context, name string) (namedAgent, error) {
 	}
 	n.Unused = slices.Concat(n.Unused, w.MissingTools(found))
 	if len(n.Unused) > 0 {
-		t.runner.notice(fmt.Sprintf("%s: %v.", n.Path, n.Unused))
+		t.runner.notify(notice.New("%s: %v.", n.Path, n.Unused))
 	}
 	var err error
 	if n.model, err = t.modelFor(ctx, found); err != nil {
-		t.runner.notice(fmt.Sprintf("The agent %s uses %s: %v. Give it a model under [agent_models].", n.Name, t.runner.cfg.Model, err))
+		t.runner.notify(notice.New("The agent %s uses %s: %v. Give it a model under [agent_models].", n.Name, t.runner.cfg.Model, err))
 	}
 	return n, nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/ui/internal/workspace"
 )
 
@@ -72,7 +73,7 @@ func (r *runner) isBrief() bool { return r.model.IsSmall() || r.model.Window() <
 func (r *runner) skillList() string {
 	list, leftOut := r.shared.Workspace.Guide.ListSkills(r.listRoom())
 	if leftOut > 0 {
-		r.notice(fmt.Sprintf("%d skills are not offered to the model, since its window has no room for them. You can still type their names after a slash.", leftOut))
+		r.notify(notice.New("%d skills are not offered to the model, since its window has no room for them. You can still type their names after a slash.", leftOut))
 	}
 	return headed("\n\nSkills. When one fits the task, read its file first:", list)
 }
@@ -81,7 +82,7 @@ func (r *runner) skillList() string {
 func (r *runner) agentList() string {
 	list, leftOut := r.shared.Workspace.Guide.ListAgents(r.listRoom())
 	if leftOut > 0 {
-		r.notice(fmt.Sprintf("%d subagents are not offered to the model, since its window has no room for them. You can still name them in a prompt.", leftOut))
+		r.notify(notice.New("%d subagents are not offered to the model, since its window has no room for them. You can still name them in a prompt.", leftOut))
 	}
 	return headed(" Agents:", list)
 }

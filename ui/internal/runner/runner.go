@@ -131,7 +131,7 @@ func (f *findings) count(event agent.Event) {
 	}
 }
 
-func (r *runner) notice(text string) { r.shared.User.Notices.Add(text) }
+func (r *runner) notify(message error) { r.shared.User.Notices.Add(message) }
 
 func (r *runner) planning() bool { return r.shared.Workspace.Gate.Mode() == permit.Plan }
 

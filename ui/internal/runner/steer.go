@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 )
 
 // Steering has what the user has typed for a run that is going on, until its next round.
@@ -56,7 +57,7 @@ func (s *Steering) deliver(ctx context.Context, run *agent.Run) error {
 	for _, prompt := range s.Take() {
 		// A hook that blocks one message does not end the work on the others.
 		if err := run.Prompt(ctx, agent.Message{Text: prompt}); err != nil {
-			run.Emit(agent.NoticeEvent{Text: "Not sent: " + prompt + "\n" + err.Error()})
+			run.Emit(agent.Notice(notice.New("Not sent: %s\n%s", prompt, err)))
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/todo/proof"
@@ -60,7 +61,7 @@ func (s steps) assign(ctx context.Context, run *agent.Run, j job, attempts int, 
 		}})
 	for _, o := range outcomes {
 		for _, prompt := range workers.steeringOf(o.Worker.Status().ID).Take() {
-			run.Emit(agent.NoticeEvent{Text: "Not sent, since the subagent has ended: " + prompt})
+			run.Emit(agent.Notice(notice.New("Not sent, since the subagent has ended: %s", prompt)))
 		}
 	}
 	return outcomes

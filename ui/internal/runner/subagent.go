@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/protocol"
@@ -97,7 +98,7 @@ func forwardTo(parent *agent.Run, callID, prefix string) func(agent.Event) {
 			parent.Emit(e.UsageEvent)
 		case agent.RetryEvent:
 			if e.Error != "" {
-				parent.Emit(agent.NoticeEvent{Text: "A subagent is trying again: " + e.Error})
+				parent.Emit(agent.Notice(notice.New("A subagent is trying again: %s", errors.New(e.Error))))
 			}
 		case agent.NoticeEvent, permit.Refusal, ledger.Changed, protocol.Withdrawn:
 			parent.Emit(e)

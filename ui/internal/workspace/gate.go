@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
 )
@@ -61,10 +62,10 @@ func (w *Workspace) reloadRules() error {
 }
 
 // FreshRules goes before the gate. It reads the saved rules for each call, since another process may have changed them.
-func (w *Workspace) FreshRules(notice func(string)) agent.Middleware {
+func (w *Workspace) FreshRules(notify func(error)) agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, _ *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		if err := w.reloadRules(); err != nil {
-			notice("The saved rules do not count: " + err.Error())
+			notify(notice.New("The saved rules do not count: %s", err))
 		}
 		return next(ctx, call)
 	}}

@@ -19,12 +19,12 @@ type Track func(ctx context.Context, run *agent.Run, call snapshot.Call, do func
 
 // Hooks returns the user's hooks, which the config has checked. What one changes after a call or an
 // answer, as a formatter does, is tracked as the call's own work is.
-func (w *Workspace) Hooks(track Track, notice func(string)) hook.Set {
+func (w *Workspace) Hooks(track Track, notify func(error)) hook.Set {
 	around := func(ctx context.Context, run *agent.Run, input hook.Input, do func()) {
 		if note := w.Kit.TakeBackPlanted(); note != "" && run != nil {
 			run.Emit(agent.NoticeEvent{Text: note})
 		} else if note != "" {
-			notice(note)
+			notify(errors.New(note))
 		}
 		call, changes := snapshot.Call{}, input.Event == hook.Stop || input.Event == hook.SubagentStop
 		if input.ToolName != "" {
@@ -36,7 +36,7 @@ func (w *Workspace) Hooks(track Track, notice func(string)) hook.Set {
 			do()
 		}
 	}
-	set := hook.Set{Dir: w.Root(), Mode: func() string { return string(w.Gate.Mode()) }, Notice: notice, Mask: w.Kit.Mask}
+	set := hook.Set{Dir: w.Root(), Mode: func() string { return string(w.Gate.Mode()) }, Notice: func(text string) { notify(errors.New(text)) }, Mask: w.Kit.Mask}
 	for _, h := range w.cfg.Hooks {
 		set.Hooks = append(set.Hooks, hook.Hook{Event: h.Event, Match: h.Match, Run: w.hookCommand(h), Around: around,
 			If: w.hookCondition(h.If), ClaudeCode: h.ClaudeCode})

@@ -23,11 +23,11 @@ func (w *Workspace) newLanguageServers() *lsp.Pool {
 }
 
 // Diagnostics tells the model of the errors that its edits make. A copy of the project has no servers, which would each load it anew.
-func (w *Workspace) Diagnostics(notice func(string)) agent.Middleware {
+func (w *Workspace) Diagnostics(notify func(error)) agent.Middleware {
 	if w.languages == nil {
 		return agent.Middleware{}
 	}
-	return w.languages.Middleware(notice)
+	return w.languages.Middleware(notify)
 }
 
 // LanguageServers returns the state of those that have been needed.

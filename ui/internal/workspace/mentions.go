@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools"
 )
 
@@ -58,10 +59,10 @@ func (w *Workspace) Mentions() agent.Middleware {
 	return agent.Middleware{OnPrompt: func(ctx context.Context, run *agent.Run, prompt *agent.Message) error {
 		files, missing := w.mentioned(prompt.Text)
 		if len(missing) > 0 {
-			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Not attached, since there is no such file: %s", strings.Join(missing, " "))})
+			run.Emit(agent.Notice(notice.New("Not attached, since there is no such file: %s", strings.Join(missing, " "))))
 		}
 		if len(files) > mostMentions {
-			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Only the first %d files are attached.", mostMentions)})
+			run.Emit(agent.Notice(notice.New("Only the first %d files are attached.", mostMentions)))
 			files = files[:mostMentions]
 		}
 		for _, file := range files {

@@ -10,7 +10,7 @@ import (
 )
 
 // NestedRules gives the model the rules for a folder or a kind of file, when a call first touches one.
-func (w *Workspace) NestedRules(notice func(string)) agent.Middleware {
+func (w *Workspace) NestedRules(notify func(error)) agent.Middleware {
 	var telling sync.Mutex
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		result := next(ctx, call)
@@ -28,7 +28,7 @@ func (w *Workspace) NestedRules(notice func(string)) agent.Middleware {
 		}
 		for _, err := range problems {
 			if err != nil {
-				notice(err.Error())
+				notify(err)
 			}
 		}
 		return result

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/mcp"
 	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/tools/secret"
@@ -47,7 +48,7 @@ func (w *Workspace) retryServers(ctx context.Context, _ *agent.Run) error {
 }
 
 // ServerTools offers the tools of the MCP servers that are ready, and tells of the others.
-func (w *Workspace) ServerTools(tools func() *agent.Registry, wanted func(tool string) bool, notice func(string)) agent.Middleware {
+func (w *Workspace) ServerTools(tools func() *agent.Registry, wanted func(tool string) bool, notify func(error)) agent.Middleware {
 	if len(w.cfg.MCP) == 0 {
 		return agent.Middleware{}
 	}
@@ -59,9 +60,9 @@ func (w *Workspace) ServerTools(tools func() *agent.Registry, wanted func(tool s
 		w.servers.Wait(wait)
 		for _, server := range w.Servers() {
 			if server.Error != "" {
-				notice(fmt.Sprintf("MCP server %s: %s", server.Name, server.Error))
+				notify(notice.New("MCP server %s: %s", server.Name, errors.New(server.Error)))
 			} else if server.State == mcp.Starting {
-				notice(fmt.Sprintf("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
+				notify(notice.New("MCP server %s has not answered yet. Its tools will join when it does.", server.Name))
 			}
 		}
 		return nil
@@ -81,7 +82,7 @@ func (w *Workspace) AwaitPrompts(ctx context.Context, typed string) error {
 		if strings.HasPrefix(typed, "/"+s.Name+":") || strings.HasPrefix(typed, "/mcp__"+s.Name+"__") {
 			w.servers.Wait(ctx)
 			if _, _, found := w.Guide.Typed(typed); !found && w.Servers()[i].State == mcp.Failed {
-				return fmt.Errorf("MCP server %s: %s", s.Name, w.Servers()[i].Error)
+				return notice.New("MCP server %s: %s", s.Name, w.Servers()[i].Error)
 			}
 		}
 	}
@@ -122,12 +123,12 @@ func (w *Workspace) attachResources(ctx context.Context, run *agent.Run, prompt 
 		}
 		seen = append(seen, r)
 		if len(seen) > mostMentions {
-			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("Only the first %d resources are attached.", mostMentions)})
+			run.Emit(agent.Notice(notice.New("Only the first %d resources are attached.", mostMentions)))
 			break
 		}
 		result, err := w.readResource(ctx, run, r)
 		if err != nil {
-			run.Emit(agent.NoticeEvent{Text: fmt.Sprintf("@%s:%s is not attached: %v", r.server, r.uri, err)})
+			run.Emit(agent.Notice(notice.New("@%s:%s is not attached: %v", r.server, r.uri, err)))
 			continue
 		}
 		prompt.Images = append(prompt.Images, result.Images...)
@@ -145,7 +146,7 @@ func (w *Workspace) readResource(ctx context.Context, run *agent.Run, r resource
 		return result, errors.New("that server has no resources, or is not running")
 	}
 	if i := slices.IndexFunc(w.cfg.Deny, func(rule string) bool { return permit.Names(rule, tool.Name) }); i >= 0 {
-		return result, fmt.Errorf("the deny rule %s forbids it", w.cfg.Deny[i])
+		return result, notice.New("the deny rule %s forbids it", w.cfg.Deny[i])
 	}
 	args, _ := json.Marshal(map[string]string{"uri": r.uri}) // strings always can be
 	result, err = tool.Run(ctx, args)

@@ -2,6 +2,9 @@
 package story
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/ledger"
@@ -32,7 +35,7 @@ func (s *Story) Tell(event agent.Event) {
 	case agent.ReasoningEvent:
 		s.Chat.AddReasoning(e.Text)
 	case agent.NoticeEvent:
-		s.Chat.AddNotice(theme.Warning, words.Message(e.Text))
+		s.Chat.AddNotice(theme.Warning, words.Error(cmp.Or(e.Message, errors.New(e.Text))))
 	case protocol.Call:
 		s.Add(s.Calls.Start(e))
 	case agent.ProgressEvent:

@@ -74,8 +74,9 @@ func translate(patterns []pattern, english string) string {
 	return english
 }
 
-// Message translates a notice, a reason or an error that has already been formatted in English,
-// since a model or a script may read the same text. One that the catalogue lacks stays as it is.
+// Message translates text that is kept in English, since a log, a model or a script has it too: a
+// result, or the reason for a verdict or a question. Use [Error] for what is still data.
+// One that the catalogue lacks stays as it is.
 func Message(english string) string {
 	if current.Messages == nil || len(english) > longestMessage {
 		return english

@@ -15,6 +15,8 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/cairn/cairn/agent/notice"
 )
 
 // source is the text in the module's code.
@@ -70,7 +72,7 @@ func (s *source) visit(node ast.Node) bool {
 			add(&s.said, node.Args[0])
 		case name == "words.Count":
 			add(&s.said, node.Args[2])
-		case strings.HasSuffix(name, ".notice"):
+		case name == "notice.New":
 			add(&s.notices, node.Args[0])
 		}
 	}
@@ -181,5 +183,15 @@ func TestAMessageIsTranslatedPartByPartAndNamesStayAsTheyAre(t *testing.T) {
 		if got := Message(english); got != want {
 			t.Errorf("%q gave %q", english, got)
 		}
+	}
+}
+
+func TestANoticeIsTranslatedByItsIdAndItsArgumentsAreNot(t *testing.T) {
+	t.Cleanup(func() { Use(English) })
+	Use(Chinese)
+	const likeAMessage = "a commit needs a message"
+	got := Error(fmt.Errorf("x: %w", notice.New("that cannot be done, since then %w", notice.New("there is a branch %s already", likeAMessage))))
+	if want := "x: 无法这样做，否则分支 " + likeAMessage + " 已存在"; got != want {
+		t.Errorf("got %q", got)
 	}
 }
