@@ -131,7 +131,7 @@ func (r request) texts(role string) (texts []string) {
 
 // rig is an empty project, a home folder and a scripted model, for the built binary.
 type rig struct {
-	t             *testing.T
+	t             testing.TB
 	project, home string
 	url           string
 	env           []string
@@ -145,6 +145,10 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
+	return setUp(t)
+}
+
+func setUp(t testing.TB) *rig {
 	root := must(filepath.EvalSymlinks(t.TempDir()))
 	r := &rig{t: t, project: filepath.Join(root, "home", "project"), home: filepath.Join(root, "home")}
 	r.ok(os.MkdirAll(r.project, 0o755))
@@ -285,7 +289,7 @@ func (r *rig) command(args ...string) *exec.Cmd {
 }
 
 type outcome struct {
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr string
 }
 
@@ -327,7 +331,7 @@ func (o outcome) events(kind string) (events []object) {
 }
 
 // holds checks that got has each part, and lacks each that starts with "!".
-func holds(t *testing.T, got any, parts ...string) {
+func holds(t testing.TB, got any, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if text, lacks := strings.CutPrefix(part, "!"); strings.Contains(fmt.Sprint(got), text) == lacks {

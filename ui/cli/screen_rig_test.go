@@ -33,7 +33,7 @@ func paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
 
 // screen is cairn in a pty, behind a terminal emulator that answers no queries.
 type screen struct {
-	t     *testing.T
+	t     testing.TB
 	cmd   *exec.Cmd
 	pty   *os.File
 	ended chan struct{}
