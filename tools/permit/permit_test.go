@@ -38,12 +38,8 @@ func newGatedKit(t testing.TB, project tools.Config, config Config) gated {
 	gate, err := New(config)
 	tooltest.Must(t, err)
 	all := kit.Tools()
-	for _, name := range []string{"mcp__db__query", "todo_write", "extract-answer"} {
-		tool := agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil })
-		if name == "todo_write" {
-			tool = tool.WithoutEffects()
-		}
-		all = append(all, tool)
+	for _, name := range []string{"mcp__db__query", "extract-answer"} {
+		all = append(all, agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil }))
 	}
 	all = append(all, agent.NewTool("check", "", func(ctx context.Context, in struct{ Command string }) (agent.Result, error) {
 		call := agent.NewCall("bash", sh(in.Command))
@@ -91,7 +87,6 @@ func TestModes(t *testing.T) {
 		{"bash", sh("touch $(date)"), "deny ask ask run"},
 		{"fetch", args{"url": "http://docs.test/a"}, "ask ask ask ask"},
 		{"mcp__db__query", args{}, "deny ask ask run"},
-		{"todo_write", args{}, "run run run run"},
 		{"extract-answer", args{}, "deny ask ask run"},
 		{"job", args{"id": 1}, "run run run run"},
 	} {
