@@ -65,7 +65,7 @@ func (c *Change) Diff(name string) string {
 	if !c.Exists {
 		from = "/dev/null"
 	}
-	diff, _ := udiff.ToUnified(from, to, c.Old, lineEdits(c.Old, c.New), udiff.DefaultContextLines) // the edits fit the text
+	diff, _ := udiff.ToUnified(from, to, c.Old, slide(c.Old, lineEdits(c.Old, c.New)), udiff.DefaultContextLines) // the edits fit the text
 	return diff
 }
 
