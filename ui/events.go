@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"github.com/cairn/cairn/todo/prover"
+
 	"context"
 	"slices"
 	"time"
@@ -29,9 +31,9 @@ import (
 const tickGap = 125 * time.Millisecond
 
 func (h *host) Show(c *conversation.Conversation) {
-	h.conversation, h.fill = c, 0
+	h.conversation, h.fill, h.commented = c, compact.Fill{}, nil
 	h.story = story.Story{Calls: calls.Tracker{UserCheck: c.Config().Check}}
-	h.plan = plan.New(h, c.Record.Steps(), c.Record.EditPlan)
+	h.plan = plan.New(h, c.Record.Steps(), h.editPlan)
 	c.Record.Replay(h.story.Tell)
 	h.story.Rest()
 	h.lookForStaleSteps()
@@ -78,11 +80,15 @@ func (h *host) react(event agent.Event) {
 		h.plan.SetWorker(e)
 	case todo.Event:
 		h.plan.Refresh()
+		h.dialogs.Refresh()
+	case prover.Event:
+		h.plan.ReadEarlier()
+		h.dialogs.Refresh()
 	case protocol.JobEnded:
 		output, _ := c.Workspace.JobOutput(e.Job) // its end is news even if its log is gone
 		h.story.Add(h.story.Calls.JobEnded(e.Job, output))
 	case compact.Fill:
-		h.fill = 100 * e.Tokens / max(e.Window, 1)
+		h.fill = e
 	case compact.Event:
 		h.Notice(theme.Muted, words.Say("Compacted from %s to %s tokens. The stored conversation stays whole.", text.Count(e.Before), text.Count(e.After)))
 	case protocol.Done:
@@ -107,6 +113,7 @@ func (h *host) busy() {
 	h.story.Calls.UserCheck = h.conversation.Config().Check
 	if h.work == nil {
 		h.work = &status.Work{Begun: time.Now()}
+		h.plan.SetWorking(true)
 		h.tick(h.work)
 	}
 }
@@ -124,7 +131,8 @@ func (h *host) tick(w *status.Work) {
 func (h *host) ended(e protocol.Idle) {
 	h.work = nil
 	h.story.Rest()
-	h.plan.Refresh()
+	h.plan.SetWorking(false)
+	h.dialogs.Refresh()
 	h.lookAround()
 	if h.away {
 		h.notify(words.Say("finished"))

@@ -1,6 +1,12 @@
 package ui
 
 import (
+	"sync"
+
+	"github.com/cairn/cairn/agent/compact"
+	"github.com/cairn/cairn/ui/internal/command"
+	"github.com/cairn/cairn/ui/internal/screen/review"
+
 	"context"
 	"errors"
 	"strings"
@@ -39,8 +45,14 @@ type host struct {
 	// work is nil while nothing runs.
 	work   *status.Work
 	branch string
-	// fill is how much of the window the last request took, in percent.
-	fill int
+	// fill is how much of the window the last request took.
+	fill compact.Fill
+	// commented are the steps that the comments in the input are on.
+	commented []int
+	// tasks is the background work that the user may stop, and stopTasks ends all of it.
+	tasks     sync.WaitGroup
+	closing   context.Context
+	stopTasks context.CancelFunc
 	// away is set while the terminal reports that it has lost the focus.
 	away    bool
 	leaving bool
@@ -49,7 +61,8 @@ type host struct {
 
 func newHost(c *conversation.Conversation, d device, now func() time.Time) *host {
 	h := &host{conversation: c, device: d, inbox: newInbox(), now: now}
-	h.plan = plan.New(h, c.Record.Steps(), c.Record.EditPlan)
+	h.closing, h.stopTasks = context.WithCancel(context.Background())
+	h.plan = plan.New(h, c.Record.Steps(), h.editPlan)
 	h.requests = request.Queue{Host: h, Now: now, Waiting: h.story.Calls.SetWaiting}
 	h.input = input.Pane{
 		Host:      h,
@@ -57,6 +70,7 @@ func newHost(c *conversation.Conversation, d device, now func() time.Time) *host
 		Commands:  func() []widget.Option { return slash.Options(h) },
 		Pasted:    c.Workspace.NotePasted,
 		Interpret: h.interpret,
+		Withdraw:  func() (string, bool) { return h.conversation.Steering.Withdraw() },
 		Save:      c.Config().SavePrompt,
 	}
 	return h
@@ -72,6 +86,17 @@ func (h *host) interpret(typed string) func() {
 	return nil
 }
 
+// editPlan starts on the proof of a step that the edit has made verified, as accepting its check does.
+func (h *host) editPlan(change func(*todo.Plan) error) error {
+	c := h.conversation
+	err := c.Record.EditPlan(change)
+	h.Background(func(context.Context) func() {
+		c.Prover.Follow()
+		return func() {}
+	})
+	return err
+}
+
 func (h *host) runPlan() { slash.RunPlan(h, h.plan.ShowsChecks) }
 
 func (h *host) Conversation() *conversation.Conversation { return h.conversation }
@@ -79,7 +104,9 @@ func (h *host) Open(d dialog.Dialog)                     { h.dialogs.Open(d) }
 func (h *host) Flash(remark string)                      { h.status.Flash = text.Line(widget.Head(remark)) }
 func (h *host) Notice(style text.Style, notice string)   { h.story.Chat.AddNotice(style, notice) }
 func (h *host) LastReply() string                        { return h.story.Chat.LastReply() }
-func (h *host) DrawStep(s todo.Step, width int) []string { return h.plan.DrawStep(s, width, true) }
+func (h *host) DrawStep(s todo.Step, width int) []string { return h.plan.DrawStep(s, width) }
+func (h *host) Steps() []todo.Step                       { return h.plan.AllSteps() }
+func (h *host) Fill() compact.Fill                       { return h.fill }
 func (h *host) Post(then func())                         { h.inbox.push(apply(then)) }
 func (h *host) Leave(exit slash.Exit)                    { h.leaving, h.exit = true, exit }
 
@@ -124,6 +151,24 @@ func (h *host) Background(work func(context.Context) func()) {
 	})
 }
 
+func (h *host) Task(work func(context.Context) func()) (stop func()) {
+	ctx, stop := context.WithCancel(h.closing)
+	h.tasks.Add(1)
+	h.device.Go(func() {
+		defer h.tasks.Done()
+		defer stop()
+		h.Post(work(ctx))
+	})
+	return stop
+}
+
+// close waits for the tasks, so that none leaves a process or a copy behind.
+func (h *host) close() error {
+	h.stopTasks()
+	h.tasks.Wait()
+	return h.input.Close()
+}
+
 func (h *host) After(d time.Duration, then func()) {
 	time.AfterFunc(d, func() { h.device.Send(apply(then)) })
 }
@@ -142,7 +187,7 @@ func (h *host) Copy(source string) {
 }
 
 func (h *host) Send(prompt string) {
-	err := h.conversation.Send(runner.Prompt{Text: prompt})
+	err := h.deliver(prompt)
 	if errors.Is(err, conversation.ErrNoModel) {
 		h.Offer(prompt)
 		slash.ChooseModel(h)
@@ -150,6 +195,20 @@ func (h *host) Send(prompt string) {
 	}
 	h.Started(err)
 }
+
+// deliver has a review's comments reopen their steps, even if they have waited in the input.
+func (h *host) deliver(prompt string) error {
+	if !review.HasComments(prompt) {
+		return h.conversation.Send(runner.Prompt{Text: prompt})
+	}
+	err := command.Comment(h.conversation, h.commented, prompt)
+	if err == nil {
+		h.commented = nil
+	}
+	return err
+}
+
+func (h *host) NoteComments(steps []int) { h.commented = steps }
 
 func (h *host) Started(err error) bool {
 	if errors.Is(err, conversation.ErrBusy) {

@@ -1,6 +1,12 @@
 package ui
 
 import (
+	"slices"
+
+	"github.com/cairn/cairn/todo"
+	"github.com/cairn/cairn/tools/permit"
+	"github.com/cairn/cairn/ui/internal/screen/input"
+
 	"fmt"
 	"strings"
 
@@ -79,7 +85,7 @@ func (l *layout) facts() status.Facts {
 	c := l.conversation
 	cfg := c.Config()
 	facts := status.Facts{Mode: c.Workspace.Gate.Mode(), Model: cfg.Model, Effort: cfg.Effort, Branch: l.branch, Check: cfg.Check,
-		Messages: c.Steering.Len(), Usage: c.Record.Costs.Total(), Fill: l.fill, Languages: status.Languages(c.Workspace.LanguageServers())}
+		Usage: c.Record.Costs.Total(), Fill: status.Percent(l.fill), Languages: status.Languages(c.Workspace.LanguageServers())}
 	top := l.dialogs.Top()
 	facts.Hidden = top != nil && !l.requests.Empty() && !l.requests.Opened(top)
 	for _, job := range c.Workspace.Kit.Jobs() {
@@ -128,7 +134,8 @@ func (l *layout) inputBox(most int, hints []keys.Binding) (f widget.Frame) {
 	activity := l.work.View(!l.requests.Empty())
 	const dashesAndSpaces = 8
 	f.Add(widget.Rule(activity, l.hints.View(l.width-text.Width(activity)-dashesAndSpaces, hints...), l.width))
-	f.Stack(l.input.View(l.width, most))
+	f.Add(input.WaitingView(l.conversation.Steering.Waiting(), l.width, most-1)...)
+	f.Stack(l.input.View(l.width, most-len(f.Lines)+1))
 	f.HasCaret = l.focus == focusInput
 	return f
 }
@@ -142,19 +149,12 @@ func (l *layout) body(height int) []string {
 		if l.focus > focusRequest {
 			l.areas.only = l.focus
 		}
+		l.plan.Fit(l.width, height-1)
 		return l.pane(l.areas.only, l.width, height)
 	}
-	side := min(max(l.width*2/5, 28), 54)
+	side := l.sideWidth()
 	left := l.width - side - 1
-	// The chat tells of the calls too, so the plan may leave the tool log little.
-	logRows := min(max(height/5, 2), 8)
-	planRows := 1 + max(l.plan.Height(side, height-logRows-1), 1)
-	if l.showsLegend() {
-		planRows = min(1+len(plan.Legend(side)), height-logRows)
-	}
-	if l.focus == focusLog {
-		planRows = min(planRows, height/2)
-	}
+	planRows := l.planRows(side, height)
 	rows := l.pane(focusChat, left, height)
 	right := append(l.pane(focusPlan, side, planRows), l.pane(focusLog, side, height-planRows)...)
 	// The divider is placed by column, so that no text on its left can push it.
@@ -171,6 +171,32 @@ func (l *layout) body(height int) []string {
 	}
 	l.areas.sideX, l.areas.logY = left+1, planRows
 	return rows
+}
+
+// sideWidth goes by what the sidebar has to say: most while a plan waits to be approved, and least with none.
+func (l *layout) sideWidth() int {
+	switch {
+	case l.conversation.Workspace.Gate.Mode() == permit.Plan && slices.ContainsFunc(l.plan.Steps(), todo.Step.Open):
+		return min(l.width/2, 72)
+	case l.plan.HasPlan() || l.focus == focusPlan || l.focus == focusLog:
+		return min(max(l.width*2/5, 28), 54)
+	}
+	return min(max(l.width/4, 23), 40)
+}
+
+// planRows leaves the tool log its latest calls, since the chat tells of the rest, unless the log has the keys.
+func (l *layout) planRows(side, height int) int {
+	const leastLogRows, mostLogRows = 2, 7
+	most := height - leastLogRows
+	if l.focus == focusLog {
+		most = max(height/3, 2)
+	}
+	l.plan.Fit(side, most-1)
+	needed := 1 + max(l.plan.Height(side, most-1), 1)
+	if l.focus == focusLog {
+		return needed
+	}
+	return max(needed, height-min(max(height/4, leastLogRows), mostLogRows))
 }
 
 // pane returns exactly height rows: a title, then the content.

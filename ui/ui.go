@@ -36,7 +36,7 @@ func Run(c *conversation.Conversation, prompt string) (Next, *conversation.Conve
 	c.User.Listen(m.inbox.emit)
 	err := terminal.Run(m)
 	next := map[slash.Exit]Next{slash.Quit: Quit, slash.Restart: Restart, slash.Tour: Tour}[m.exit]
-	return next, m.conversation, errors.Join(err, m.input.Close())
+	return next, m.conversation, errors.Join(err, m.close())
 }
 
 // device is what the screen needs of the terminal.

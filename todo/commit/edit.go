@@ -71,6 +71,19 @@ func (s *Series) become(commits []Commit) error {
 	return nil
 }
 
+// DropMade leaves the commits that Make did not get to, with all that was changed of them. made is what it returned.
+func (s *Series) DropMade(ctx context.Context, made []Made) error {
+	now, err := findLeft(ctx, s.repository, s.left.request)
+	if err != nil {
+		return err
+	}
+	commits, err := now.stillAsShown(s.Commits[len(made):])
+	if err == nil {
+		s.left, s.Commits = now, commits
+	}
+	return err
+}
+
 // SetBranch has the commits start a new branch. An empty name keeps to the current one.
 func (s *Series) SetBranch(ctx context.Context, name string) error {
 	if name = strings.TrimSpace(name); name == "" || name == s.repository.Branch(ctx) {

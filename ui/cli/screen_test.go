@@ -27,6 +27,7 @@ func TestTheTourAtBothSizes(t *testing.T) {
 			s.see("3/3", "✓✓ proved ×3", "All three steps are proved", idle)
 			s.press(tab, "g").see("[Plan]", "Tools · step 1").press("r").see("Rewind to before step 1", "README.md +0 -3", "enter rewind").press(enter)
 			s.see("Rewound", "0/3").send("again").see("price + count").quit()
+			_ = os.Remove(r.path(fmt.Sprint("cairn-tmp-", os.Getuid()))) // the sandbox's temp folder stays for every cairn, and is empty
 			if left := must(os.ReadDir(r.project)); len(left) > 0 || len(r.sent()) > 0 {
 				t.Errorf("the tour left %v", left)
 			}
@@ -90,7 +91,7 @@ func TestSteeringAndInterrupting(t *testing.T) {
 	r := newRig(t)
 	more := make(chan string)
 	r.script(reply{text: "Half", more: more}, bash("sleep 600 & echo $! > pid; echo live-$((6*7)); wait"), say("Carried on."))
-	s := r.open("--mode", "auto", "--no-sandbox", "go").see("Half").send("换个做法").see("1 message waits")
+	s := r.open("--mode", "auto", "--no-sandbox", "go").see("Half").send("换个做法").see("↳ 换个做法", "1 message waits")
 	close(more)
 	s.see("live-42").press(esc).see("Stopped.", idle)
 	if !ends(r.pid()) {
@@ -140,7 +141,7 @@ func TestPlanModeEndsWithOneKeyToRunIt(t *testing.T) {
 	}
 	s.see(" plan  mock").send("go").see("The plan is ready", idle).press(enter).approve("1 + x").see("claimed +1 -0", " ask ", idle)
 	s.press(tab, enter).see("Review", "[● #1]", "1 + x").press("q").see("[Plan]", "!esc close").press(esc).see(idle)
-	s.send("next").see("No plan yet").send("/plans").see("Plans, oldest first", "●  make it")
+	s.send("next").see("No plan yet", "Earlier", "●  make it").send("/plans").see("Plans, oldest first", "●  make it")
 }
 
 func TestChineseAndPastesArriveWhole(t *testing.T) {

@@ -50,9 +50,9 @@ func TestAThreeStepTaskTakesTwoApprovals(t *testing.T) {
 
 func TestRunningAPlanApprovesOnlyChecksThatWereShownWhole(t *testing.T) {
 	r := newRig(t)
-	r.script(plan("a: sh -c 'test -e a' && touch a-name-too-long-for-the-sidebar"), say(strings.Repeat("The design.\n\n", 7)+"That is all."), write("a", "x"), complete(1))
+	r.script(plan("a: sh -c 'test -e a'"+strings.Repeat(" && true", 80)+" && touch theEndOfTheCheck"), say(strings.Repeat("The design.\n\n", 7)+"That is all."), write("a", "x"), complete(1))
 	s := r.open("--mode", "plan", "go").see("The design.", "That is all.", "The plan is ready", idle, "!Took")
-	s.press(enter).see("These checks will run", "a-name-too-long-for-the-sidebar").press(enter).approve("Allow write a?").see("proved", idle)
+	s.press(enter).see("These checks will run", "theEndOfTheCheck").press(enter).approve("Allow write a?").see("proved", idle)
 }
 
 func TestEscLeavesThePlanAndASentenceThereDeletesNothing(t *testing.T) {

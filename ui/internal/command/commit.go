@@ -12,9 +12,18 @@ import (
 	"github.com/cairn/cairn/ui/internal/record"
 )
 
-// PrepareCommits works out a commit for each completed step that has work left, to be shown. It waits for
-// the verdicts that are on their way, runs git and asks the model for the messages, so call it off the thread that draws.
+// PrepareCommits is DraftCommits and then WriteMessages.
 func PrepareCommits(ctx context.Context, c *conversation.Conversation) (*commit.Series, error) {
+	series, err := DraftCommits(ctx, c)
+	if err == nil {
+		WriteMessages(ctx, c, series)
+	}
+	return series, err
+}
+
+// DraftCommits works out a commit for each completed step that has work left, to be shown. It waits for
+// the verdicts that are on their way and runs git, so call it off the thread that draws.
+func DraftCommits(ctx context.Context, c *conversation.Conversation) (*commit.Series, error) {
 	if c.Busy() {
 		return nil, conversation.ErrBusy
 	}
@@ -23,14 +32,21 @@ func PrepareCommits(ctx context.Context, c *conversation.Conversation) (*commit.
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	series, err := CommitsOf(ctx, c.Record, c.Config().Project)
-	if model := c.Settings().Model; err == nil && model != nil && !model.IsSmall() {
-		adviser(c, model).WriteMessages(ctx, series)
-	}
-	return series, err
+	return CommitsOf(ctx, c.Record, c.Config().Project)
 }
 
-// CommitsOf is PrepareCommits for a stored conversation, with the steps' own words for messages. It changes no branch, index or file.
+// WriteMessages asks the model for the messages, if it is up to that. If ctx ends first, the steps' own words stay.
+func WriteMessages(ctx context.Context, c *conversation.Conversation, series *commit.Series) {
+	notes := series.Notes
+	if model := c.Settings().Model; model != nil && !model.IsSmall() {
+		adviser(c, model).WriteMessages(ctx, series)
+	}
+	if ctx.Err() != nil { // that is no failure to tell of
+		series.Notes = notes
+	}
+}
+
+// CommitsOf is DraftCommits for a stored conversation. It changes no branch, index or file.
 func CommitsOf(ctx context.Context, stored *record.Record, project string) (*commit.Series, error) {
 	l, steps := stored.Ledger, slices.Concat(stored.Plans()...)
 	request := commit.Request{Project: project, Files: l.Files()}

@@ -75,7 +75,9 @@ func (c *Conversation) startLocked(work func(context.Context)) error {
 		c.User.Emit(protocol.Busy{})
 		work(ctx)
 		for !c.endJob(ctx) {
-			c.run(ctx, runner.Prompt{Text: strings.Join(c.Steering.Take(), "\n\n")})
+			if late := c.Steering.Take(); len(late) > 0 { // it may just have been withdrawn
+				c.run(ctx, runner.Prompt{Text: strings.Join(late, "\n\n")})
+			}
 		}
 	}()
 	return nil

@@ -29,7 +29,7 @@ func Delete(places config.Places, id string) error {
 	}
 	ctx, journal := context.Background(), journalOf(dir, places, id)
 	defer journal.Close()
-	return errors.Join(err, journal.Erase(ctx), dir.Put(ctx, wayBackKey(id), nil), dir.Put(ctx, commitsKey(id), nil),
+	return errors.Join(err, journal.Erase(ctx), dir.Put(ctx, wayBackKey(id), nil), dir.Put(ctx, commitsKey(id), nil), dir.Put(ctx, nameKey(id), nil),
 		tools.DeleteOutput(places.OutputDir(), id), places.ForgetPrompts(promptsIn(records)))
 }
 

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,11 @@ func List(places config.Places) ([]history.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listLeads(dir)
+	all, err := listLeads(dir)
+	for i := range all {
+		all[i].Title = cmp.Or(nameOf(dir, all[i].ID), all[i].Title)
+	}
+	return all, err
 }
 
 // find resolves Latest.

@@ -15,6 +15,9 @@ func (r *Record) Steps() Steps { return Steps{r} }
 // Plan returns the plan as it is now.
 func (s Steps) Plan() todo.Plan { return s.record.Plan() }
 
+// Plans returns the last state of each plan, oldest first.
+func (s Steps) Plans() [][]todo.Step { return s.record.Plans() }
+
 // Changes reports whether a point has changed any file.
 func (s Steps) Changes(p ledger.Point) bool { return s.record.Ledger.Work.Has(p) }
 

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/agent"
@@ -31,6 +32,25 @@ func (s *Steering) Len() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.prompts)
+}
+
+// Waiting returns the queued prompts.
+func (s *Steering) Waiting() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.prompts)
+}
+
+// Withdraw takes the last prompt out of the queue, unless the run has had it.
+func (s *Steering) Withdraw() (prompt string, waited bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := len(s.prompts) - 1
+	if last < 0 {
+		return "", false
+	}
+	prompt, s.prompts = s.prompts[last], s.prompts[:last]
+	return prompt, true
 }
 
 // Take empties the queue.

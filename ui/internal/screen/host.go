@@ -19,6 +19,10 @@ type Host interface {
 	OK(error) bool
 	// Background runs work on another goroutine, and then what it returns on the screen's.
 	Background(work func(context.Context) (then func()))
+	// Task is Background for work that may take any time, and that the user can stop.
+	Task(work func(context.Context) (then func())) (stop func())
+	// Post calls then on the screen's goroutine. Unlike the rest, it may be called on any.
+	Post(then func())
 	// After calls then, and draws the screen, once d has passed.
 	After(d time.Duration, then func())
 	// Edit hands text to the user's editor, and returns what they saved.

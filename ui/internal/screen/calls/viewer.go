@@ -39,7 +39,7 @@ func (c *Call) whole() widget.Content {
 	}
 	parts := []widget.Content{widget.Text(theme.Accent, c.arguments()), widget.Blank(), widget.Text(text.Plain, text.Output(strings.TrimRight(c.Output(), "\n")))}
 	if len(c.Changed) > 0 {
-		parts = append(parts, widget.Blank(), widget.Text(theme.Warning, text.Clean(words.Say("changed %s", strings.Join(c.Changed, ", ")))))
+		parts = append(parts, widget.Blank(), widget.Text(theme.Warning, text.Clean(words.Say("changed %s", words.List(c.Changed)))))
 	}
 	return widget.Join(parts...)
 }

@@ -27,9 +27,10 @@ type Pane struct {
 	reply     *reply
 	lastReply *strings.Builder
 	folded    *folded
-	// lastDeed is the last entry that is about a call. Those that follow each other have no space between them.
-	lastDeed *widget.Entry
-	receipts receipts
+	edits     *edits
+	// lastAside is the last entry that tells in one line of something done. Those that follow each other have no space between them.
+	lastAside *widget.Entry
+	receipts  receipts
 }
 
 // add ends the reply, since what follows must not be dropped with it.
@@ -54,7 +55,7 @@ func (p *Pane) AddUser(e agent.UserEvent) {
 		p.add(e.Text, func(width int) []string { return drawPrompt(e.Text, label, width) })
 	case protocol.UserShell, "attachment": // their calls show them
 	default:
-		entry := p.addDeed(func(width int) []string { return []string{theme.Muted.On(text.Fit("↳ "+told(e), width))} })
+		entry := p.addAside(func(width int) []string { return []string{theme.Muted.On(text.Fit("↳ "+told(e), width))} })
 		entry.Source = func() string { return e.Text }
 		entry.Item = widget.Text(text.Plain, text.Prose(e.Text))
 	}
@@ -91,6 +92,8 @@ func told(e agent.UserEvent) string {
 		return words.Say("Passed on what a hook said")
 	case "review":
 		return words.Say("Told the model what you changed in the review")
+	case "proof":
+		return words.Say("Told the model that its check proves too little")
 	case "task":
 		return words.Say("Told the model how the subagents did")
 	case protocol.JobNews:

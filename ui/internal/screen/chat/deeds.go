@@ -13,18 +13,22 @@ import (
 )
 
 // How many lines of a call are shown until it is opened.
-const outputLines, failureLines, userShellLines, diffLines, reasonLines = 3, 6, 36, 8, 3
+const outputLines, failureLines, userShellLines, diffLines, reasonLines = 3, 6, 36, 12, 3
 
-// addDeed adds an entry about something that was done.
-func (p *Pane) addDeed(draw func(width int) []string) *widget.Entry {
-	follows := p.endsWith(p.lastDeed)
-	p.lastDeed = p.add("", draw)
-	p.lastDeed.Spaced = !follows
-	return p.lastDeed
+// addAside adds a line about something that was done.
+func (p *Pane) addAside(draw func(width int) []string) *widget.Entry {
+	follows := p.endsWith(p.lastAside)
+	p.lastAside = p.add("", draw)
+	p.lastAside.Spaced = !follows
+	return p.lastAside
 }
 
 func (p *Pane) addCall(c *calls.Call) {
-	e := p.addDeed(func(width int) []string { return drawCall(c, width) })
+	if c.Kind == calls.Edit {
+		p.addEdit(c)
+		return
+	}
+	e := p.add("", func(width int) []string { return drawCall(c, width) })
 	e.Source, e.Item = c.Source, c
 	c.ShowIn(e)
 }
@@ -66,7 +70,7 @@ func drawCall(c *calls.Call, width int) []string {
 	lines := []string{text.Spread(headline(c), aside, width)}
 	body := detail(c, width-2)
 	if len(c.Changed) > 0 && c.Patch() == "" {
-		changed := words.Say("changed %s", text.Line(widget.Head(strings.Join(c.Changed[:min(len(c.Changed), width)], ", "))))
+		changed := words.Say("changed %s", text.Line(widget.Head(words.List(c.Changed[:min(len(c.Changed), width)]))))
 		body = append(body, text.Fit(theme.Warning.On("✎ ")+changed, width-2))
 	}
 	return append(lines, text.Hang("  ", "  ", body)...)
@@ -148,7 +152,7 @@ func detail(c *calls.Call, width int) []string {
 	case c.Failed():
 		return reason(c, theme.Failure, width)
 	case c.Patch() != "":
-		return drawPatch(c.Patch(), width)
+		return drawPatch(diff.Parse(c.Patch()), width, diffLines)
 	case c.Kind == calls.Subagent && c.Result == nil && c.Latest != nil:
 		return []string{theme.Muted.On(text.Fit(c.Latest.Tool()+" "+c.Latest.Subject(), width))}
 	case c.Kind == calls.Subagent || c.Kind == calls.Other:
@@ -189,8 +193,8 @@ func tail(c *calls.Call, most int, style text.Style, width int) []string {
 // noOutput is how a silent command is reported to the model.
 const noOutput = "(no output)"
 
-func drawPatch(patch string, width int) []string {
-	lines, left := diff.Excerpt(diff.Parse(patch), width, diffLines)
+func drawPatch(files []*diff.File, width, most int) []string {
+	lines, left := diff.Excerpt(files, width, most)
 	if left > 0 {
 		lines = append(lines, theme.Muted.On(text.Fit("⋯ "+words.Count(left, "%d more line", "%d more lines"), width)))
 	}

@@ -12,35 +12,16 @@ import (
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
-// mostFolded bounds the work of drawing one run of calls.
-const mostFolded = 50
-
 // folded is a run of calls that share a line: reads, searches, and checks that are run again.
-type folded struct {
-	entry *widget.Entry
-	calls []*calls.Call
-}
+type folded struct{ run }
 
 func (p *Pane) fold(c *calls.Call) {
-	if p.folded == nil || !p.endsWith(p.folded.entry) || len(p.folded.calls) == mostFolded {
+	if p.folded == nil || !p.hasRoomIn(&p.folded.run) {
 		p.folded = &folded{}
-		p.folded.entry = p.addDeed(p.folded.draw)
-		p.folded.entry.Source = p.folded.source
+		p.folded.entry = p.addAside(p.folded.draw)
 	}
 	p.EndReply()
-	f := p.folded
-	f.calls = append(f.calls, c)
-	f.entry.Item = c
-	f.entry.Redraw()
-	c.ShowIn(f.entry)
-}
-
-func (f *folded) source() string {
-	var all []string
-	for _, c := range f.calls {
-		all = append(all, c.Source())
-	}
-	return strings.Join(all, "\n\n")
+	p.folded.add(c)
 }
 
 // draw names what it can in the width, and counts the rest. A call that failed has lines of its own.
@@ -64,11 +45,11 @@ func (f *folded) draw(width int) []string {
 	}
 	var named, counted []string
 	if len(files) > 0 {
-		named = append(named, words.Say("Read %s", strings.Join(files, ", ")))
+		named = append(named, words.Say("Read %s", words.List(files)))
 		counted = append(counted, words.Count(len(files), "Read %d file", "Read %d files"))
 	}
 	if len(patterns) > 0 {
-		named = append(named, words.Say("Searched for %s", strings.Join(patterns, ", ")))
+		named = append(named, words.Say("Searched for %s", words.List(patterns)))
 		counted = append(counted, words.Count(len(patterns), "%d search", "%d searches"))
 	}
 	if len(steps) > 0 {

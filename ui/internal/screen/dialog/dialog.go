@@ -14,6 +14,8 @@ type Dialog interface {
 	Press(tea.KeyMsg)
 	Paste(string)
 	Scroll(lines int)
+	// Refresh says that the plan or a verdict has changed.
+	Refresh()
 	// Dismiss is the user leaving it without an answer.
 	Dismiss()
 	Closed() bool
@@ -39,11 +41,21 @@ func (*Base) Paste(string) {}
 // Scroll does nothing.
 func (*Base) Scroll(int) {}
 
+// Refresh does nothing.
+func (*Base) Refresh() {}
+
 // Stack has the open dialogs. The top one is shown, and has the keys.
 type Stack struct{ open []Dialog }
 
 // Open puts d on top.
 func (s *Stack) Open(d Dialog) { s.open = append(s.open, d) }
+
+// Refresh refreshes them all.
+func (s *Stack) Refresh() {
+	for _, d := range s.open {
+		d.Refresh()
+	}
+}
 
 // Top returns the dialog that has the keys, or nil.
 func (s *Stack) Top() Dialog {

@@ -23,6 +23,8 @@ type Pane struct {
 	Pasted func(path string)
 	// Interpret returns what the text asks for, or nil if that cannot be done now and the text should stay.
 	Interpret func(typed string) func()
+	// Withdraw, if set, takes back the last message that waits for the model, if one does.
+	Withdraw func() (message string, waited bool)
 	// History has the earlier prompts, oldest first, and Save stores a new one, on another goroutine.
 	History []string
 	Save    func(prompt string) error
@@ -64,7 +66,7 @@ func (p *Pane) Press(msg tea.KeyMsg) {
 	default:
 		keys.Run(msg,
 			keys.Send.Does(p.submit),
-			keys.Previous.Does(func() { p.recall(1) }),
+			keys.Previous.Does(p.previous),
 			keys.Next.Does(func() { p.recall(-1) }),
 			keys.External.Does(p.editOutside),
 			keys.PasteImage.Does(p.pasteImage))

@@ -32,6 +32,16 @@ var (
 	mentionWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\W)(@[^\s@]*)$`) })
 )
 
+// WithSlash spells the start of typed as "/", if it is what an IME types for that key.
+func WithSlash(typed string) string {
+	for _, mark := range []string{"、", "／"} {
+		if rest, found := strings.CutPrefix(typed, mark); found {
+			return "/" + rest
+		}
+	}
+	return typed
+}
+
 // MenuView shows the completions, if there are any, in at most most rows.
 func (p *Pane) MenuView(width, most int) (view widget.Frame) {
 	if p.menu != nil && most >= 2 {
@@ -91,7 +101,10 @@ func (p *Pane) fileMenu(mention string) *menu {
 
 func (p *Pane) commandMenu(before string) *menu {
 	found := &menu{commands: true, typed: len(before)}
-	if commandWord().MatchString(before) && before == p.text.Value() {
+	if before != p.text.Value() {
+		return found
+	}
+	if before = WithSlash(before); commandWord().MatchString(before) {
 		found.All = slices.DeleteFunc(p.Commands(), func(o widget.Option) bool { return !strings.HasPrefix(o.Label, before) })
 		found.Selected = max(0, slices.IndexFunc(found.All, func(o widget.Option) bool { return o.Label == before }))
 	}

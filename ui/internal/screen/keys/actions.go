@@ -14,9 +14,11 @@ const (
 	inReading
 	inViewer
 	inReview
+	inCommit
 
+	inDiff   = inReview | inCommit
 	inPanes  = inPlan | inReading
-	inLists  = inPanes | inViewer | inReview
+	inLists  = inPanes | inViewer | inDiff
 	anywhere = inInput | inPicker | inRequest | inLists
 )
 
@@ -24,19 +26,23 @@ const (
 type Group struct {
 	Name    string
 	Actions []*Action
+	// Obvious keys are those of any text field, or are named on the screen when they count. The help leaves them out.
+	Obvious bool
 }
 
 // Groups has every action, in the order of the help.
 var Groups = []Group{
-	{words.Later("Anywhere"), []*Action{NextPane, NextMode, PageUp, PageDown, Back, OpenLast, Review, Tests, Background, Quit, Suspend}},
-	{words.Later("Input"), []*Action{Send, Newline, Previous, Next, External, PasteImage, Clear, Left, Right, WordLeft, WordRight,
-		LineStart, LineEnd, DeleteBack, DeleteForward, DeleteWord, DeleteRest}},
-	{words.Later("Approvals"), []*Action{Yes, Always, No, EditFirst, AllChecks, Earlier, Later, Confirm}},
-	{words.Later("Panes and lists"), []*Action{Down, Up, First, Last, Open, Copy, Search, NextMatch, PreviousMatch, Zoom, Help, Close, Remove}},
-	{words.Later("Plan"), []*Action{AddStep, EditStep, SetCheck, DeleteStep, MoveDown, MoveUp, Undo, Rewind, RunPlan,
+	{Name: words.Later("Anywhere"), Actions: []*Action{NextPane, NextMode, PageUp, PageDown, Back, OpenLast, Review, Tests, Background, Quit, Suspend}},
+	{Name: words.Later("Input"), Actions: []*Action{Send, Newline, Previous, Next, External, PasteImage, Clear}},
+	{Name: words.Later("Editing text"), Obvious: true, Actions: []*Action{Left, Right, WordLeft, WordRight, LineStart, LineEnd, DeleteBack, DeleteForward, DeleteWord, DeleteRest}},
+	{Name: words.Later("Panes and lists"), Actions: []*Action{Down, Up, First, Last, Open, Copy, Search, NextMatch, PreviousMatch, Zoom, Help, Close, Remove}},
+	{Name: words.Later("Approvals"), Actions: []*Action{Yes, Always, No, EditFirst, AllChecks, Earlier, Later, Confirm}},
+	{Name: words.Later("Plan"), Actions: []*Action{AddStep, EditStep, SetCheck, DeleteStep, MoveDown, MoveUp, Undo, Rewind, RunPlan,
 		Delegate, Attempts, Watch, Steer, StopWorker}},
-	{words.Later("Review"), []*Action{NextHunk, PreviousHunk, NextFile, PreviousFile, TakeBack, Comment, SendComments, AcceptTests}},
-	{words.Later("Rewind"), []*Action{FilesOnly, ChatOnly, Force, ForceFiles}},
+	{Name: words.Later("Review"), Actions: []*Action{NextHunk, PreviousHunk, NextFile, PreviousFile, TakeBack, Comment, DeleteComment, SendComments,
+		SecondOpinion, TryLines, TestLines, AcceptTests}},
+	{Name: words.Later("Commit"), Obvious: true, Actions: []*Action{Reword, Squash, LeaveOut, Branch}},
+	{Name: words.Later("Rewind"), Obvious: true, Actions: []*Action{FilesOnly, ChatOnly, Force, ForceFiles}},
 }
 
 // The actions that work anywhere.
@@ -45,11 +51,11 @@ var (
 	NextMode   = define("next_mode", anywhere, "shift+tab", words.Later("next mode: ask, edits, auto, plan"))
 	PageUp     = define("page_up", anywhere, "pgup", words.Later("scroll up"))
 	PageDown   = define("page_down", anywhere, "pgdown", words.Later("scroll down"))
-	Back       = define("back", anywhere, "esc", words.Later("close, go back to the input, or stop the run"))
-	OpenLast   = define("open_last", anywhere, "ctrl+l", words.Later("open the last call, with all its output"))
+	Back       = define("back", anywhere, "esc", words.Later("close, go back, or stop the run"))
+	OpenLast   = define("open_last", anywhere, "ctrl+l", words.Later("open the last call in full"))
 	Review     = define("review", anywhere, "ctrl+r", words.Later("review the changes, step by step"))
 	Tests      = define("tests", anywhere, "ctrl+t", words.Later("show the tests that were changed"))
-	Background = define("background", anywhere, "ctrl+x", words.Later("send the running command to the background"))
+	Background = define("background", anywhere, "ctrl+x", words.Later("send the command to the background"))
 	Quit       = define("quit", anywhere, "ctrl+c", words.Later("twice: quit"))
 	Suspend    = define("suspend", anywhere, "ctrl+z", words.Later("suspend"))
 )
@@ -82,9 +88,9 @@ var (
 	No        = define("no", inRequest, "n N", words.Later("refuse, and say why"))
 	EditFirst = define("edit_first", inRequest, "e E", words.Later("edit it first"))
 	AllChecks = define("all_checks", inRequest, "+", words.Later("allow all the checks of the plan"))
-	Earlier   = define("earlier", inRequest|inViewer|inReview, "left", words.Later("the choice, call or step before"))
-	Later     = define("later", inRequest|inViewer|inReview, "right", words.Later("the choice, call or step after"))
-	Confirm   = define("confirm", inRequest|inPicker|inViewer|inReview, "enter", words.Later("take the marked choice"))
+	Earlier   = define("earlier", inRequest|inViewer|inDiff, "left", words.Later("the choice, call or step before"))
+	Later     = define("later", inRequest|inViewer|inDiff, "right", words.Later("the choice, call or step after"))
+	Confirm   = define("confirm", inRequest|inPicker|inViewer|inDiff, "enter", words.Later("take the marked choice"))
 )
 
 // The actions of panes and lists.
@@ -94,13 +100,13 @@ var (
 	First         = define("first", inLists, "g home", words.Later("first"))
 	Last          = define("last", inLists, "G end", words.Later("last"))
 	Open          = define("open", inPanes, "enter", words.Later("open the item, or the step's diff"))
-	Copy          = define("copy", inReading|inViewer|inReview, "y", words.Later("copy its source text"))
+	Copy          = define("copy", inReading|inViewer|inDiff, "y", words.Later("copy its source text"))
 	Search        = define("search", inReading, "/", words.Later("search upwards"))
 	NextMatch     = define("next_match", inReading, "n", words.Later("next match"))
 	PreviousMatch = define("previous_match", inReading, "N", words.Later("previous match"))
-	Zoom          = define("zoom", inPanes, "z", words.Later("this pane alone, to select with the mouse"))
+	Zoom          = define("zoom", inPanes, "z", words.Later("this pane alone, to select text"))
 	Help          = define("help", inPanes, "? ？", words.Later("help"))
-	Close         = define("close", inViewer|inReview, "q", words.Later("close"))
+	Close         = define("close", inViewer|inDiff, "q", words.Later("close"))
 	Remove        = define("remove", inPicker, "ctrl+d", words.Later("delete the marked item of a list"))
 )
 
@@ -124,14 +130,27 @@ var (
 
 // The actions of a diff.
 var (
-	NextHunk     = define("next_hunk", inReview, "n", words.Later("next change"))
-	PreviousHunk = define("previous_hunk", inReview, "N p", words.Later("previous change"))
-	NextFile     = define("next_file", inReview, "]", words.Later("next file"))
-	PreviousFile = define("previous_file", inReview, "[", words.Later("previous file"))
+	NextHunk     = define("next_hunk", inDiff, "n", words.Later("next change"))
+	PreviousHunk = define("previous_hunk", inDiff, "N p", words.Later("previous change"))
+	NextFile     = define("next_file", inDiff, "]", words.Later("next file"))
+	PreviousFile = define("previous_file", inDiff, "[", words.Later("previous file"))
 	TakeBack     = define("take_back", inReview, "x", words.Later("take this change back"))
 	Comment      = define("comment", inReview, "c", words.Later("comment on this line"))
 	SendComments = define("send_comments", inReview, "s", words.Later("send the comments to the model"))
 	AcceptTests  = define("accept_tests", inReview, "a", words.Later("accept the changed tests"))
+
+	DeleteComment = define("delete_comment", inReview, "d", words.Later("delete this comment"))
+	SecondOpinion = define("second_opinion", inReview, "o", words.Later("ask a second model"))
+	TryLines      = define("try_lines", inReview, "l", words.Later("find the lines that no test holds"))
+	TestLines     = define("test_lines", inReview, "t", words.Later("have those tested or taken out"))
+)
+
+// The actions of the preview of commits.
+var (
+	Reword   = define("reword", inCommit, "e", words.Later("edit its message"))
+	Squash   = define("squash", inCommit, "s", words.Later("squash it into the one before"))
+	LeaveOut = define("leave_out", inCommit, "d", words.Later("leave it out"))
+	Branch   = define("branch", inCommit, "b", words.Later("commit on a new branch"))
 )
 
 // The actions of a rewind's preview.

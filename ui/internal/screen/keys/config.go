@@ -37,7 +37,7 @@ func Use(chosen map[string][]string) error {
 	for _, id := range slices.Sorted(maps.Keys(chosen)) {
 		i := slices.IndexFunc(all, func(a *Action) bool { return a.ID == id })
 		if i < 0 {
-			return errors.New(words.Say("[keys] has no action %q. The help, on ?, names them all", id))
+			return errors.New(words.Say("[keys] has no action %q. /keys names them all", id))
 		}
 		if err := check(all[i], chosen[id]); err != nil {
 			return err

@@ -26,6 +26,7 @@ import (
 // Record is what the pane reads of a conversation.
 type Record interface {
 	Plan() todo.Plan
+	Plans() [][]todo.Step
 	Work(step int) record.Work
 	Changes(ledger.Point) bool
 	StepChange(step int) (files []snapshot.File, unrecorded bool)
@@ -39,8 +40,10 @@ type Pane struct {
 	record Record
 	edit   func(change func(*todo.Plan) error) error
 
-	steps   []todo.Step
-	focused bool
+	steps, earlier   []todo.Step
+	verdicts         verdicts
+	focused, working bool
+	fit              fit
 	// changes has what to say of each step's files, which are counted in the background.
 	changes map[int]string
 	workers map[int][]parallel.Status
@@ -52,8 +55,9 @@ type Pane struct {
 
 // New returns the pane for a record. edit makes a change as the user.
 func New(host screen.Host, r Record, edit func(change func(*todo.Plan) error) error) *Pane {
-	p := &Pane{host: host, record: r, edit: edit, changes: map[int]string{}, workers: map[int][]parallel.Status{}}
+	p := &Pane{host: host, record: r, edit: edit, verdicts: verdicts{}, changes: map[int]string{}, workers: map[int][]parallel.Status{}}
 	p.List.Still = true
+	p.ReadEarlier()
 	return p
 }
 
@@ -71,7 +75,7 @@ func (p *Pane) Selected() todo.Step {
 // Select selects the step at index i, or the nearest.
 func (p *Pane) Select(i int) {
 	p.List.Selected = max(0, min(i, len(p.steps)-1))
-	p.shown.selected = -1
+	p.shown.selected, p.fit = -1, fit{}
 	p.List.Redraw()
 }
 
@@ -83,11 +87,16 @@ func (p *Pane) SetFocus(focused bool) {
 
 // Refresh reads the plan from the record, since an event may be older than the user's last edit.
 func (p *Pane) Refresh() {
-	was := p.Selected()
-	p.steps, p.List.Entries = p.record.Plan().Steps, nil
+	was, before := p.Selected(), p.steps
+	p.steps, p.List.Entries = slices.Clone(p.record.Plan().Steps), nil
+	if !slices.EqualFunc(before, p.steps, func(a, b todo.Step) bool { return a.ID == b.ID }) {
+		p.ReadEarlier()
+	}
 	for i, step := range p.steps {
+		step = p.verdicts.steady(step, p.working)
+		p.steps[i] = step
 		p.List.Add(&widget.Entry{Source: func() string { return step.Content },
-			Draw: func(width int) []string { return p.DrawStep(step, width, p.focused && i == p.List.Selected) }})
+			Draw: func(width int) []string { return p.drawStep(step, width, p.detailOf(i)) }})
 		if p.changes[step.ID] == "" {
 			p.CountFiles(step.ID)
 		}
@@ -133,7 +142,7 @@ func (p *Pane) Progress(width int) string {
 		}
 	}
 	cells := min(width-20, longestBar)
-	if len(p.steps) == 0 || cells <= 0 {
+	if !p.HasPlan() || len(p.steps) == 0 || cells <= 0 {
 		return ""
 	}
 	bar := progress.Model{Width: cells, Full: '■', Empty: '□'} // with no colours of its own
@@ -149,7 +158,7 @@ func (p *Pane) ShowsChecks(steps []todo.Step) bool {
 	}
 	return !slices.ContainsFunc(steps, func(s todo.Step) bool {
 		line := checkLine(s)
-		return line != text.Line(line) || text.Width(line) > p.width-2-indent
+		return (!s.Open() || p.fit.open == brief) && (line != text.Line(line) || text.Width(line) > p.width-2-indent)
 	})
 }
 
@@ -167,7 +176,8 @@ func (p *Pane) View(width, height int) []string {
 	if len(attempts) > 0 && (len(p.steps) == 0 || len(attempts) >= height) {
 		return attempts[:min(len(attempts), height)]
 	}
-	return append(p.stepsView(width, height-len(attempts)), attempts...)
+	lines := append(p.stepsView(width, height-len(attempts)), attempts...)
+	return append(lines, p.earlierLines(width, height-len(lines))...)
 }
 
 func (p *Pane) stepsView(width, height int) []string {
@@ -177,7 +187,7 @@ func (p *Pane) stepsView(width, height int) []string {
 		if p.focused {
 			hint = words.Say("No plan yet. %s adds a step.", keys.AddStep.Key())
 		}
-		return []string{theme.Muted.On(text.Fit(" "+hint, width))}
+		return text.Hang(" ", " ", theme.Muted.Wrap(width-2, hint))
 	}
 	if i := slices.IndexFunc(p.steps, todo.Step.Open); !p.focused && p.shown.selected < 0 && i >= 0 {
 		p.List.Selected = i

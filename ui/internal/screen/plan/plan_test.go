@@ -20,6 +20,8 @@ import (
 // bareRecord is a plan whose steps have cost nothing and changed nothing.
 type bareRecord struct{ plan todo.Plan }
 
+func (*bareRecord) Plans() [][]todo.Step { return nil }
+
 func (r *bareRecord) Plan() todo.Plan {
 	return todo.Plan{Steps: append([]todo.Step(nil), r.plan.Steps...)}
 }

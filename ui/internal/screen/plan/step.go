@@ -22,14 +22,17 @@ const (
 	roomForTokens = 40
 )
 
-// DrawStep shows a step. Unless whole is set, its longer parts are cut short. Its id stands at the
-// right, as a name: steps can be moved, so it says nothing of their order.
-func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
+// DrawStep shows all of a step.
+func (p *Pane) DrawStep(s todo.Step, width int) []string { return p.drawStep(s, width, whole) }
+
+// drawStep puts the step's id at the right, as a name: steps can be moved, so it says nothing of their order.
+func (p *Pane) drawStep(s todo.Step, width int, shown detail) []string {
 	width -= indent
+	whole := shown == whole
 	part := func(style text.Style, clean string, width, most int) []string {
 		lines := style.Wrap(width, clean)
 		switch {
-		case whole || len(lines) <= most:
+		case shown > brief || len(lines) <= most:
 			return lines
 		case most == 1:
 			return []string{style.On(text.Fit(text.Line(clean), width))}
@@ -47,6 +50,9 @@ func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
 	if s.Status != todo.Pending || s.Delegated {
 		lines = append(lines, p.facts(s, width, whole)...)
 	}
+	if reason := report.Reason(s); reason != "" && !whole {
+		lines = append(lines, part(theme.Muted, reason, width, 2)...)
+	}
 	lines = append(lines, p.workerLines(s, width, whole)...)
 	if s.Check != "" && (whole || !s.Delegated) {
 		lines = append(lines, part(theme.Muted, checkLine(s), width, 1)...)
@@ -58,13 +64,13 @@ func (p *Pane) DrawStep(s todo.Step, width int, whole bool) []string {
 		lines = append(lines, part(theme.Warning, words.Say("%s accepts the change", keys.SetCheck.Key()), width, 1)...)
 	}
 	if s.Verified && s.ProofWhy != "" && whole {
-		lines = append(lines, part(style, text.Line(words.Message(s.ProofWhy)), width, 2)...)
+		lines = append(lines, part(style, report.Why(s.ProofWhy), width, 2)...)
 	}
-	if s.Verified && s.Proof == todo.Doubtful {
+	if cmp.Or(s.Proof, s.Standing) == todo.Doubtful {
 		lines = append(lines, part(style, words.Say("%s shows the lines", keys.Tests.Key()), width, 1)...)
 	}
 	if s.Note != "" {
-		lines = append(lines, part(theme.Emphasis, text.Line(s.Note), width, 2)...)
+		lines = append(lines, part(theme.Emphasis, text.Line(words.Message(s.Note)), width, 2)...)
 	}
 	return text.Hang(style.On(fmt.Sprintf("%-*s", indent, mark)), strings.Repeat(" ", indent), lines)
 }
@@ -101,7 +107,7 @@ func (p *Pane) facts(s todo.Step, width int, whole bool) []string {
 	} else if tokens > 0 && whole {
 		more = append(more, words.Say("%s tokens", text.Count(tokens)))
 	}
-	if work.Took > 0 {
+	if work.Took > 0 && text.Width(facts+strings.Join(cost, "")+text.Duration(work.Took)) < width {
 		cost = append(cost, text.Duration(work.Took))
 	}
 	lines := []string{text.Spread(facts, theme.Muted.On(strings.Join(cost, " · ")), width)}
@@ -124,7 +130,9 @@ func Legend(width int) []string {
 		{todo.Step{Status: todo.Completed}, words.Say("only the model says so")},
 	} {
 		mark, word, style := report.Look(verdict.step)
-		lines = append(lines, style.On(fmt.Sprintf("%-*s%s", indent, mark, word)), theme.Muted.On(strings.Repeat(" ", indent)+verdict.meaning))
+		lines = append(lines, style.On(fmt.Sprintf("%-*s%s", indent, mark, word)))
+		margin := strings.Repeat(" ", indent)
+		lines = append(lines, text.Hang(margin, margin, theme.Muted.Wrap(width-indent-2, verdict.meaning))...)
 	}
 	for i, line := range lines {
 		lines[i] = text.Fit(" "+line, width)

@@ -29,7 +29,7 @@ func (p *Pane) SetWorker(w parallel.Status) {
 	default:
 		crew = append(crew, w)
 	}
-	p.workers[w.Step] = crew
+	p.workers[w.Step], p.fit = crew, fit{}
 	p.List.Redraw()
 }
 

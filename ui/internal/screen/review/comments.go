@@ -8,75 +8,93 @@ import (
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/keys"
 	"github.com/cairn/cairn/ui/internal/view/diff"
-	"github.com/cairn/cairn/ui/internal/view/text"
-	"github.com/cairn/cairn/ui/internal/view/theme"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
-// comment is what the user has to say about a line.
-type comment struct {
-	section int
-	path    string
-	line    diff.Line
-	text    string
+// Comment says which line a comment is on. Step is 0 if it was made on the changes of several.
+type Comment struct {
+	Step int
+	Path string
+	Line diff.Line
 }
 
-func (d *Dialog) isOn(c comment, row *diff.Row) bool {
-	return c.section == d.current && c.path == row.File.Path && row.Shows(c.line)
+func heading() string { return words.Say("Comments from my review. Please address each.") }
+
+// HasComments reports whether a prompt holds a review's comments.
+func HasComments(prompt string) bool { return strings.Contains(prompt, heading()) }
+
+func (d *Dialog) comments() []*note {
+	return slices.DeleteFunc(slices.Clone(d.notes), func(n *note) bool { return n.unheld })
 }
 
-func (d *Dialog) drawComments(row *diff.Row, width int) (lines []string) {
-	for _, c := range d.comments {
-		if d.isOn(c, row) {
-			bar := theme.Note.On("  ┃ ")
-			lines = append(lines, text.Hang(bar, bar, theme.Note.Wrap(width-4, text.Prose(c.text)))...)
-		}
-	}
-	return lines
-}
-
-// comment writes, changes or removes the comment on the selected line. In the list of files it goes to the file.
+// comment writes, changes or removes the comment at the selection. In the list of files it goes to the file.
 func (d *Dialog) comment() {
 	entry := d.page.Current()
 	if entry == nil {
 		return
 	}
 	if file, listed := entry.Item.(*diff.File); listed {
-		d.seek(1, func(row, _ *diff.Row) bool { return row.File == file })
+		d.seek(1, func(i int) bool { return d.row(i) != nil && d.row(i).File == file })
 		return
 	}
-	row := d.row(d.page.Selected)
-	if row == nil || row.Line() == nil || row.Line().Number() == 0 {
+	n := d.commentToEdit()
+	if n == nil {
 		d.host.Flash(words.Say("Move to a line of the diff first: %s goes to the next change.", keys.NextHunk.Key()))
 		return
 	}
-	here := func(c comment) bool { return d.isOn(c, row) }
-	c := comment{section: d.current, path: row.File.Path, line: *row.Line()}
-	if i := slices.IndexFunc(d.comments, here); i >= 0 {
-		c = d.comments[i]
-	}
-	d.host.Open(dialog.NewField(words.Say("Comment on %s:%d", c.path, c.line.Number()), c.text, func(typed string) {
-		d.comments = slices.DeleteFunc(d.comments, here)
-		c.text = strings.TrimSpace(typed)
-		if c.text != "" {
-			d.comments = append(d.comments, c)
+	d.host.Open(dialog.NewField(words.Say("Comment on %s", n.place()), n.text, func(typed string) {
+		if typed = strings.TrimSpace(typed); typed != n.text {
+			n.text, n.by = typed, ""
 		}
-		entry.Redraw()
+		if !slices.Contains(d.notes, n) {
+			d.notes = append(d.notes, n)
+		}
+		d.removeNotes(func(n *note) bool { return n.text == "" })
 	}))
 }
 
-// message is the comments as the model reads them. Each quotes its line, whose number may since have changed.
-func (d *Dialog) message() string {
-	var b strings.Builder
-	b.WriteString("Comments from my review. Please address each.")
-	for _, c := range d.comments {
-		place := fmt.Sprintf("%s:%d", c.path, c.line.Number())
-		if c.line.Kind == diff.Removed {
-			place += " (removed line)"
-		}
-		fmt.Fprintf(&b, "\n\n%s\n> %s\n%s", place, strings.TrimSpace(c.line.Text), c.text)
+// commentToEdit returns the selected comment, or the user's on the selected line, or else a new one there.
+func (d *Dialog) commentToEdit() *note {
+	if n := d.selectedNote(); n != nil && n.unheld {
+		return &note{section: d.current, path: n.path, line: n.line}
+	} else if n != nil {
+		return n
 	}
-	return b.String()
+	row := d.row(d.page.Selected)
+	if row == nil || row.Line() == nil || row.Line().Number() == 0 {
+		return nil
+	}
+	for _, n := range d.notesHere() {
+		if n.isOn(row) && n.by == "" && !n.unheld {
+			return n
+		}
+	}
+	return &note{section: d.current, path: row.File.Path, line: *row.Line()}
+}
+
+func (n *note) place() string {
+	if n.line.Number() <= 0 {
+		return n.path
+	}
+	return fmt.Sprintf("%s:%d", n.path, n.line.Number())
+}
+
+// message is the comments as the model reads them. Each quotes its line, whose number may since have changed.
+func (d *Dialog) message() (message string, comments []Comment) {
+	var b strings.Builder
+	b.WriteString(heading())
+	for _, n := range d.comments() {
+		b.WriteString("\n\n" + n.place())
+		if n.line.Kind == diff.Removed {
+			b.WriteString(" (removed line)")
+		}
+		if quote := strings.TrimSpace(n.line.Text); quote != "" {
+			b.WriteString("\n> " + quote)
+		}
+		b.WriteString("\n" + n.text)
+		comments = append(comments, Comment{d.sections[n.section].Step, n.path, n.line})
+	}
+	return b.String(), comments
 }
 
 func (d *Dialog) send() {
@@ -84,10 +102,20 @@ func (d *Dialog) send() {
 	d.Send(d.message())
 }
 
-// Dismiss closes the review, and loses no comment.
+// Dismiss stops what the review is waiting for, or else closes it, and loses no comment.
 func (d *Dialog) Dismiss() {
+	if d.inquiry != nil {
+		d.stopInquiry()
+		return
+	}
 	d.Close()
-	if len(d.comments) > 0 {
+	if len(d.comments()) > 0 {
 		d.Keep(d.message())
 	}
+}
+
+// Close stops what the review is waiting for, too.
+func (d *Dialog) Close() {
+	d.stopInquiry()
+	d.Base.Close()
 }

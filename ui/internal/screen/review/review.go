@@ -22,11 +22,12 @@ import (
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
+// linesAround are kept in view beside what a key goes to.
+const linesAround = 3
+
 // Changes is what a section shows.
 type Changes struct {
 	Patch string
-	// Step is the step as it now stands, if the section is about one.
-	Step todo.Step
 	// Message and Warning are shown above the diff.
 	Message, Warning string
 }
@@ -35,12 +36,16 @@ type Changes struct {
 type Section struct {
 	// Name is short, since all the names stand in one row.
 	Name string
+	// Step is the one that it is about, if any. Its mark then stands before the name.
+	Step int
 	// Load runs on another goroutine, whenever the section is turned to.
 	Load func(context.Context) (Changes, error)
 	// TakeBack, if set, takes a hunk out of its file, and calls done with the way to put it back.
 	TakeBack func(path string, hunk *diff.Hunk, done func(Undo))
 	// Accept, if set, accepts the changed tests that the section shows.
 	Accept func() error
+	// Opinion, if set, asks a second model, and Lines finds those that the check does not hold.
+	Opinion, Lines Inquire
 }
 
 // Undo puts a hunk back, and calls done if it could.
@@ -51,22 +56,30 @@ type Dialog struct {
 	dialog.Base
 	// Send gives the comments to the model. Keep gets those that are left when the dialog closes.
 	// Without them there are no comments.
-	Send, Keep func(comments string)
+	Send, Keep func(message string, comments []Comment)
 	// Keys come before its own.
 	Keys []keys.Binding
+	// Next says what the key for the next section goes to.
+	Next string
 
-	host     screen.Host
-	title    string
-	sections []Section
-	current  int
+	host      screen.Host
+	title     string
+	sections  []Section
+	current   int
+	readSteps func() []todo.Step
+	steps     map[int]todo.Step
 
+	// loads counts the readings of a section, of which only the last is shown.
+	loads   int
 	changes Changes
 	files   []*diff.File
 	page    widget.Page
-	// placed is set once the selection has been put on the first change.
-	placed   bool
-	comments []comment
-	undo     []Undo
+	// placed is set once the section has been loaded, and the selection put on its first note or change.
+	loaded, placed bool
+	notes          []*note
+	remarks        map[topic][]string
+	inquiry        *inquiry
+	undo           []Undo
 	// doomed is the hunk that the next key takes back, if it is that key again.
 	doomed *diff.Hunk
 	hints  keys.Hints
@@ -74,43 +87,72 @@ type Dialog struct {
 
 // New returns a review that shows section first, once that has loaded.
 func New(host screen.Host, title string, sections []Section, first int) *Dialog {
-	d := &Dialog{host: host, title: title, sections: sections}
-	d.turnTo(first)
+	d := &Dialog{host: host, Next: words.Say("next step"), remarks: map[topic][]string{}}
+	d.Show(title, sections, first)
 	return d
 }
 
-func (d *Dialog) turnTo(section int) {
+// Show replaces the sections, of which there must be one at least. It is for a review with no comments.
+func (d *Dialog) Show(title string, sections []Section, first int) {
+	d.title, d.sections = title, sections
+	d.TurnTo(min(first, len(sections)-1))
+}
+
+// Current returns the index of the section that is shown.
+func (d *Dialog) Current() int { return d.current }
+
+// Refresh shows the verdicts and the notes as they now are.
+func (d *Dialog) Refresh() {
+	if d.readSteps != nil {
+		d.steps = map[int]todo.Step{}
+		for _, step := range d.readSteps() {
+			d.steps[step.ID] = step
+		}
+	}
+	if d.loaded {
+		d.page.Set(d.content)
+	}
+}
+
+// FollowSteps has the sections that are about steps show them as steps returns them.
+func (d *Dialog) FollowSteps(steps func() []todo.Step) {
+	d.readSteps = steps
+	d.Refresh()
+}
+
+// TurnTo shows a section, if there is such a one.
+func (d *Dialog) TurnTo(section int) {
 	if section < 0 || section >= len(d.sections) {
 		return
 	}
 	d.current, d.changes, d.files, d.page = section, Changes{}, nil, widget.Page{}
-	d.placed = false
+	d.loaded, d.placed = false, false
 	d.page.Set(widget.Text(theme.Muted, words.Say("Reading the changes…")))
 	d.load()
 }
 
 func (d *Dialog) load() {
-	section := d.current
-	load := d.sections[section].Load
+	d.loads++
+	loads, load := d.loads, d.sections[d.current].Load
 	d.host.Background(func(ctx context.Context) func() {
 		changes, err := load(ctx)
 		files := diff.Parse(changes.Patch)
 		return func() {
-			if section != d.current {
+			if loads != d.loads {
 				return
 			}
 			if err != nil {
-				changes.Warning = words.Message(err.Error())
+				changes.Warning = words.Error(err)
 			}
-			d.changes, d.files = changes, files
-			d.page.Set(d.content)
+			d.changes, d.files, d.loaded = changes, files, true
+			d.Refresh()
 		}
 	})
 }
 
 func (d *Dialog) content(width int) []*widget.Entry {
 	var parts []widget.Content
-	if step := d.changes.Step; step.ID != 0 {
+	if step := d.steps[d.sections[d.current].Step]; step.ID != 0 {
 		parts = append(parts, widget.Drawn(func(width int) []string { return append(report.Step(step, width), "") }))
 	}
 	if d.changes.Message != "" {
@@ -122,16 +164,13 @@ func (d *Dialog) content(width int) []*widget.Entry {
 	} else if len(d.files) == 0 {
 		parts = append(parts, widget.Text(theme.Muted, words.Say("No file was changed.")))
 	}
+	if remarks := slices.Concat(d.remarks[topic{d.current, false}], d.remarks[topic{d.current, true}]); len(remarks) > 0 {
+		parts = append(parts, widget.Text(theme.Accent, text.Prose(strings.Join(remarks, "\n"))), widget.Blank())
+	}
 	if len(d.files) > 1 {
 		parts = append(parts, d.fileList, widget.Blank())
 	}
-	entries := widget.Join(parts...)(width)
-	for i, row := range diff.Rows(d.files, width, true) {
-		entries = append(entries, &widget.Entry{Item: row, Spaced: i > 0 && row.Hunk == nil, Draw: func(width int) []string {
-			return append(row.Draw(width), d.drawComments(row, width)...)
-		}})
-	}
-	return entries
+	return append(widget.Join(parts...)(width), withNotes(diff.Rows(d.files, width, true), d.notesHere())...)
 }
 
 func (d *Dialog) fileList(int) (entries []*widget.Entry) {
@@ -150,20 +189,25 @@ func (d *Dialog) row(i int) *diff.Row {
 	return row
 }
 
-// seek selects the nearest row in direction that is wanted, and brings it near the top.
-func (d *Dialog) seek(direction int, wanted func(row, before *diff.Row) bool) {
-	const linesAbove = 3
+// seek selects the nearest entry in direction that is wanted, and brings it near the top.
+func (d *Dialog) seek(direction int, wanted func(i int) bool) {
 	for i := d.page.Selected + direction; i >= 0 && i < len(d.page.Entries); i += direction {
-		if row := d.row(i); row != nil && wanted(row, d.row(i-1)) {
-			d.page.ScrollTo(i - linesAbove)
+		if wanted(i) {
+			d.page.ScrollTo(i - linesAround)
 			d.page.Select(i)
 			return
 		}
 	}
 }
 
-// selectFirstChange does not scroll, so that what stands above the diff is read first.
-func (d *Dialog) selectFirstChange() {
+// selectFirst scrolls only to a note, so that otherwise what stands above the diff is read first.
+func (d *Dialog) selectFirst() {
+	if i := slices.IndexFunc(d.page.Entries, isNote); i >= 0 {
+		d.page.ScrollTo(0)
+		d.page.Select(min(i+linesAround, len(d.page.Entries)))
+		d.page.Select(i)
+		return
+	}
 	d.page.Selected = slices.IndexFunc(d.page.Entries, func(e *widget.Entry) bool {
 		row, _ := e.Item.(*diff.Row)
 		return row != nil && row.Changed()
@@ -171,11 +215,22 @@ func (d *Dialog) selectFirstChange() {
 	d.page.SelectInView()
 }
 
-func startsChange(row, before *diff.Row) bool {
-	return row.Changed() && (before == nil || !before.Changed())
+func isNote(e *widget.Entry) bool {
+	_, is := e.Item.(*note)
+	return is
 }
 
-func startsFile(row, _ *diff.Row) bool { return row.Hunk == nil }
+// startsChange counts a note as one too.
+func (d *Dialog) startsChange(i int) bool {
+	changed := func(i int) bool { return d.row(i) != nil && d.row(i).Changed() }
+	before := i - 1
+	for before > 0 && isNote(d.page.Entries[before]) {
+		before--
+	}
+	return isNote(d.page.Entries[i]) || changed(i) && !changed(before)
+}
+
+func (d *Dialog) startsFile(i int) bool { return d.row(i) != nil && d.row(i).Hunk == nil }
 
 func (d *Dialog) bindings() []keys.Binding {
 	section := d.sections[d.current]
@@ -183,28 +238,40 @@ func (d *Dialog) bindings() []keys.Binding {
 	if section.Accept != nil {
 		all = append(all, keys.AcceptTests.As(words.Say("accept"), d.accept))
 	}
-	if len(d.comments) > 0 {
-		all = append(all, keys.SendComments.As(words.Count(len(d.comments), "send %d comment", "send %d comments"), d.send))
+	if len(d.undo) > 0 {
+		all = append(all, keys.Undo.As(words.Say("undo"), d.putBack))
+	}
+	if d.hasMarks() {
+		all = append(all, keys.TestLines.As(words.Say("ask for tests"), d.askForTests))
+	}
+	if count := len(d.comments()); count > 0 {
+		all = append(all, keys.SendComments.As(words.Count(count, "send %d comment", "send %d comments"), d.send))
+	}
+	if selected := d.selectedNote(); selected != nil {
+		all = append(all, keys.DeleteComment.As(words.Say("delete"), func() { d.removeNotes(func(n *note) bool { return n == selected }) }))
 	}
 	if len(d.sections) > 1 {
-		all = append(all, keys.Later.As(words.Say("next step"), func() { d.turnTo(d.current + 1) }), keys.Earlier.Does(func() { d.turnTo(d.current - 1) }))
+		all = append(all, keys.Later.As(d.Next, func() { d.TurnTo(d.current + 1) }), keys.Earlier.Does(func() { d.TurnTo(d.current - 1) }))
 	}
-	all = append(all, keys.NextHunk.As(words.Say("next change"), func() { d.seek(1, startsChange) }))
 	if d.Send != nil {
 		all = append(all, keys.Comment.As(words.Say("comment"), d.comment), keys.Confirm.Does(d.comment))
+	}
+	if section.Opinion != nil {
+		all = append(all, keys.SecondOpinion.As(words.Say("second opinion"), func() { d.inquire(section.Opinion, false) }))
+	}
+	if section.Lines != nil {
+		all = append(all, keys.TryLines.As(words.Say("try lines"), func() { d.inquire(section.Lines, true) }))
 	}
 	if section.TakeBack != nil {
 		all = append(all, keys.TakeBack.As(words.Say("take back"), d.takeBack))
 	}
-	if len(d.undo) > 0 {
-		all = append(all, keys.Undo.As(words.Say("undo"), d.putBack))
-	}
 	return append(all,
+		keys.NextHunk.As(words.Say("next change"), func() { d.seek(1, d.startsChange) }),
 		keys.Back.As(words.Say("close"), nil),
-		keys.NextFile.As(words.Say("next file"), func() { d.seek(1, startsFile) }),
+		keys.NextFile.As(words.Say("next file"), func() { d.seek(1, d.startsFile) }),
 		keys.Copy.As(words.Say("copy"), func() { d.host.Copy(d.changes.Patch) }),
-		keys.PreviousFile.Does(func() { d.seek(-1, startsFile) }),
-		keys.PreviousHunk.Does(func() { d.seek(-1, startsChange) }),
+		keys.PreviousFile.Does(func() { d.seek(-1, d.startsFile) }),
+		keys.PreviousHunk.Does(func() { d.seek(-1, d.startsChange) }),
 		keys.Down.Does(func() { d.page.Select(d.page.Selected + 1) }),
 		keys.Up.Does(func() { d.page.Select(d.page.Selected - 1) }),
 		keys.First.Does(func() { d.page.Select(0) }),
@@ -227,9 +294,10 @@ func (d *Dialog) accept() {
 	d.sections[d.current].Accept = nil
 	d.host.Flash(words.Say("The changed tests are accepted."))
 	if len(d.sections) == 1 {
+		d.stopInquiry()
 		d.Dismiss()
 	} else {
-		d.turnTo(min(d.current+1, len(d.sections)-1))
+		d.TurnTo(min(d.current+1, len(d.sections)-1))
 	}
 }
 
@@ -248,7 +316,7 @@ func (d *Dialog) takeBack() {
 		d.sections[d.current].TakeBack(row.File.Path, row.Hunk, func(undo Undo) {
 			d.undo = append(d.undo, undo)
 			d.host.Flash(words.Say("Taken back. %s undoes that.", keys.Undo.Key()))
-			d.load()
+			d.reload()
 		})
 	}
 }
@@ -257,7 +325,14 @@ func (d *Dialog) putBack() {
 	last := len(d.undo) - 1
 	undo := d.undo[last]
 	d.undo = d.undo[:last]
-	undo(d.load)
+	undo(d.reload)
+}
+
+// reload is for when the files have changed, so that what was being found out no longer holds.
+func (d *Dialog) reload() {
+	d.stopInquiry()
+	d.forgetMarks()
+	d.load()
 }
 
 // Scroll moves the page, and keeps the selection on it.
@@ -269,15 +344,23 @@ func (d *Dialog) Scroll(lines int) {
 // View takes all the room that there is.
 func (d *Dialog) View(width, most int) (view widget.Frame) {
 	d.page.Fit(width, most-2)
-	if !d.placed && d.files != nil {
+	if !d.placed && d.loaded {
 		d.placed = true
-		d.selectFirstChange()
+		d.selectFirst()
 	}
+	d.page.Selected = min(d.page.Selected, len(d.page.Entries)-1)
 	lines := d.page.List.View(width, most-2, true)
 	view.Add(widget.Heading(d.heading(width), d.page.Unseen(), width))
 	view.Add(widget.Fill(lines, most-2)...)
-	view.Add(widget.Rule(d.hints.View(width-4, d.bindings()...), "", width))
+	view.Add(d.footer(width))
 	return view
+}
+
+func (d *Dialog) footer(width int) string {
+	if d.inquiry != nil {
+		return widget.Heading(theme.Accent.On(text.Line(d.inquiry.progress)), d.hints.View(width, keys.Back.As(words.Say("stop"), nil)), width)
+	}
+	return widget.Rule(d.hints.View(width-4, d.bindings()...), "", width)
 }
 
 // heading names the sections if there is room, and else counts them.
@@ -288,9 +371,14 @@ func (d *Dialog) heading(width int) string {
 	}
 	names := make([]string, len(d.sections))
 	for i, section := range d.sections {
-		names[i] = theme.Muted.On(" " + section.Name + " ")
+		name := section.Name
+		if step := d.steps[section.Step]; step.ID != 0 {
+			mark, _, _ := report.Look(step)
+			name = mark + " " + name
+		}
+		names[i] = theme.Muted.On(" " + name + " ")
 		if i == d.current {
-			names[i] = theme.Selected.On("[" + section.Name + "]")
+			names[i] = theme.Selected.On("[" + name + "]")
 		}
 	}
 	const roomForRemark = 32

@@ -23,10 +23,12 @@ func open(section Section) (*Dialog, *screentest.Host) {
 func TestCommentsStayOnTheirLinesAtAnyWidthAndAreNotLost(t *testing.T) {
 	d, host := open(Section{})
 	kept := ""
-	d.Send, d.Keep = func(string) { t.Error("they were sent") }, func(comments string) { kept = comments }
-	host.Press(nil, "c", "why remove it?", "enter", "n", "j", "c", "太大了", "enter")
+	d.Send, d.Keep = func(string, []Comment) { t.Error("they were sent") }, func(comments string, _ []Comment) { kept = comments }
+	host.Press(nil, "c", "why remove it?", "enter")
+	d.View(80, 20)
+	host.Press(nil, "n", "n", "j", "c", "太大了", "enter")
 	screentest.Shows(t, d.View(80, 20).Lines, "a.go +1 -1 b.go +1 -1", "4 - x := 1 ┃ why remove it? 4 + x := 2", "send 2 comments")
-	screentest.Shows(t, d.View(160, 20).Lines, "│9 + y := 2 ┃ 太大了")
+	screentest.Shows(t, d.View(160, 20).Lines, "│9 + y := 2 ▌ ┃ 太大了")
 	d.Dismiss()
 	if !strings.HasSuffix(kept, "a.go:4 (removed line)\n> x := 1\nwhy remove it?\n\nb.go:9\n> y := 2\n太大了") {
 		t.Errorf("kept %q", kept)

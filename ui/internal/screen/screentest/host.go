@@ -32,6 +32,15 @@ func (h *Host) OK(err error) bool {
 // Background does the work, and then what it returns.
 func (*Host) Background(work func(context.Context) func()) { work(context.Background())() }
 
+// Task is Background.
+func (h *Host) Task(work func(context.Context) func()) func() {
+	h.Background(work)
+	return func() {}
+}
+
+// Post calls then.
+func (*Host) Post(then func()) { then() }
+
 // After does nothing.
 func (*Host) After(time.Duration, func()) {}
 

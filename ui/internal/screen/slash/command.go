@@ -2,6 +2,11 @@
 package slash
 
 import (
+	"unicode"
+
+	"github.com/cairn/cairn/agent/compact"
+	"github.com/cairn/cairn/ui/internal/screen/input"
+
 	"slices"
 	"strings"
 
@@ -38,6 +43,12 @@ type Screen interface {
 	Offer(text string)
 	LastReply() string
 	DrawStep(s todo.Step, width int) []string
+	// Steps returns those of all the conversation's plans as they are shown, oldest first.
+	Steps() []todo.Step
+	// Fill returns how much of the window the last request took. It is zero until one is made.
+	Fill() compact.Fill
+	// NoteComments says which steps the next comments that are sent will reopen.
+	NoteComments(steps []int)
 	// Send starts a run, or steers the one that is going on.
 	Send(prompt string)
 	// Started shows a job as going on, unless the request for it failed with err.
@@ -46,8 +57,6 @@ type Screen interface {
 	Idle() bool
 	// SetProgress says how far the job has got.
 	SetProgress(string)
-	// Post calls then on the screen's goroutine. Unlike the rest, it may be called on any.
-	Post(then func())
 	Leave(Exit)
 }
 
@@ -66,14 +75,19 @@ func all(s Screen) []entry {
 	commands := []entry{
 		{"help", words.Say("keys and commands"), plain(Help)},
 		{"new", words.Say("start a new conversation"), func(s Screen, _ string) { open(s, "", false) }},
-		{"resume", words.Say("go back to a conversation, or delete one"), plain(resume)},
+		{"clear", words.Say("the same as /new"), func(s Screen, _ string) { open(s, "", false) }},
+		{"resume", words.Say("go back to a conversation"), plain(resume)},
+		{"rename", words.Say("name this conversation: [NAME]"), rename},
+		{"export", words.Say("save it as Markdown: [FILE]"), export},
 		{"model", words.Say("choose the model: [PROVIDER:NAME]"), setModel},
 		{"effort", words.Say("set the reasoning effort: [LEVEL]"), setEffort},
-		{"compact", words.Say("summarise the conversation to free the window"), func(s Screen, focus string) { s.Started(command.Compact(s.Conversation(), focus)) }},
+		{"compact", words.Say("summarise it now: [WHAT TO KEEP]"), func(s Screen, focus string) { s.Started(command.Compact(s.Conversation(), focus)) }},
+		{"context", words.Say("what fills the context window"), plain(showContext)},
 		{"diff", words.Say("what changed: [STEP or pN]"), diffOf},
-		{"rewind", words.Say("go back to before a step or a prompt: [STEP, pN or undo]"), rewindTo},
-		{"check", words.Say("your own test of the whole task: [COMMAND or off]"), setCheck},
-		{"recheck", words.Say("run the checks again, and work out the proofs"), plain(recheck)},
+		{"undo", words.Say("go back to before the last prompt"), plain(undoPrompt)},
+		{"rewind", words.Say("go further back: [STEP, pN or undo]"), rewindTo},
+		{"check", words.Say("test of the task: [COMMAND or off]"), setCheck},
+		{"recheck", words.Say("run the checks and proofs again"), plain(recheck)},
 		{"subagents", words.Say("read, steer or stop a subagent"), plain(showWorkers)},
 		{"plans", words.Say("this conversation's earlier plans"), plain(showPlans)},
 		{"permissions", words.Say("list and remove rules"), plain(showRules)},
@@ -82,13 +96,14 @@ func all(s Screen) []entry {
 		{"cost", words.Say("tokens and money"), plain(showCost)},
 		{"copy", words.Say("copy the last reply"), plain(copyReply)},
 		{"init", words.Say("write an AGENTS.md for this project"), func(s Screen, _ string) { s.Send(initPrompt) }},
+		{"keys", words.Say("every key, with its config name"), plain(showKeys)},
 		{"quit", words.Say("leave"), func(s Screen, _ string) { s.Leave(Quit) }},
 	}
 	// Many people have a /review or a /commit of their own, so those two give way, and are then /cairn:review and /cairn:commit.
 	prompts := s.Conversation().Workspace.Guide.Prompts()
 	for _, c := range []entry{
-		{"review", words.Say("walk through the steps: take back a change, or comment on a line"), plain(Review)},
-		{"commit", words.Say("make a git commit for each completed step"), plain(previewCommits)},
+		{"review", words.Say("review the changes, step by step"), plain(Review)},
+		{"commit", words.Say("make a git commit for each step"), plain(previewCommits)},
 	} {
 		if slices.ContainsFunc(prompts, func(p guide.Prompt) bool { return p.Name == c.name }) {
 			c.name = "cairn:" + c.name
@@ -120,15 +135,20 @@ func Interpret(s Screen, typed string) func() {
 		}
 		return func() { s.Started(command.Shell(s.Conversation(), strings.TrimSpace(shell))) }
 	}
-	word := strings.Fields(typed)[0]
+	spelled := input.WithSlash(typed)
+	word := strings.Fields(spelled)[0]
 	// A path, or a sentence that starts with one, is no command.
-	if typed[0] != '/' || strings.ContainsAny(word[1:], "/.") {
+	if spelled[0] != '/' || strings.ContainsAny(word[1:], "/.") {
 		return func() { s.Send(typed) }
 	}
 	for _, c := range all(s) {
 		if "/"+c.name == word {
-			return func() { c.run(s, strings.TrimSpace(typed[len(word):])) }
+			return func() { c.run(s, strings.TrimSpace(spelled[len(word):])) }
 		}
+	}
+	// Nor is a sentence that starts with Chinese punctuation.
+	if spelled != typed && (word == "/" || strings.ContainsFunc(spelled, func(r rune) bool { return r > unicode.MaxASCII })) {
+		return func() { s.Send(typed) }
 	}
 	s.Flash(words.Say("There is no command %s. Start with a space to send it as text.", word))
 	return nil

@@ -96,7 +96,7 @@ func listModels(s Screen, cfg config.Config, source engine.Source) {
 			p.Set(models)
 			p.Note = ""
 			if err != nil {
-				p.Note = words.Message(err.Error()) + "\n" + words.Say("You can still type a model's name.")
+				p.Note = words.Error(err) + "\n" + words.Say("You can still type a model's name.")
 			}
 		}
 	})

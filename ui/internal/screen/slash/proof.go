@@ -1,6 +1,7 @@
 package slash
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,16 +24,17 @@ func Tests(s Screen, start todo.Step) {
 		}
 		sections = append(sections, review.Section{
 			Name:   name,
+			Step:   step.ID,
 			Accept: func() error { return command.AcceptTests(c, step.ID) },
 			Load: func(context.Context) (review.Changes, error) {
 				patch, _, err := command.ChangedTests(c, step.ID)
 				remark := words.Say("The check passes only with these lines. If the test was wrong, accept them. If not, comment on them.")
-				return review.Changes{Step: c.Record.Plan().Step(step.ID), Warning: remark, Patch: patch}, err
+				return review.Changes{Warning: remark, Patch: patch}, err
 			},
 		})
 	}
 	for _, step := range c.Record.Plan().Steps {
-		if step.Proof == todo.Doubtful {
+		if cmp.Or(step.Proof, step.Standing) == todo.Doubtful {
 			add(fmt.Sprint("#", step.ID), step)
 		}
 	}

@@ -1,6 +1,12 @@
 package slash
 
 import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/ui/internal/record"
+
 	"context"
 	"fmt"
 	"strings"
@@ -11,27 +17,28 @@ import (
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/ui/internal/screen/review"
 	"github.com/cairn/cairn/ui/internal/view/diff"
-	"github.com/cairn/cairn/ui/internal/view/report"
 	"github.com/cairn/cairn/ui/internal/view/words"
 )
 
-// Review walks through the steps that have begun, and ends with all the conversation's changes.
+// Review walks through the steps that have begun, those of earlier plans too, and ends with all the conversation's changes.
 func Review(s Screen) { ReviewFrom(s, todo.Step{}) }
 
-// ReviewFrom is Review, opened at a step.
+// ReviewFrom is Review, opened at a step. With none it opens at the first of the latest plan.
 func ReviewFrom(s Screen, start todo.Step) {
 	r := s.Conversation().Record
+	plan := r.Plan()
 	var sections []review.Section
-	first := 0
-	for _, step := range r.Plan().Steps {
-		point := ledger.Point{Step: step.ID}
-		if step.ID == start.ID {
-			first = len(sections)
+	for _, step := range s.Steps() {
+		point, isCurrent := ledger.Point{Step: step.ID}, plan.Step(step.ID).ID != 0
+		if r.Ledger.Work.Has(point) || isCurrent && step.Status != todo.Pending || step.ID == start.ID {
+			sections = append(sections, changesOf(s, fmt.Sprint("#", step.ID), point))
 		}
-		if step.Status != todo.Pending || r.Ledger.Work.Has(point) || step.ID == start.ID {
-			mark, _, _ := report.Look(step)
-			sections = append(sections, changesOf(s, fmt.Sprintf("%s #%d", mark, step.ID), point))
-		}
+	}
+	first := slices.IndexFunc(sections, func(section review.Section) bool {
+		return section.Step == start.ID || start.ID == 0 && plan.Step(section.Step).ID != 0
+	})
+	if first < 0 {
+		first = max(len(sections)-1, 0)
 	}
 	sections = append(sections, changesOf(s, words.Say("all"), ledger.Point{}))
 	openReview(s, words.Say("Review"), sections, first)
@@ -45,21 +52,61 @@ func diffOf(s Screen, argument string) {
 
 func openReview(s Screen, title string, sections []review.Section, first int) {
 	d := review.New(s, title, sections, first)
-	d.Send, d.Keep = s.Send, s.Offer
+	d.Send, d.Keep = withSteps(s, s.Send), withSteps(s, s.Offer)
+	d.FollowSteps(s.Steps)
 	s.Open(d)
 }
 
+// withSteps finds the steps that comments are on, which sending them reopens, and then passes them on.
+func withSteps(s Screen, pass func(message string)) func(string, []review.Comment) {
+	return func(message string, comments []review.Comment) {
+		r, all := s.Conversation().Record, s.Steps()
+		s.Background(func(context.Context) func() {
+			steps := stepsOf(r, all, comments)
+			return func() {
+				s.NoteComments(steps)
+				pass(message)
+			}
+		})
+	}
+}
+
+// stepsOf gives a comment on the changes of several steps to the one that changed its line, or else the nearest in its file.
+func stepsOf(r *record.Record, steps []todo.Step, comments []review.Comment) (ids []int) {
+	changes := sync.OnceValue(func() (all [][]*diff.File) {
+		for _, step := range steps {
+			change, _ := command.DiffOf(r, ledger.Point{Step: step.ID}) // a step that cannot be read has no line
+			all = append(all, diff.Parse(change.Patch))
+		}
+		return all
+	})
+	for _, c := range comments {
+		id, least := c.Step, math.MaxInt
+		for i := 0; c.Step == 0 && i < len(steps); i++ {
+			if distance, changed := diff.Distance(changes()[i], c.Path, c.Line); changed && distance <= least {
+				id, least = steps[i].ID, distance
+			}
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 func changesOf(s Screen, name string, point ledger.Point) review.Section {
-	r := s.Conversation().Record
-	return review.Section{Name: name, TakeBack: takeBack(s, point), Load: func(context.Context) (changes review.Changes, err error) {
-		changes.Step = r.Plan().Step(point.Step)
-		change, err := command.DiffOf(r, point)
+	c := s.Conversation()
+	section := review.Section{Name: name, Step: point.Step, TakeBack: takeBack(s, point), Opinion: secondOpinion(c, point)}
+	if point.Step != 0 {
+		section.Lines = tryLines(c, point.Step)
+	}
+	section.Load = func(context.Context) (changes review.Changes, err error) {
+		change, err := command.DiffOf(c.Record, point)
 		if len(change.LeftOut) > 0 {
 			changes.Warning = words.Say("Left out of the snapshots:") + " " + strings.Join(change.LeftOut, "; ")
 		}
 		changes.Patch = change.Patch
 		return changes, err
-	}}
+	}
+	return section
 }
 
 func takeBack(s Screen, point ledger.Point) func(string, *diff.Hunk, func(review.Undo)) {

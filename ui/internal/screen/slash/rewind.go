@@ -33,6 +33,17 @@ func rewindTo(s Screen, argument string) {
 	}
 }
 
+// undoPrompt offers to go back to before the last prompt.
+func undoPrompt(s Screen) {
+	for _, mark := range slices.Backward(s.Conversation().Record.Marks()) {
+		if mark.Point.Prompt != 0 {
+			Rewind(s, mark.Point)
+			return
+		}
+	}
+	s.Flash(words.Say("There is nothing to rewind yet."))
+}
+
 func pickPoint(s Screen) {
 	var points []widget.Option
 	for _, mark := range slices.Backward(s.Conversation().Record.Marks()) {
@@ -113,7 +124,7 @@ func undoRewind(s Screen, force bool) {
 	s.Started(command.Undo(c, force, follow(s, func(plan snapshot.Plan, err error) {
 		switch {
 		case !force && (errors.Is(err, snapshot.ErrConflict) || errors.Is(err, record.ErrMovedOn)):
-			warning := strings.Join(append([]string{words.Message(err.Error())}, plan.Conflicts...), "\n")
+			warning := strings.Join(append([]string{words.Error(err)}, plan.Conflicts...), "\n")
 			v := dialog.NewViewer(words.Say("Undo the rewind?"), widget.Text(theme.Warning, text.Clean(warning)))
 			v.Offer(keys.Force, words.Say("undo anyway"), func() { undoRewind(s, true) })
 			s.Open(v)

@@ -2,6 +2,8 @@
 package status
 
 import (
+	"github.com/cairn/cairn/agent/compact"
+
 	"cmp"
 	"slices"
 	"strings"
@@ -19,8 +21,8 @@ type Facts struct {
 	Mode          permit.Mode
 	Model, Effort string
 	Branch, Check string
-	// Jobs counts the background commands that are running, and Messages those that wait for the next round.
-	Jobs, Messages int
+	// Jobs counts the background commands that are running.
+	Jobs int
 	// Languages names the language servers that have been needed.
 	Languages string
 	// Hidden means that a request waits behind a dialog.
@@ -29,6 +31,9 @@ type Facts struct {
 	// Fill is how much of the window the last request took, in percent.
 	Fill int
 }
+
+// Percent returns how much of the window a request took.
+func Percent(fill compact.Fill) int { return 100 * fill.Tokens / max(fill.Window, 1) }
 
 // part is one item of the line. When there is no room for all, those of the lowest rank go first.
 type part struct {
@@ -83,12 +88,11 @@ func (f Facts) parts(width int) (parts []part) {
 	add(f.Languages != "", 4, false, f.Languages)
 	add(f.Jobs > 0, 9, false, theme.Warning.On(words.Count(f.Jobs, "%d job", "%d jobs")))
 	add(f.Check != "", 8, false, theme.Muted.On(words.Say("check: %s", short(f.Check))))
-	add(f.Messages > 0, 10, false, theme.Warning.On(words.Count(f.Messages, "%d message waits", "%d messages wait")))
 	add(f.Hidden, 11, false, (theme.Strong + theme.Warning).On(words.Say("Waiting for you")))
 	add(u.Input > 0, 3, true, words.Say("%s tokens", text.Count(u.Input+u.Output)))
 	add(u.Cached > 0, 1, true, words.Say("%d%% cached", 100*u.Cached/max(u.Input, 1)))
 	add(u.Cost > 0, 5, true, text.Money(u.Cost))
-	add(f.Fill > 0, 4, true, words.Say("window %d%%", f.Fill))
+	add(f.Fill > 0, 4, true, words.Say("context %d%%", f.Fill))
 	add(true, 2, true, keys.Help.Key()+" "+words.Say("help"))
 	return parts
 }

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -80,19 +79,44 @@ func place(line *Line, split bool) *Row {
 }
 
 // Excerpt draws the first most changed lines of files, one row each, and counts those that it leaves out.
+// A single line between two changes is shown, and more are a gap.
 func Excerpt(files []*File, width, most int) (lines []string, left int) {
-	shown := slices.DeleteFunc(Rows(files, 0, false), func(r *Row) bool { return !r.Changed() || r.left.continued })
-	left = max(0, len(shown)-most)
-	shown = shown[:len(shown)-left]
+	var shown, between []*Row
+	var last *Row
+	for _, row := range Rows(files, 0, false) {
+		switch {
+		case row.left != nil && (row.left.continued || row.left.Kind == remark):
+			continue
+		case !row.Changed():
+			between = append(between, row)
+			continue
+		case most == 0:
+			left++
+			continue
+		case last != nil && (last.Hunk != row.Hunk || len(between) > 1):
+			shown = append(shown, &Row{File: row.File, Hunk: row.Hunk})
+		case last != nil:
+			shown = append(shown, between...)
+		}
+		shown, last, between = append(shown, row), row, nil
+		most--
+	}
 	// The indent that they all have says nothing here.
-	indent := math.MaxInt
+	indent, digits := math.MaxInt, 0
 	for _, row := range shown {
-		if clean := row.left.clean(); strings.TrimSpace(clean) != "" {
+		digits = max(digits, row.File.digits)
+		if row.left != nil && strings.TrimSpace(row.left.Text) != "" {
+			clean := row.left.clean()
 			indent = min(indent, len(clean)-len(strings.TrimLeft(clean, " ")))
 		}
 	}
 	for _, row := range shown {
-		lines = append(lines, row.brief(indent, width))
+		row.File.digits = digits
+		if row.left == nil {
+			lines = append(lines, row.Draw(width)...)
+		} else {
+			lines = append(lines, row.brief(indent, width))
+		}
 	}
 	return lines, left
 }

@@ -38,26 +38,34 @@ func Title(commit, subject string) string {
 // remarks are the sentences below a change's title.
 func remarks(r prove.Result) (all []string) {
 	if r.Verified {
-		all = append(all, text.Line(words.Message(r.Why)))
+		all = append(all, report.Why(r.Why))
 	} else {
 		all = append(all, words.Say("the check fails in a copy of the project, which has no network"))
 	}
 	if len(r.LeftOut) > 0 {
-		all = append(all, words.Say("left out, being a submodule, ignored or too large: %s", text.Line(strings.Join(r.LeftOut, ", "))))
+		all = append(all, words.Say("left out, being a submodule, ignored or too large: %s", text.Line(words.List(r.LeftOut))))
 	}
+	if r.Unheld == nil {
+		return all
+	}
+	return append(all, LineRemarks(lines.Result{Unheld: make([]lines.Part, len(r.Unheld)), Runs: r.Variants, Unclear: r.Unclear, Skipped: r.Untried})...)
+}
+
+// LineRemarks sums up a search of the changed lines.
+func LineRemarks(r lines.Result) (all []string) {
 	switch {
 	case len(r.Unheld) > 0:
 		all = append(all, words.Count(len(r.Unheld), "the check does not hold %d part", "the check does not hold %d parts"))
-	case r.Variants > r.Unclear:
-		all = append(all, words.Count(r.Variants-r.Unclear, "the check noticed %d variant of the changed lines, and missed none", "the check noticed %d variants of the changed lines, and missed none"))
-	case r.Unheld != nil && r.Variants == 0:
+	case r.Runs > r.Unclear:
+		all = append(all, words.Count(r.Runs-r.Unclear, "the check noticed %d variant of the changed lines, and missed none", "the check noticed %d variants of the changed lines, and missed none"))
+	case r.Runs == 0:
 		all = append(all, words.Say("no changed line of code could be varied"))
 	}
 	if r.Unclear > 0 {
 		all = append(all, words.Say("variants that did not build or did not end, which shows nothing: %d", r.Unclear))
 	}
-	if r.Untried > 0 {
-		all = append(all, words.Say("variants past the budget of %d runs: %d", lines.MaxRuns, r.Untried))
+	if r.Skipped > 0 {
+		all = append(all, words.Say("variants past the budget of %d runs: %d", lines.MaxRuns, r.Skipped))
 	}
 	return all
 }
@@ -69,7 +77,8 @@ func place(p lines.Part) string {
 	return fmt.Sprintf("%s:%d", text.Line(p.Path), p.Line)
 }
 
-func finding(p lines.Part) string {
+// Finding says how the check was found not to hold a part.
+func Finding(p lines.Part) string {
 	switch p.Kind {
 	case lines.Hollow:
 		return words.Say("also passes if this function does nothing")
@@ -93,7 +102,7 @@ func Lines(r prove.Result, width int) []string {
 	mark, word, style := look(r)
 	width -= 3
 	body := text.Wrap(width, text.Span{Text: Title(r.Commit, r.Subject) + " ", Style: theme.Strong},
-		text.Span{Text: "(" + word + ", " + text.Output(report.Stat(r.Files...)) + ")", Style: style})
+		text.Span{Text: "(" + words.Clauses(word, text.Output(report.Stat(r.Files...))) + ")", Style: style})
 	for _, remark := range remarks(r) {
 		body = append(body, theme.Muted.Wrap(width, remark)...)
 	}
@@ -104,7 +113,7 @@ func Lines(r prove.Result, width int) []string {
 	body = append(body, draw(r.DoubtedDiff, width, true)...)
 	for _, part := range r.Unheld {
 		heading := text.Wrap(width, text.Span{Text: "── ", Style: theme.Border}, text.Span{Text: place(part.Part) + " ", Style: theme.Strong},
-			text.Span{Text: finding(part.Part), Style: theme.Warning})
+			text.Span{Text: Finding(part.Part), Style: theme.Warning})
 		body = slices.Concat(body, []string{""}, heading, draw(part.Diff, width, false))
 	}
 	return text.Hang(style.On(fmt.Sprintf("%-3s", mark)), "   ", body)

@@ -43,7 +43,7 @@ func markdownOf(r prove.Result, withDiffs bool) string {
 	folded("text", outputEnd(r), words.Say("The end of its output"))
 	folded("diff", hunkLines(r.DoubtedDiff, "+++ "), words.Say("Tests changed"))
 	for _, part := range r.Unheld {
-		parts = append(parts, span(place(part.Part))+" "+finding(part.Part))
+		parts = append(parts, span(place(part.Part))+" "+Finding(part.Part))
 		if withDiffs {
 			parts = append(parts, block("diff", hunkLines(part.Diff, "@@")))
 		}

@@ -4,7 +4,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/todo"
@@ -33,7 +32,7 @@ func Spend(u agent.Usage) string {
 		spend = words.Say("%s tokens in (%d%% cached), %s out", text.Count(u.Input), 100*u.Cached/u.Input, text.Count(u.Output))
 	}
 	if u.Cost > 0 {
-		spend += ", " + text.Money(u.Cost)
+		spend = words.Clauses(spend, text.Money(u.Cost))
 	}
 	return spend
 }
@@ -54,7 +53,7 @@ func Step(s todo.Step, width int) []string { return stepLines(s, "", width) }
 func stepLines(s todo.Step, change string, width int) []string {
 	mark, word, style := Look(s)
 	facts := slices.DeleteFunc([]string{word, FailedFirst(s), change}, func(fact string) bool { return fact == "" })
-	lines := text.Wrap(width-3, text.Span{Text: fmt.Sprintf("%d. %s ", s.ID, text.Line(s.Content))}, text.Span{Text: "(" + strings.Join(facts, ", ") + ")", Style: style})
+	lines := text.Wrap(width-3, text.Span{Text: fmt.Sprintf("%d. %s ", s.ID, text.Line(s.Content))}, text.Span{Text: "(" + words.Clauses(facts...) + ")", Style: style})
 	for _, detail := range Details(s) {
 		lines = append(lines, theme.Muted.Wrap(width-3, detail)...)
 	}
@@ -89,12 +88,8 @@ func checkLines(r protocol.Receipt, width int) []string {
 	}
 	mark, word, style := Look(todo.Step{Verified: true, Proving: r.Proving, Proof: r.Verdict.Proof})
 	lines := text.Wrap(width-3, text.Span{Text: words.Say("Your check passed: %s", text.Line(r.Check))})
-	switch {
-	case r.Proving:
-	case r.Verdict.Proof == todo.Doubtful: // its reason starts with that word
-		word = text.Line(words.Message(r.Verdict.Why))
-	default:
-		word += ": " + text.Line(words.Message(r.Verdict.Why))
+	if !r.Proving {
+		word += ": " + Why(r.Verdict.Why)
 	}
 	lines = append(lines, style.Wrap(width-3, word)...)
 	return marked(mark, style, lines)
@@ -103,7 +98,7 @@ func checkLines(r protocol.Receipt, width int) []string {
 func costLines(r protocol.Receipt, width int) []string {
 	cost := words.Say("Took %s", text.Duration(r.Took))
 	if r.Usage != (agent.Usage{}) {
-		cost += ", " + Spend(r.Usage)
+		cost = words.Clauses(cost, Spend(r.Usage))
 	}
 	return theme.Muted.Wrap(width, cost)
 }

@@ -18,7 +18,7 @@ func Outcome(plan snapshot.Plan, point string) string {
 	if plan.Whole() {
 		return words.Say("Rewound to before %s.", point)
 	}
-	return words.Say("Went only partly back to before %s. Not as they were: %s.", point, text.Fit(text.Line(strings.Join(slices.Concat(plan.Skipped, plan.Unsure), ", ")), mostNamed))
+	return words.Say("Went only partly back to before %s. Not as they were: %s.", point, text.Fit(text.Line(words.List(slices.Concat(plan.Skipped, plan.Unsure))), mostNamed))
 }
 
 // Describe lays out what a rewind does to files, and which of the user's steps it keeps.

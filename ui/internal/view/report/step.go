@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/parallel"
 	"github.com/cairn/cairn/ui/internal/view/text"
@@ -13,9 +15,13 @@ import (
 func Look(s todo.Step) (mark, word string, style text.Style) {
 	switch {
 	case s.Verified && s.Proving:
-		return "✓", words.Say("proving…"), text.Plain
+		return "◌", words.Say("proving…"), theme.Accent
+	case s.Verified && !HasVerdict(s):
+		return "◌", words.Say("awaits its proof"), theme.Muted
 	case s.Verified:
 		return ProofLook(s.Proof)
+	case s.Standing == todo.Doubtful: // no later edit makes that any better
+		return ProofLook(s.Standing)
 	case s.Status == todo.Completed && s.Stale:
 		return "~", words.Say("changed since"), theme.Warning
 	case s.Status == todo.Completed && s.Unplanned && s.Check == "":
@@ -32,6 +38,34 @@ func Look(s todo.Step) (mark, word string, style text.Style) {
 		return "▸", words.Say("in progress"), theme.Accent
 	}
 	return "○", words.Say("pending"), theme.Muted
+}
+
+// HasVerdict reports whether a step's check passes, and what that shows has been worked out.
+func HasVerdict(s todo.Step) bool {
+	return s.Verified && !s.Proving && s.ProofWhy != todo.NotTried.Why
+}
+
+// Reason says in a few words why a step has only passed, if it has.
+func Reason(s todo.Step) string {
+	if !HasVerdict(s) || s.Proof != todo.Passed {
+		return ""
+	}
+	return words.Say(map[todo.Reason]string{
+		todo.NotNeeded:   words.Later("also without the work"),
+		todo.NoCode:      words.Later("no code to prove"),
+		todo.Shallow:     words.Later("also with empty functions"),
+		todo.SpecialCase: words.Later("by a special case"),
+		todo.Untried:     words.Later("not tried without the work"),
+	}[s.ProofReason])
+}
+
+// Why is the whole reason for a verdict, to stand beside the verdict's own word.
+func Why(proofWhy string) string {
+	why := text.Line(words.Message(proofWhy))
+	if rest, repeats := strings.CutPrefix(why, words.Say("tests changed")); repeats {
+		return strings.TrimLeft(rest, ":： ")
+	}
+	return why
 }
 
 // ProofLook is Look for a check that passes.
@@ -76,7 +110,7 @@ func Details(s todo.Step) (lines []string) {
 		add(words.Later("it replaced the check: %s"), s.Earlier)
 	}
 	if !s.Proving {
-		add(words.Later("why: %s"), words.Message(s.ProofWhy))
+		add(words.Later("why: %s"), Why(s.ProofWhy))
 	}
 	add(words.Later("note: %s"), s.Note)
 	return lines
