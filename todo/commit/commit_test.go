@@ -115,6 +115,7 @@ func TestWhatIsLeftIsDividedAmongTheSteps(t *testing.T) {
 		"a binary file":          {steps: []string{`printf '\0a' > b`, `printf '\0b' > b`}, log: "s1 ; s2 "},
 		"a file for a folder":    {steps: []string{"rm f; mkdir f; echo x > f/g", "rm -r f; ln -s . f"}, log: "s1 -1-2-3-4-5-6-7-8-9+x; s2 +.-x"},
 		"ignored":                {before: "echo a > .git/info/exclude", steps: []string{"echo x > a"}, toldOf: "a is ignored"},
+		"a new file of secrets":  {steps: []string{sed(one) + "; echo KEY=x > .env"}, log: "s1 -1+one", toldOf: ".env may hold secrets"},
 		"too large":              {steps: []string{sed(one) + "; head -c 17000000 /dev/zero > big"}, log: "s1 -1+one", toldOf: "big is over 16 MB"},
 		"another repository":     {before: "git init -q sub", steps: []string{"echo x > sub/g"}, toldOf: "sub/g belongs to another repository"},
 		"skip-worktree":          {before: "git update-index --skip-worktree f", steps: []string{sed(one)}, toldOf: "f is marked skip-worktree"},

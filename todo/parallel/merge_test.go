@@ -187,3 +187,13 @@ func TestEveryMergeAgreesWithGitAndKeepsTheUsersBytes(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkThatWasAppliedBeforeAKillIsNotAppliedAgain(t *testing.T) {
+	r := newRig(t, "seq 9 > f")
+	d := todotest.Must(r.deliver(sed("s/1/one/")))
+	todotest.Check(r.merge(d, ""))
+	r.Sh(sed("s/one/1/"))
+	d.Entry = new(0)
+	todotest.Check(r.merge(d, ""))
+	r.Want("head -1 f", "1\n")
+}

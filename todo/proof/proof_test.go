@@ -164,3 +164,17 @@ func TestChangesCode(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkThatOnlyTakesBackAnEarlierBreakIsNotProved(t *testing.T) {
+	r := newRig(t, sound)
+	earlier := r.Change(edit("calc.py", "a + b", "a - b"))
+	work := r.Change(mend("calc.py"))
+	r.want(todotest.Must(r.judge.Decide(t.Context(), Claim{Check: unittest, Now: r.Tree(), Work: work, Earlier: earlier})), "not_needed: takes back")
+}
+
+func TestWorkGetsNoCreditForTheLaterWorkThatRewroteIt(t *testing.T) {
+	r := newRig(t, sound)
+	work := r.Change(edit("calc.py", "a + b", "b + a"))
+	later := r.Change(edit("calc.py", "b + a", "int(b) + int(a)") + add("test_text.py", pyEqual("add('2', '3'), 5")))
+	r.want(todotest.Must(r.judge.Decide(t.Context(), Claim{Check: unittest, Now: r.Tree(), Work: work, Later: later})), "not_needed")
+}

@@ -2,6 +2,8 @@ package permit
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,4 +48,30 @@ func TestACallsTimeLeavesOutTheWaitForApproval(t *testing.T) {
 	if took := g.Run("write", write("a")).Took; took+waited > time.Since(begun) {
 		t.Errorf("took %v, of which %v was the wait", took, waited)
 	}
+}
+
+func TestACommandApprovedAsPlanModeBeginsCannotChangeTheProject(t *testing.T) {
+	if err := tools.CheckSandbox(); err != nil {
+		t.Skip(err)
+	}
+	var g gated
+	g = newGated(t, tooltest.Tree(t, tree{"a": "old\n"}), Config{Ask: func(context.Context, Question) Answer {
+		tooltest.Must(t, g.gate.SetMode(Plan))
+		return Answer{Allow: true}
+	}})
+	g.Run("bash", sh(`sh -c 'echo new > a'`))
+	tooltest.Equal(t, tooltest.Get(g.root+"/a"), "old\n")
+}
+
+func TestALinkThatMovesWhileItsQuestionIsOpenIsAskedAboutAgain(t *testing.T) {
+	root, outside := tooltest.Tree(t, tree{}), tooltest.Tree(t, tree{"a": "heron", "b": "egret"})
+	tooltest.Sh(t, root, "ln -s "+outside+"/a link")
+	var asked []string
+	g := newGated(t, root, Config{Ask: func(_ context.Context, q Question) Answer {
+		asked = append(asked, filepath.Base(q.Path))
+		tooltest.Sh(t, root, "ln -sf "+outside+"/b link")
+		return Answer{Allow: true}
+	}})
+	g.OK("read", args{"path": "link"}, "egret")
+	tooltest.Equal(t, strings.Join(asked, " "), "a b")
 }
