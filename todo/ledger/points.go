@@ -96,12 +96,19 @@ func (p *Points) Start(point Point) int {
 	return p.journal.Len()
 }
 
-// PromptStart is Start for the prompt in which a position of the journal lies.
+// PromptAt returns the number of the prompt in which a position of the journal lies, or 0.
+func (p *Points) PromptAt(position int) int {
+	n := p.Prompts()
+	for n > 0 && p.Start(Point{Prompt: n}) > position {
+		n--
+	}
+	return n
+}
+
+// PromptStart is Start for that prompt.
 func (p *Points) PromptStart(position int) int {
-	for n := p.Prompts(); n > 0; n-- {
-		if start := p.Start(Point{Prompt: n}); start <= position {
-			return start
-		}
+	if n := p.PromptAt(position); n > 0 {
+		return p.Start(Point{Prompt: n})
 	}
 	return 0
 }

@@ -69,13 +69,16 @@ func (c *chain) keep(node syntax.Node) {
 	c.kept = append(c.kept, c.source[node.Pos().Offset():node.End().Offset()])
 }
 
-// isPlain reports whether a statement runs in the foreground, starts nothing from within its words, and touches no file by a redirection.
+// isPlain reports whether a statement runs in the foreground, starts nothing from within its words,
+// touches no file by a redirection, and sets no variable that has tests rewrite what they expect.
 func isPlain(stmt *syntax.Stmt) bool {
 	plain := !stmt.Negated && !stmt.Background
 	syntax.Walk(stmt, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			plain = false
+		case *syntax.Assign:
+			plain = plain && (node.Name == nil || !patterns().rewrites.MatchString(node.Name.Value))
 		case *syntax.Redirect:
 			target := node.Word.Lit()
 			plain = plain && (target == "/dev/null" || node.Op == syntax.DplOut && (target == "1" || target == "2"))
@@ -110,7 +113,7 @@ func commandLine(call *syntax.CallExpr) string {
 	return strings.Join(words, " ")
 }
 
-type knownCommands struct{ tests, notARun, prepares *regexp.Regexp }
+type knownCommands struct{ tests, notARun, prepares, rewrites *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() knownCommands {
 	const (
@@ -128,7 +131,8 @@ var patterns = sync.OnceValue(func() knownCommands {
 	}
 	return knownCommands{
 		tests:    regexp.MustCompile(`^` + wrappers + `(` + strings.Join(runners, "|") + `)( |$)`),
-		notARun:  regexp.MustCompile(`[ :](--?(help|version|watch\w*|update\S*|snapshot-update|collect-only|co|list\w*|no-run)|watch|deploy|install|publish)( |=|$)|(jest|vitest|test) .*-u( |$)|^go test( .*)? -c( |$)`),
+		notARun:  regexp.MustCompile(`[ :](--?(help|version|watch\w*|update\S*|snapshot-update|bless|accept|\S*regen\S*|golden\S*|collect-only|co|list\w*|no-run)|watch|deploy|install|publish)( |=|$)|(jest|vitest|test) .*-u( |$)|^go test( .*)? -c( |$)`),
+		rewrites: regexp.MustCompile(`(?i)update|bless|golden|regen|overwrite|record|^trybuild$|^snapshots$`),
 		prepares: regexp.MustCompile(`^(|cd \S+|(source|\.) \S*activate|set -\w+( pipefail)?|cmake --build( \S+)+|go (build|vet) \./\S*|cargo build` + flags + `|(npm|pnpm|yarn|bun)( run)? build)$`),
 	}
 })

@@ -65,6 +65,7 @@ func TestIn(t *testing.T) {
 		"": "", "ls": "", "cd x": "", "echo pytest": "", "test -e x": "", "pytest '": "",
 		"rm -r build && pytest": "", "pytest && git commit -am x": "", "pytest || rm x": "", "pytest > out": "", "pytest | tee out": "",
 		"pytest $(rm x)": "", "pytest &": "", "! pytest": "", "pytest --version": "", "npx jest -u": "", "go test . -update": "",
+		"UPDATE_GOLDEN=1 go test .": "", "export INSTA_UPDATE=always; cargo test": "", "pytest --force-regen": "",
 		"npm run test:watch": "", "make test install": "", "cat x | pytest": "",
 	} {
 		if got := In(command); got != want {

@@ -108,3 +108,27 @@ func TestCommitsAsTheFlagsSay(t *testing.T) {
 	r.cairn(0, "commit", "--squash", "-m", "Both", "--branch", "topic")
 	r.wantOutput("git log --format=%s; git status -sb; git show"+changedLines, "Both\nstart\n## topic\n-1+one-9+nine")
 }
+
+func TestWhatTheUserSavesWhileTheModelRunsTestsStaysTheirs(t *testing.T) {
+	r := repository(t)
+	r.put("Makefile", "test:\n\t@grep -q one f && touch ~/begun && until test -e mine; do sleep 0.02; done\n")
+	r.needs("make")
+	r.userDoes("test -e ~/begun", "echo x > mine")
+	r.script(edit("f", "1", "one"), bash("make test 2>&1 | tail -5"))
+	r.config("prove = false")
+	r.auto(0)
+	r.cairn(0, "commit", "--no-model")
+	r.wantOutput("git show --format= --name-only", "f\n")
+	r.cairn(0, "rewind", "p1")
+	r.wantFile("mine", "x\n")
+}
+
+func TestWorkThatWasStoppedKeepsItsOwnRequestForAName(t *testing.T) {
+	r := repository(t)
+	r.script(edit("f", "1", "one"), bash("ls"))
+	r.auto(3, "--max-rounds", "1", "-p", "Spell out the first")
+	r.script(edit("f", "9", "nine"))
+	holds(t, r.auto(0, "--continue", "-p", "继续").stderr, "1. Spell out the first", "+2 -2")
+	r.cairn(0, "rewind", "1")
+	r.wantOutput("git status --short", "")
+}

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// storedByVersion1 puts testdata/version1, which the first release wrote, where that release kept it,
+// storedByVersion1 puts testdata/version1, which the releases that began those formats wrote, where they kept it,
 // beside the project as it then was. Never write those files again: add a folder for a later format.
 func storedByVersion1(t *testing.T) *rig {
 	const from, state = "testdata/version1/", "~/.local/state/cairn/"
@@ -15,7 +15,8 @@ func storedByVersion1(t *testing.T) *rig {
 	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(r.project)))
 	r.ok(os.CopyFS(r.path(state+"projects/project-"+hash[:20]), os.DirFS(from+"conversations")))
 	for name, place := range map[string]string{"keys.json": "~/.config/cairn/keys.json", "model.json": state + "model.json",
-		"rules.json": state + "rules/" + hash + ".json", "prompts.json": state + "prompts/" + hash + ".json", "trust.json": state + "trust/" + hash + ".json"} {
+		"rules.json": state + "rules/" + hash + ".json", "prompts.json": state + "prompts/" + hash + ".json", "trust.json": state + "trust/" + hash + ".json",
+		"granted.json": state + "trust/" + hash + ".granted.json"} {
 		r.put(place, string(must(os.ReadFile(from+name))))
 	}
 	for name, content := range map[string]string{"kept.txt": "kept\n", "egret.txt": "白鹭\n", "fish.txt": "one\n", "notes.txt": "new\r\n",
@@ -78,4 +79,11 @@ func TestTheChoicesSavedByVersion1StillCount(t *testing.T) {
 	r.wantFile("saved", "")
 	holds(t, r.last().key, "not-a-real-key")
 	r.open().see(idle).press("\x1b[A").see("❯ /compact")
+}
+
+func TestTrustGrantedInVersion1StillCounts(t *testing.T) {
+	r := storedByVersion1(t)
+	r.config("[lsp.any]\ncommand = 'sh'\nfiles = ['*.txt']")
+	doctor, _ := r.command("doctor").Output()
+	holds(t, string(doctor), "starts with the first file", "!trust --lsp")
 }

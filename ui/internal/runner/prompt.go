@@ -20,6 +20,7 @@ const systemPrompt = "You are cairn, a coding agent in the user's terminal. Do t
 const conduct = `Checks and tests
 - A good check runs a test that calls the changed code and asserts on the result, with the project's own test runner. Leave out "| tail" and the like, which hide its exit code. A grep, an import or a build shows little.
 - cairn also tries the check in a copy with no network: without your change, and with your new functions emptied. It should fail both times. So when you change behaviour, add or extend a test, in a small job too.
+- Best keep a change and its test in one step. A step that only writes a failing test needs a check that expects that, such as "! pytest".
 - Never weaken, skip or delete a test to get a pass, and never make code special for a test's values. If you think that a test is wrong, say which and why. That is a good answer.
 
 The user works beside you

@@ -94,6 +94,8 @@ func (r *runner) workLeft(receipt protocol.Receipt) string {
 		return "Not finished: a Stop hook still objects."
 	case receipt.Check != "" && !receipt.Passed:
 		return "Not finished: your check fails."
+	case !r.resting() && anyStep(func(s todo.Step) bool { return s.Failing && s.Open() }):
+		return "Not finished: a step's check fails."
 	case !r.resting() && anyStep(func(s todo.Step) bool { return s.Status != todo.Completed }):
 		return "Not finished: steps are open or blocked."
 	case len(found.refused) > 0 && !receipt.Passed:

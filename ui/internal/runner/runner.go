@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -88,6 +89,9 @@ func Run(ctx context.Context, shared *Shared, settings Settings, prompt Prompt) 
 		shared.User.Checks.EndPlan()
 	}
 	r := newRunner(shared, settings, Lead)
+	if left := shared.Record.Ledger.Work.Stepless(); len(left) > 0 { // a run that was stopped left them, and this one answers for them too
+		r.firstPrompt = cmp.Or(shared.Record.Ledger.Points.PromptAt(left[0]), r.firstPrompt)
+	}
 	lead, err := r.assembleLead(prompt, shared.Prover.Resume(ctx))
 	if err == nil {
 		err = r.stream(ctx, lead, prompt.Text)

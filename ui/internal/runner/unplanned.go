@@ -29,6 +29,12 @@ type unplanned struct {
 
 func newUnplanned(r *runner, prompt string) *unplanned {
 	u := &unplanned{runner: r, closedBefore: map[int]bool{}}
+	unanswered := r.shared.Record.Ledger.Points.Prompts() + 1 - r.firstPrompt // the first of them names the work
+	for _, m := range slices.Backward(r.shared.Record.Thread.Messages()) {
+		if unanswered > 0 && m.Role == agent.RoleUser && m.Source == "" {
+			prompt, unanswered = m.Text, unanswered-1
+		}
+	}
 	u.title, _, _ = strings.Cut(strings.TrimSpace(prompt), "\n")
 	if short := fmt.Sprintf("%.*s", longestTitle, u.title); short != u.title {
 		u.title = short + "…"

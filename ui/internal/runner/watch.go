@@ -19,7 +19,7 @@ type callWatch struct {
 	lastTests atomic.Pointer[string]
 }
 
-// middleware counts the model's own run of exactly a check as a check too.
+// middleware counts the model's own run of a check, or of nothing but tests, as a check too. So what the user saves meanwhile stays theirs.
 func (c *callWatch) middleware() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		effects, command := run.Effects(call), strings.TrimSpace(plainCommand(run, call))
@@ -27,7 +27,7 @@ func (c *callWatch) middleware() agent.Middleware {
 			return next(ctx, call)
 		}
 		checks := c.checksIn(command)
-		call.Check = call.Check || slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == command })
+		call.Check = call.Check || testcmd.In(command) != "" || slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == command })
 		if proving := c.runner.shared.Prover; proving != nil && !c.runner.shared.Workspace.Gate.OnlyReads(ctx, effects) {
 			defer proving.Commands.Begin()()
 			if !call.Check {
@@ -63,7 +63,7 @@ func (c *callWatch) noteTests(call agent.Call, command string, checks []string, 
 			c.lastTests.Store(&tests)
 		}
 	}
-	if result.Failed || !call.Check && proof.ShowsFailure(result.Output) {
+	if result.Failed || !slices.Contains(checks, command) && !call.Direct && proof.ShowsFailure(result.Output) {
 		for _, check := range checks {
 			_ = c.runner.shared.Record.Ledger.Failures.Note(check) // if the disk is full, the call's own record says so
 		}
