@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"time"
 )
 
 // Model writes the next assistant message. It must be safe for concurrent use.
@@ -41,3 +43,19 @@ type OverflowError struct {
 }
 
 func (e *OverflowError) Error() string { return e.Message }
+
+// UnavailableError says that a model takes no requests for now: its quota or credit is spent, or its server stays down.
+type UnavailableError struct {
+	Err error
+	// Resets is set for a quota that comes back by itself, and At is when, if the server said.
+	Resets bool
+	At     time.Time
+}
+
+func (e *UnavailableError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *UnavailableError) Unwrap() error { return e.Err }
+
+// ErrFiltered is among the causes of an error if a provider's content filter refused the request or withheld the reply.
+var ErrFiltered = errors.New("refused by a content filter")

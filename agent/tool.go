@@ -52,6 +52,9 @@ func Failf(format string, args ...any) Result {
 	return Result{Output: "Error: " + fmt.Sprintf(format, args...), Failed: true}
 }
 
+// FoundKey is in the metadata of a result that has added tools to later requests. It has their names, with spaces between.
+const FoundKey = "found"
+
 // refusedKey is in the metadata that events and stored results carry.
 const refusedKey = "refused"
 

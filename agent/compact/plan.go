@@ -2,6 +2,7 @@ package compact
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -89,7 +90,8 @@ func (p *planner) plan(ctx context.Context) (layout, error) {
 	dropped := history[l.Summarised:l.Stubbed]
 	summary, err := p.summarise(ctx, l.Summary, dropped)
 	if err != nil {
-		if ctx.Err() != nil || p.everything {
+		// Nothing is trimmed for want of a quota: another model, or this one later, can write the summary.
+		if down, is := errors.AsType[*agent.UnavailableError](err); ctx.Err() != nil || p.everything || is && down.Resets {
 			return l, fmt.Errorf("summarising the conversation: %w", err)
 		}
 		p.req.Emit(agent.NoticeEvent{Text: fmt.Sprintf("The summary failed, so older messages were trimmed instead: %v", err)})

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -66,4 +67,16 @@ func hostOf(address string) string {
 		return strings.ToLower(parsed.Host)
 	}
 	return address
+}
+
+// withCustomHeaders adds the lines of "Name: value" that a relay for Claude Code asks for. The entry's own win.
+func withCustomHeaders(own map[string]string, getenv func(string) string) map[string]string {
+	headers := map[string]string{}
+	for line := range strings.Lines(getenv("ANTHROPIC_CUSTOM_HEADERS")) {
+		if name, value, found := strings.Cut(line, ":"); found {
+			headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		}
+	}
+	maps.Copy(headers, own)
+	return headers
 }

@@ -24,6 +24,12 @@ func (c *Client) advice(f *failure) string {
 		return fmt.Sprintf("The account is out of credit or quota: top it up. If the key is a coding plan's, use %s:%s instead.", c.builtin.codingPlan, c.model)
 	case f.outOfCredit():
 		return "The account is out of credit or quota: top it up, or choose another model."
+	case f.outsidePlan():
+		return "Your plan does not include this model: choose another, or change the plan."
+	case f.regionRefused():
+		return "The provider does not serve the region that the request came from. Choose another provider."
+	case f.filtered():
+		return "The provider's content filter refused the request. Put it in other words, take the text back with rewind, or choose another model."
 	case f.kind == outOfOutput:
 		return "Lower --effort, or raise max_tokens in this provider's extra_body. A local server may need a larger window."
 	case f.allowedOutput() > 0:
@@ -35,12 +41,12 @@ func (c *Client) advice(f *failure) string {
 			`--enable-auto-tool-choice and --tool-call-parser, or set tools = "text" for this provider.`
 	case f.clientRefused():
 		return "This plan admits only the clients on its list, and cairn does not pose as one of them. Ask the provider to admit cairn, or use a key that is billed by the token."
-	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
+	case f.aboutKey():
 		return c.keyAdvice()
 	case f.kind == untrusted:
 		return "If your company has its own certificate authority, name its PEM file in SSL_CERT_FILE, or its folder in SSL_CERT_DIR. On macOS, add it to the keychain."
-	case f.status == http.StatusProxyAuthRequired || mentions(f.words, "proxyconnect", "proxy authentication"):
-		return "The proxy failed: check HTTPS_PROXY, HTTP_PROXY and NO_PROXY."
+	case f.status == http.StatusProxyAuthRequired || mentions(f.words, "proxyconnect", "socks connect", "proxy authentication"):
+		return "The proxy failed: check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY."
 	case f.kind == unreachable && c.base.Scheme == "https":
 		return fmt.Sprintf("Check that %s can be reached from here. If you need a proxy, set HTTPS_PROXY.", c.BaseURL())
 	case f.kind == unreachable:

@@ -23,6 +23,8 @@ type settings struct {
 	habits
 	// limit is the output limit in tokens, or zero to leave it to the server.
 	limit int
+	// withheld has the marks of the images and texts that the server has refused.
+	withheld []string
 }
 
 // builder holds what every wire needs to compose a request, and collects its lists.
@@ -32,6 +34,8 @@ type builder struct {
 	tools                 []agent.Tool
 	// stops are the texts at which the server should end the reply.
 	stops []string
+	// deferred are the tools that the server learns of from a search's result, and not from the list.
+	deferred map[string]bool
 	// firstFresh is the first message whose reasoning the server still takes back.
 	firstFresh int
 
@@ -46,6 +50,7 @@ func (c *Client) compose(req agent.Request, s settings) payload {
 	defer c.encodings.Unlock()
 	b := &builder{settings: s, model: c.model, origin: c.origin, effort: c.options.Effort, tools: req.Tools, cache: &c.encodings,
 		pieces: make([][]byte, 0, len(req.Messages)+len(req.Tools)+8)}
+	req.Messages = c.withhold(req.Messages, s.withheld)
 	if s.has(textTools) {
 		if len(req.Tools) > 0 && !s.has(noStop) {
 			b.stops = callStops
@@ -108,7 +113,7 @@ func (b *builder) addTools(tools []agent.Tool, build func(agent.Tool) any) {
 	}
 	b.open(`"tools":[`)
 	for _, t := range tools {
-		key := encodingKey{kind: "tool " + t.Name, text: t.Description, rest: maphash.Bytes(seed, t.Schema)}
+		key := encodingKey{kind: "tool " + t.Name, deferred: b.deferred[t.Name], text: t.Description, rest: maphash.Bytes(seed, t.Schema)}
 		b.add(b.encoded(key, func() []any { return []any{build(t)} }))
 	}
 	b.close("],")
@@ -146,14 +151,6 @@ func valid(text string) string {
 		return text
 	}
 	return string([]rune(text))
-}
-
-// visible returns a message's text and images, or a note in place of images that the model cannot take.
-func (b *builder) visible(m *agent.Message) (string, []agent.Image) {
-	if len(m.Images) > 0 && b.has(noImages) {
-		return valid(m.Text) + "\n[An image was left out here, because this model cannot see images.]", nil
-	}
-	return valid(m.Text), m.Images
 }
 
 func dataURL(image agent.Image) string {

@@ -17,6 +17,8 @@ type builtin struct {
 	habits  habits
 	// catalog is the provider whose rows of the catalogue apply.
 	catalog string
+	// maker is the built-in provider whose own address this is, if it is one's.
+	maker string
 	// codingPlan names the same company's provider for subscribers.
 	codingPlan string
 	// subscription is set for a coding plan, which does not charge by the token.
@@ -33,6 +35,7 @@ func builtins() map[string]builtin {
 		glmKeys  = "ZHIPUAI_API_KEY ZHIPU_API_KEY ZAI_API_KEY"
 		zaiKeys  = "ZAI_API_KEY ZHIPUAI_API_KEY ZHIPU_API_KEY"
 		openAI   = useResponses | takesSchema | takesCacheKey | completionLimit
+		glm      = thinkingType | glmFields
 		moonshot = typedSchemas | thinkingType | takesCacheKey
 	)
 	all := map[string]builtin{
@@ -45,19 +48,21 @@ func builtins() map[string]builtin {
 		"qwen-intl":  service("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "qwen", thinkingFlag),
 		"kimi":       service("https://api.moonshot.cn/v1", "MOONSHOT_API_KEY", "kimi", moonshot),
 		"kimi-intl":  service("https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", "kimi", moonshot),
-		"glm":        service("https://open.bigmodel.cn/api/paas/v4", glmKeys, "glm", thinkingType),
-		"glm-intl":   service("https://api.z.ai/api/paas/v4", zaiKeys, "glm", thinkingType),
+		"glm":        service("https://open.bigmodel.cn/api/paas/v4", glmKeys, "glm", glm),
+		"glm-intl":   service("https://api.z.ai/api/paas/v4", zaiKeys, "glm", glm),
 		"minimax":    service("https://api.minimaxi.com/v1", "MINIMAX_API_KEY", "minimax", inlineThinking),
 		"openrouter": service("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", routed|takesCacheKey),
-		"mistral":    service("https://api.mistral.ai/v1", "MISTRAL_API_KEY", "", strictTurns|noUsage),
+		"mistral":    service("https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral", strictTurns|noUsage),
 
-		"glm-coding":       service("https://open.bigmodel.cn/api/coding/paas/v4", glmKeys, "glm-coding", thinkingType),
-		"glm-coding-intl":  service("https://api.z.ai/api/coding/paas/v4", zaiKeys, "glm-coding", thinkingType),
-		"qwen-coding":      service("https://coding.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
-		"qwen-coding-intl": service("https://coding-intl.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
-		"ark-coding":       service("https://ark.cn-beijing.volces.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
-		"ark-coding-intl":  service("https://ark.ap-southeast.bytepluses.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
-		"kimi-coding":      service("https://api.kimi.com/coding/v1", "KIMI_API_KEY KIMI_CODING_API_KEY", "kimi-coding", useMessages|typedSchemas),
+		"glm-coding":           service("https://open.bigmodel.cn/api/coding/paas/v4", glmKeys, "glm-coding", glm),
+		"glm-coding-intl":      service("https://api.z.ai/api/coding/paas/v4", zaiKeys, "glm-coding", glm),
+		"qwen-coding":          service("https://coding.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
+		"qwen-coding-intl":     service("https://coding-intl.dashscope.aliyuncs.com/v1", "BAILIAN_CODING_PLAN_API_KEY", "", thinkingFlag),
+		"qwen-token-plan":      service("https://token-plan.maas.qianwenaiapi.com/compatible-mode/v1", "QWEN_TOKEN_PLAN_CN_API_KEY", "qwen", thinkingFlag),
+		"qwen-token-plan-intl": service("https://token-plan.maas.qwencloudapi.com/compatible-mode/v1", "QWEN_TOKEN_PLAN_API_KEY", "qwen", thinkingFlag),
+		"ark-coding":           service("https://ark.cn-beijing.volces.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
+		"ark-coding-intl":      service("https://ark.ap-southeast.bytepluses.com/api/coding/v3", "ARK_API_KEY", "", thinkingType),
+		"kimi-coding":          service("https://api.kimi.com/coding/v1", "KIMI_API_KEY KIMI_CODING_API_KEY", "kimi-coding", useMessages|typedSchemas),
 
 		"ollama":   {url: "http://localhost:11434/v1"},
 		"llamacpp": {url: "http://localhost:8080/v1"},
@@ -66,7 +71,7 @@ func builtins() map[string]builtin {
 	}
 	for name, b := range all {
 		company, region, _ := strings.Cut(name, "-")
-		b.subscription = strings.HasPrefix(region, "coding")
+		b.subscription = strings.HasPrefix(region, "coding") || strings.HasPrefix(region, "token-plan")
 		for _, plan := range []string{company + "-coding", company + "-coding-" + region} {
 			if _, exists := all[plan]; exists && !b.subscription {
 				b.codingPlan = plan
@@ -117,24 +122,31 @@ func locate(name string, own Provider, getenv func(string) string) builtin {
 	for _, other := range slices.Sorted(maps.Keys(all)) {
 		if same := all[other]; same.hosted && url != "" && strings.TrimSuffix(same.url, "/v1") == url {
 			b.catalog, b.subscription, b.codingPlan = same.catalog, same.subscription, same.codingPlan
-			b.habits |= same.habits & (thinkingFlag | thinkingType)
+			b.maker = other
+			b.habits |= same.habits & (thinkingFlag | thinkingType | glmFields)
 		}
 	}
 	return b
 }
 
-// lookUp returns what the catalogue knows of a model here. Another server may have the model at other prices and limits.
-func (b builtin) lookUp(model string) catalog.Model {
+// lookUp returns what the catalogue knows of a model here. Another server may have the model at other
+// prices and limits, and a name that is newer than the catalogue takes after its family.
+func (b builtin) lookUp(model string, h habits) catalog.Model {
 	if model == "" {
 		return catalog.Model{}
 	}
-	m, found := catalog.Find(b.catalog, model)
-	if !found {
-		m, _ = catalog.FindAnywhere(model)
+	m, listed := catalog.Find(b.catalog, model)
+	if !listed {
+		var found bool
+		if m, found = catalog.FindAnywhere(model); !found {
+			m, _ = catalog.Predecessor(model)
+		}
+	}
+	if !listed && !h.has(useMessages) { // only Messages must name a limit
 		m.Output = 0
 	}
-	if !found || b.subscription {
-		m.InputPrice, m.CachedPrice, m.CacheWritePrice, m.OutputPrice = 0, 0, 0, 0
+	if !listed || b.subscription {
+		m.Tiers = nil
 	}
 	return m
 }

@@ -34,8 +34,10 @@ func (a *arguments) UnmarshalJSON(raw []byte) error {
 type draftCall struct {
 	index    *int
 	id, name string
-	args     []byte
-	extra    json.RawMessage
+	// item is the id that Responses events know the call by.
+	item  string
+	args  []byte
+	extra json.RawMessage
 	// fault and written belong to a call in the text that cannot run.
 	fault, written string
 	// The nesting of args so far, kept as they grow so that completeness costs nothing to ask.

@@ -70,6 +70,12 @@ func (chatWire) compose(b *builder, req agent.Request) payload {
 		more["prompt_cache_key"] = b.cacheKey(req)
 	}
 	b.chatEffort(&head, more)
+	if b.has(glmFields) && !b.has(noGLMFields) && len(req.Tools) > 0 {
+		more["tool_stream"] = true
+		if b.effort != noThinking && !b.has(noSwitch) {
+			more["thinking"] = object{"type": "enabled", "clear_thinking": false}
+		}
+	}
 	b.addTools(req.Tools, func(t agent.Tool) any {
 		return baseTool{Type: openai.ToolTypeFunction,
 			Function: &openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: b.schema(t.Schema)}}
@@ -135,7 +141,7 @@ func (b *builder) chatHistory(req agent.Request) {
 		} else {
 			b.add(b.encodedMessage(req.Messages, i, func(m *agent.Message) []any { return []any{b.chatMessage(m, false)} }))
 		}
-		if m.Role == agent.RoleTool && !b.has(noImages) {
+		if m.Role == agent.RoleTool {
 			images = append(images, m.Images...)
 		}
 		if len(images) > 0 && (isLast || req.Messages[i+1].Role != agent.RoleTool) {
@@ -147,7 +153,7 @@ func (b *builder) chatHistory(req agent.Request) {
 }
 
 func (b *builder) chatMessage(m *agent.Message, marked bool) chatMessage {
-	text, images := b.visible(m)
+	text, images := valid(m.Text), m.Images
 	out := chatMessage{baseMessage: baseMessage{Role: string(m.Role)}, Content: text}
 	if marked && text != "" {
 		out.Content = []object{{"type": "text", "text": text, "cache_control": cacheMark}}

@@ -30,6 +30,9 @@ const (
 	minSecret = 6
 )
 
+// ErrNoKey is why [Open] fails for a provider whose key is not set.
+var ErrNoKey = errors.New("no key")
+
 // Options adjust [Open]. The zero value works.
 type Options struct {
 	// Providers adds providers. One with a built-in's name overrides only the fields that it sets.
@@ -61,7 +64,8 @@ type Client struct {
 	// firstWait is the pause before the first retry. Each later one doubles.
 	firstWait time.Duration
 
-	habits atomic.Uint64
+	// guessed are the habits that once ended a refusal which named no cause. A second time makes them habits.
+	habits, guessed atomic.Uint64
 	// The window that the server advertises, and the one that it named in a refusal.
 	advertised, enforced atomic.Int64
 	// The output limit that the server has stated, and the one that a long thought has needed.
@@ -100,7 +104,7 @@ func Open(name string, o Options) (*Client, error) {
 		}
 	}
 	b := locate(provider, own, o.Getenv)
-	c := &Client{model: model, provider: own.over(b.provider(o.Getenv)), origin: provider, builtin: b, known: b.lookUp(model),
+	c := &Client{model: model, provider: own.over(b.provider(o.Getenv)), origin: provider, builtin: b,
 		options: o, firstWait: 250 * time.Millisecond}
 	keyRequired := model != "" && (b.hosted && own.BaseURL == "" || own.APIKeyEnv != "")
 	if err := cmp.Or(c.setURL(), c.setCredentials(keyRequired), c.setBody(b.habits)); err != nil {
@@ -109,6 +113,8 @@ func Open(name string, o Options) (*Client, error) {
 		}
 		return nil, fmt.Errorf("model %q: %w", name, err)
 	}
+	c.known = b.lookUp(model, c.learned())
+	c.habits.Or(uint64(c.habitsHere()))
 	if provider == "openai" || b.url != builtins()[provider].url && provider != "azure" {
 		c.origin = c.base.Host // the environment can point this name at any server
 	}
@@ -141,12 +147,15 @@ func (c *Client) setCredentials(keyRequired bool) error {
 		c.key = strings.TrimSpace(c.options.Getenv(env))
 	}
 	if c.key == "" && keyRequired {
-		return fmt.Errorf("no key: set %s", env)
+		return fmt.Errorf("%w: set %s", ErrNoKey, env)
 	}
 	if strings.ContainsFunc(c.key, notVisibleASCII) {
 		return fmt.Errorf("%s holds a space or another character that no key has: copy the key again", env)
 	}
 	c.secrets = append(c.secrets, c.key)
+	if env == anthropicToken || env == "ANTHROPIC_API_KEY" {
+		c.provider.Headers = withCustomHeaders(c.provider.Headers, c.options.Getenv)
+	}
 	for name, value := range c.provider.Headers {
 		if name == "" || strings.ContainsFunc(name, notVisibleASCII) || strings.ContainsAny(name, `"(),/:;<=>?@[\]{}`) ||
 			strings.ContainsFunc(value, unicode.IsControl) {
@@ -216,7 +225,11 @@ func (c *Client) IsSmall() bool {
 func (c *Client) Window() int { return cmp.Or(c.knownWindow(), defaultWindow) }
 
 func (c *Client) knownWindow() int {
-	return cmp.Or(c.options.Window, int(c.enforced.Load()), int(c.advertised.Load()), c.known.Window)
+	window := cmp.Or(int(c.enforced.Load()), int(c.advertised.Load()), c.known.Window)
+	if len(c.known.Tiers) > 1 { // past this step every token costs more
+		window = min(window, c.known.Tiers[1].Above)
+	}
+	return cmp.Or(c.options.Window, window)
 }
 
 // KeyEnv names the environment variable that the key is read from, if there is one.
@@ -230,7 +243,7 @@ func (c *Client) addHeaders(req *http.Request) {
 	req.URL.RawQuery = strings.Trim(c.base.RawQuery+"&"+req.URL.RawQuery, "&")
 	req.Header.Set("User-Agent", "cairn")
 	h := c.learned()
-	anthropic := h.has(useMessages) || h.has(anthropicHeaders) && req.Method == http.MethodGet
+	anthropic := h.has(useMessages) || strings.HasSuffix(req.URL.Path, "/messages") || h.has(anthropicHeaders) && req.Method == http.MethodGet
 	if anthropic {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}

@@ -28,6 +28,10 @@ const toollessTemplate = "llama-server says that this model's chat template has 
 func (c *Client) fetch(ctx context.Context, address string, query object, value any) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
+	return c.fetchWithin(ctx, address, query, value)
+}
+
+func (c *Client) fetchWithin(ctx context.Context, address string, query object, value any) error {
 	method, body := http.MethodGet, io.Reader(nil)
 	if query != nil {
 		method, body = http.MethodPost, bytes.NewReader(encode(query))

@@ -36,11 +36,12 @@ type draft struct {
 	closed              bool
 
 	// What goes back to the provider: see native.
-	field, phase string
-	details      []*detail
-	items        []json.RawMessage
-	blocks       []*draftBlock
-	fresh        bool
+	field    string
+	withheld []string
+	details  []*detail
+	output   []keptBlock
+	blocks   []*draftBlock
+	fresh    bool
 
 	// held is text that may turn out to be part of a think tag.
 	held     string
@@ -48,12 +49,14 @@ type draft struct {
 	// answer takes the content once that has begun, and keeps the calls in it out of text.
 	answer    markup.Scanner
 	answering bool
+	// notes says that the text of a thinking block is for the user.
+	notes bool
 	// streamed is set once the current Responses item has come as deltas.
 	streamed bool
 }
 
 func newDraft(req agent.Request, h habits) *draft {
-	d := &draft{events: joiner{out: req.Emit, round: req.Round}, fresh: h.has(staleReasoning)}
+	d := &draft{events: joiner{out: req.Emit, round: req.Round}, fresh: h.has(staleReasoning), notes: h.showsNotes()}
 	d.answer = markup.Scanner{Tools: req.Tools, Expected: h.has(textTools), Say: d.say, Thought: d.takeBack}
 	return d
 }
@@ -152,7 +155,7 @@ func (d *draft) conclude() *failure {
 	case "content_filter", "sensitive":
 		d.calls = nil // they were never meant to stand alone
 		if strings.TrimSpace(d.text.String()) == "" {
-			return &failure{kind: fatal, words: strings.TrimSuffix("the provider's content filter withheld the reply: "+d.explanation, ": ")}
+			return &failure{kind: withheld, words: strings.TrimSuffix("the provider's content filter withheld the reply: "+d.explanation, ": ")}
 		}
 		d.cutOff = agent.ByFilter
 		d.events.emit(agent.NoticeEvent{Text: "The provider's content filter cut this reply short."})
@@ -191,7 +194,7 @@ func (d *draft) prepend(earlier *draft) {
 
 func (d *draft) message(origin string, used agent.Usage) agent.Message {
 	m := agent.Message{Role: agent.RoleAssistant, Text: d.text.String(), Reasoning: d.reasoning.String(), Usage: used, CutOff: d.cutOff}
-	m.Native = native{From: origin, Fresh: d.fresh, Field: d.field, Details: d.joinedDetails(), Items: d.items, Phase: d.phase, Blocks: d.keptBlocks()}.encoded()
+	m.Native = native{From: origin, Fresh: d.fresh, Field: d.field, Details: d.joinedDetails(), Output: d.keptOutput(), Withheld: d.withheld, Blocks: d.keptBlocks()}.encoded()
 	for i, c := range d.calls {
 		call := agent.Call{ID: c.id, Name: cmp.Or(c.name, "unnamed"), Args: c.args, Fault: c.fault}
 		if c.extra != nil || c.written != "" {

@@ -13,20 +13,11 @@ const minBudget = 1024
 
 // Efforts returns the values of [Options.Effort] that suit the model, weakest first.
 func (c *Client) Efforts() []string {
-	h := c.learned()
-	levels := c.known.Efforts
 	if listed := c.listedEfforts.Load(); listed != nil {
-		levels = *listed
+		return slices.Clone(*listed)
 	}
-	switch {
-	case c.known.Name != "" && !c.known.Reasons:
-		return nil
-	case len(levels) > 0 && h.has(thinkingFlag|thinkingType) && !slices.Contains(levels, noThinking):
-		return append([]string{noThinking}, levels...)
-	case len(levels) > 0:
-		return slices.Clone(levels)
-	case c.known.Name != "" && h.has(thinkingFlag|thinkingType): // it has only the switch
-		return []string{noThinking, "high"}
+	if c.known.Name != "" {
+		return slices.Clone(c.known.Efforts)
 	}
 	return []string{noThinking, "low", "medium", "high", "xhigh", "max"}
 }

@@ -17,6 +17,7 @@ type encodings struct {
 type encodingKey struct {
 	habits                    habits
 	kind, id, text, reasoning string
+	deferred                  bool
 	rest                      uint64
 }
 

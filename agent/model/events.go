@@ -34,18 +34,30 @@ func (f *eventFilter) Read(p []byte) (int, error) {
 	return f.pending.Read(p)
 }
 
+// next returns an event as soon as its data is whole, since some servers leave out the blank line after it.
 func (f *eventFilter) next() ([]byte, error) {
+	var data []byte
 	for !f.done && f.lines.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(f.lines.Bytes(), []byte("\ufeff")))
+		if len(line) == 0 && len(data) > 0 {
+			return data, nil
+		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimSpace(value)
 		switch string(field) {
 		case "", "event", "id", "retry":
 		case "data":
 			f.done = string(value) == "[DONE]"
-			if !f.done && len(value) > 0 {
-				f.started = true
+			if f.done || len(value) == 0 {
+				break
+			}
+			f.started = true
+			if data == nil && json.Valid(value) {
 				return value, nil
+			}
+			data = append(data, value...)
+			if len(data) > maxReply {
+				return nil, tooLarge()
 			}
 		case "error":
 			return nil, refusal(0, nil, value)
@@ -54,6 +66,9 @@ func (f *eventFilter) next() ([]byte, error) {
 				return f.document(line)
 			}
 		}
+	}
+	if len(data) > 0 && f.err() == nil {
+		return data, nil
 	}
 	return nil, cmp.Or(f.err(), io.EOF)
 }

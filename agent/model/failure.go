@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/cairn/cairn/agent"
 )
 
 // How often each kind of failure is tried again.
@@ -34,6 +36,7 @@ const (
 	outOfOutput                    // the reply reached the output limit before any answer
 	untrusted                      // the server's certificate could not be verified
 	foreign                        // what answered is not a model's API
+	withheld                       // a content filter kept the reply back
 	fatal
 )
 
@@ -55,6 +58,11 @@ func (f *failure) Error() string {
 		return f.words
 	}
 	return fmt.Sprintf("HTTP %d: %s", f.status, cmp.Or(f.words, http.StatusText(f.status)))
+}
+
+// Is lets callers tell a content filter from other failures.
+func (f *failure) Is(target error) bool {
+	return target == agent.ErrFiltered && (f.kind == withheld || f.filtered())
 }
 
 func tooLarge() *failure {
@@ -155,80 +163,4 @@ func excerpt(words string) string {
 		words = words[:maxWords] + "…"
 	}
 	return strings.ToValidUTF8(words, "")
-}
-
-// overflow reports whether the request exceeded the window, and the window if the server named it.
-func (f *failure) overflow() (window int, overflows bool) {
-	if f.kind != refused || f.status == http.StatusTooManyRequests || mentions(f.words, "rate limit", "rate_limit", "per minute") || f.allowedOutput() > 0 {
-		return 0, false
-	}
-	if match := namedLimit().FindStringSubmatch(f.words); match != nil {
-		window, _ = strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
-	}
-	return window, window > 0 || f.status == http.StatusRequestEntityTooLarge || mentions(f.words,
-		"context length", "context_length", "context window", "context_window", "context size", "context_size", "too many tokens",
-		"context limit", "prompt is too long", "prompt too long", "input is too long", "exceeds max length", "超长", "上下文长度")
-}
-
-func (f *failure) badRequest() bool {
-	return f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
-}
-
-// aboutRequest reports whether other content might be accepted. Local servers call a template's objection a 500.
-func (f *failure) aboutRequest() bool {
-	return f.kind == refused && !f.outOfCredit() && !f.quotaSpent() &&
-		(f.badRequest() || slices.Contains([]int{0, http.StatusNotFound, http.StatusInternalServerError}, f.status))
-}
-
-// throttled recognises a limit by the minute, which DashScope reports in the words that OpenAI uses for an empty account.
-func (f *failure) throttled() bool {
-	return mentions(f.words, "#token-limit", "#rate-limit", "this minute", "per minute", "throttling.")
-}
-
-// outOfCredit includes GLM's code 1113, which a coding plan's key also gets at the address that bills by the token.
-func (f *failure) outOfCredit() bool {
-	return f.status == http.StatusPaymentRequired || f.code == "1113" || !f.throttled() && mentions(f.words,
-		"insufficient_quota", "exceeded_current_quota", "insufficient balance", "credit balance", "arrearage", "余额不足", "欠费")
-}
-
-// quotaSpent recognises a subscription that has used up its hours, week or month. The codes are GLM's.
-func (f *failure) quotaSpent() bool {
-	return slices.Contains([]string{"1308", "1309", "1310"}, f.code) || mentions(f.words, "usage limit", "usage quota", "使用上限",
-		"hour allocated quota", "week allocated quota", "month allocated quota", "accountquotaexceeded") ||
-		f.status == http.StatusForbidden && mentions(f.words, "quota")
-}
-
-func (f *failure) clientRefused() bool {
-	return mentions(f.words, "only available for coding agents", "access_terminated_error")
-}
-
-var unknownModel = lazily(`(?i)model_?not_?found|(unknown|invalid|unsupported|no such) model\b|supported (api )?model names|模型不存在|` +
-	`\bmodel:? (\S+ )?(does not exist|not exist|(is |was )?not found|has been (retired|deprecated|decommissioned))|^model: \S+ \(not_found_error|not a valid model`)
-
-func (f *failure) unknownModel() bool {
-	return f.aboutRequest() && f.status != http.StatusInternalServerError && unknownModel().MatchString(f.words)
-}
-
-func (f *failure) lacksTools() bool {
-	return mentions(f.words, noToolSigns...)
-}
-
-// retries returns how often it is worth trying again.
-func (f *failure) retries() int {
-	switch {
-	case f.kind == fatal || f.wait > maxWait || f.outOfCredit() || f.quotaSpent() || f.lacksTools():
-		return 0
-	case f.kind == unreachable || f.kind == unanswered:
-		return doubtfulRetries
-	case f.status == http.StatusTooManyRequests || f.status == 0 && f.throttled():
-		return throttledRetries
-	case f.kind == dropped || f.status == http.StatusRequestTimeout || f.status == http.StatusConflict ||
-		f.status >= http.StatusInternalServerError && f.status != http.StatusNotImplemented:
-		return transientRetries
-	case f.status == 0 && mentions(f.words, "overload", "rate limit", "rate_limit", "too many", "timeout", "timed out", "try again",
-		"unavailable", "server_error", "server error", "internal", "temporar", "upstream", "connect", "network", "busy", "capacity",
-		"gateway", "api_error", "繁忙", "稍后", "超时"):
-		return transientRetries
-	}
-	return 0
 }

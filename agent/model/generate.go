@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/notice"
 )
 
 const (
@@ -36,14 +37,16 @@ func (c *Client) Generate(ctx context.Context, req agent.Request) (agent.Message
 type generation struct {
 	client *Client
 	req    agent.Request
+	// settings are as they were before any of the changes.
 	settings
+	changes                  changes
 	maxRetries               int
 	retries, deadConnections int
 	raised                   bool
 	// paused are the parts of the reply that the server has paused after.
 	paused []*draft
 	// losses tell the user what a remedy has cost. They are said only once it has worked.
-	losses []string
+	losses []error
 }
 
 func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int) (agent.Message, error) {
@@ -58,10 +61,11 @@ func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int
 		c.askLlama(ctx)
 	}
 	h := c.learned()
-	g := &generation{client: c, req: req, settings: settings{h, c.firstLimit(h)}, maxRetries: maxRetries}
+	g := &generation{client: c, req: req, settings: settings{h, c.firstLimit(h), c.withheldIn(req.Messages)}, maxRetries: maxRetries}
 	for {
-		d := newDraft(g.req, g.habits)
-		f := c.attempt(ctx, g.req, g.settings, d)
+		s := g.current()
+		d := newDraft(g.req, s.habits)
+		f := c.attempt(ctx, g.req, s, d)
 		if f == nil && !d.isPaused() {
 			return g.succeed(d), nil
 		}
@@ -82,15 +86,17 @@ func (c *Client) generate(ctx context.Context, req agent.Request, maxRetries int
 	}
 }
 
+func (g *generation) current() settings { return g.changes.applyTo(g.settings) }
+
 // succeed keeps what the attempts have taught, and returns the reply.
 func (g *generation) succeed(d *draft) agent.Message {
 	c := g.client
-	c.habits.Or(uint64(g.habits &^ oneRequest))
+	d.withheld = g.keepChanges()
 	if g.raised {
 		c.raisedOutput.Store(int64(g.limit))
 	}
 	for _, loss := range g.losses {
-		g.req.Emit(agent.NoticeEvent{Text: loss})
+		g.req.Emit(agent.Notice(loss))
 	}
 	for _, earlier := range slices.Backward(g.paused) {
 		d.prepend(earlier)
@@ -119,6 +125,9 @@ func (g *generation) recover(ctx context.Context, f *failure, d *draft) error {
 	if g.adjustLimit(f, d) {
 		return nil
 	}
+	if f.tooManyBytes() && g.applyRemedy(f) {
+		return nil
+	}
 	if window, overflows := f.overflow(); overflows {
 		if window > 0 {
 			c.enforced.Store(int64(window))
@@ -135,7 +144,7 @@ func (g *generation) recover(ctx context.Context, f *failure, d *draft) error {
 		return nil
 	}
 	if g.retries >= min(f.retries(), g.maxRetries) {
-		return c.explain(f)
+		return unavailable(f, c.explain(f))
 	}
 	backoff := min(c.firstWait<<g.retries, maxBackoff)
 	wait := cmp.Or(f.wait, backoff+rand.N(backoff/8+1))
@@ -148,11 +157,20 @@ func (g *generation) recover(ctx context.Context, f *failure, d *draft) error {
 	return nil
 }
 
+// unavailable marks the error of a failure that another model, or a wait, may get past.
+func unavailable(f *failure, err error) error {
+	spent := f.quotaSpent() || f.wait > maxWait
+	if !spent && !f.outOfCredit() && !f.outsidePlan() && (f.retries() == 0 || f.kind == unanswered) {
+		return err
+	}
+	return &agent.UnavailableError{Err: err, Resets: spent, At: f.resetTime()}
+}
+
 // adjustLimit changes the output limit, if that is what failed and it can be changed.
 func (g *generation) adjustLimit(f *failure, d *draft) bool {
 	c := g.client
 	if f.kind == outOfOutput {
-		higher := c.higherLimit(g.settings, d.usage.Output)
+		higher := c.higherLimit(g.current(), d.usage.Output)
 		if higher == 0 || g.raised || g.maxRetries == 0 {
 			return false
 		}
@@ -166,33 +184,9 @@ func (g *generation) adjustLimit(f *failure, d *draft) bool {
 	}
 	g.limit = allowed
 	if f.status == http.StatusPaymentRequired {
-		g.losses = append(g.losses, fmt.Sprintf("The balance pays for only %d tokens of output, so this reply was limited to that.", allowed))
+		g.losses = append(g.losses, notice.New("The balance pays for only %d tokens of output, so this reply was limited to that.", allowed))
 	} else {
 		c.statedOutput.Store(int64(allowed))
 	}
 	return true
-}
-
-// applyRemedy takes up the first habit that answers a refusal and changes the request.
-func (g *generation) applyRemedy(f *failure) bool {
-	c := g.client
-	if !f.aboutRequest() || f.allowedOutput() > 0 {
-		return false
-	}
-	sent := c.compose(g.req, g.settings)
-	for _, r := range slices.Concat(remedies, guesses) {
-		fits := mentions(f.words, r.signs...) || r.signs == nil && f.badRequest()
-		if !fits || r.habit == textTools && c.provider.Tools == "native" {
-			continue
-		}
-		if sent.equal(c.compose(g.req, settings{g.habits | r.habit, g.limit})) {
-			continue
-		}
-		g.habits |= r.habit
-		if r.loss != "" {
-			g.losses = append(g.losses, fmt.Sprintf("%s does not take %s, so cairn sends none (%s)", c.model, r.loss, f))
-		}
-		return true
-	}
-	return false
 }

@@ -29,10 +29,15 @@ const (
 	signedCalls      // calls that another model made need a stand-in signature
 	alwaysReasoning  // every assistant message has reasoning, even if it is blank
 	inlineThinking   // <think> blocks go back inside the text
+	glmFields        // calls stream only if asked to, and earlier reasoning is kept only if asked for
+	reasons          // the model reasons, so a summary can be asked for with no effort set
+	notesInThinking  // what the model tells the user between calls comes as thinking blocks
 	staleReasoning   // the reasoning so far is refused, but new reasoning will not be
 	restThinking     // thinking cannot begin in the middle of a turn that had none
 	noReasoning
-	noImages
+	noGLMFields
+	noNotes
+	noDeferring
 	noUsage
 	noEffort
 	noSwitch
@@ -67,6 +72,25 @@ func habitsOf(model string) habits {
 	return 0
 }
 
+// writesNotes are the models whose notes between calls are thinking blocks.
+var writesNotes = lazily(`^claude-(fable|mythos)-\d|^claude-(opus|sonnet)-(5-[5-9]|[6-9])`)
+
+// habitsHere returns the habits that depend on both the model and its server.
+func (c *Client) habitsHere() (h habits) {
+	if len(c.known.Efforts) > 0 {
+		h |= reasons
+	}
+	if c.learned().has(anthropicHeaders) && writesNotes().MatchString(c.model) {
+		h |= notesInThinking
+	}
+	return h
+}
+
+// showsNotes reports whether every thinking block that has text is a note for the user.
+func (h habits) showsNotes() bool {
+	return h.has(notesInThinking) && h.has(useMessages) && !h.has(noNotes|budgetThinking)
+}
+
 // remedy is a habit to take up when a refusal mentions one of its signs.
 type remedy struct {
 	habit habits
@@ -89,6 +113,9 @@ var remedies = []remedy{
 	{habit: completionLimit, signs: []string{"max_completion_tokens", "maxcompletiontokens"}},
 	{habit: noLimit, signs: limitFields},
 	{habit: noCacheKey, signs: []string{"prompt_cache_key"}},
+	{habit: noGLMFields, signs: []string{"tool_stream", "clear_thinking"}},
+	{habit: noDeferring, signs: []string{"defer_loading", "tool_reference", "tool reference"}},
+	{habit: noNotes, signs: []string{"display", "anthropic-beta"}},
 	{habit: marksOnBlocks, signs: []string{"cache_control"}},
 	{habit: noCacheHint, signs: []string{"cache_control"}},
 	{habit: adaptiveThinking, signs: []string{"adaptive"}},
@@ -98,20 +125,19 @@ var remedies = []remedy{
 	{habit: alwaysReasoning, signs: []string{"must be passed back", "reasoning_content is missing", "missing `reasoning_content", "missing reasoning_content"}},
 	{habit: signedCalls, signs: []string{"missing a thought_signature", "missing a `thought_signature"}},
 	{habit: staleReasoning, signs: []string{"signature", "encrypted", "cannot be modified", "redacted_thinking", "different conversation"}},
-	{habit: noSwitch, signs: []string{"enable_thinking", "thinking.type", "thinking type", "'thinking'", `"thinking"`, "supplied: thinking"}},
+	{habit: noSwitch, signs: []string{"enable_thinking", "thinking.type", "thinking type", "'thinking'", `"thinking"`, "supplied: thinking", "关闭思考"}},
 	{habit: noEffort, signs: []string{"effort", "support thinking", "reasoning value", "budget_tokens", "thinking.type"}, loss: "a reasoning effort"},
 	{habit: noSchema, signs: []string{"response_format", "text.format", "json_schema", "output_config.format"}},
 	{habit: noStore, signs: []string{"store"}},
 	{habit: noInclude, signs: []string{"include"}},
 	{habit: noReasoning, signs: []string{"reasoning", "thinking", "extra_content", "signature", "encrypted"}},
-	{habit: noEffort | noSwitch, signs: []string{"reasoning", "thinking"}, loss: "a reasoning effort"},
-	{habit: noImages, signs: []string{"image", "vision", "multimodal", "multi-modal", "图片", "图像"}, loss: "images"},
+	{habit: noEffort | noSwitch | noSummary, signs: []string{"reasoning", "thinking", "思考"}, loss: "a reasoning effort"},
 	{habit: strictTurns, signs: []string{"role", "call id", "call_id"}},
 	{habit: typedSchemas, signs: []string{"schema", "items", "parameters", "properties"}},
 }
 
-// guesses are for a bad request that gives no reason. They are kept only if the request then succeeds.
-var guesses = []remedy{{habit: strictTurns | typedSchemas}, {habit: noImages, loss: "images"}}
+// guesses are for a bad request that gives no reason. Each is tried alone first.
+var guesses = []remedy{{habit: typedSchemas}, {habit: strictTurns}, {habit: strictTurns | typedSchemas}, {habit: noGLMFields}}
 
 // mentions reports whether text holds any of the lower-case signs, in any case.
 func mentions(text string, signs ...string) bool {

@@ -52,7 +52,9 @@ type draftBlock struct {
 // keptBlock is stored for each block of a reply, in order. The message has the text and the calls, so they only hold a place.
 type keptBlock struct {
 	Whole json.RawMessage `json:"whole,omitempty"`
-	// Text is the block's length in bytes.
+	// Phase is what a Responses message is for.
+	Phase string `json:"phase,omitempty"`
+	// Text is how many bytes of the message's text are the block's.
 	Text int  `json:"text,omitempty"`
 	Call bool `json:"call,omitempty"`
 }
@@ -134,9 +136,8 @@ func (d *draft) startBlock(index int, raw json.RawMessage) {
 	case "text":
 		d.write(start.Text)
 	case "thinking":
-		b.thinking.WriteString(start.Thinking)
 		b.signature.WriteString(start.Signature)
-		d.think("", start.Thinking)
+		d.addThinking(b, start.Thinking)
 	case "tool_use":
 		b.call = d.newCall(nil, start.Name)
 		b.call.id = start.ID
@@ -149,13 +150,12 @@ func (d *draft) startBlock(index int, raw json.RawMessage) {
 func (d *draft) continueBlock(event *messagesEvent) {
 	delta := event.Delta
 	d.write(delta.Text)
-	d.think("", delta.Thinking)
 	for _, b := range slices.Backward(d.blocks) {
 		if b.index != event.Index {
 			continue
 		}
 		d.size += len(delta.Signature) + len(delta.PartialJSON)
-		b.thinking.WriteString(delta.Thinking)
+		d.addThinking(b, delta.Thinking)
 		b.signature.WriteString(delta.Signature)
 		if b.call == nil {
 			b.input.WriteString(delta.PartialJSON)
@@ -164,6 +164,21 @@ func (d *draft) continueBlock(event *messagesEvent) {
 		}
 		return
 	}
+	d.think("", delta.Thinking)
+}
+
+// addThinking shows a note between calls as a part of the answer, and folds anything else away as reasoning.
+func (d *draft) addThinking(b *draftBlock, text string) {
+	if !d.notes {
+		d.think("", text)
+	} else if text != "" {
+		if b.thinking.Len() == 0 && d.text.Len() > 0 {
+			d.say("\n\n")
+		}
+		d.size += len(text)
+		d.say(text)
+	}
+	b.thinking.WriteString(text)
 }
 
 // addArguments lets streamed arguments replace any that the block was announced with.
@@ -189,7 +204,11 @@ func (d *draft) keptBlocks() (kept []keptBlock) {
 			kept = append(kept, keptBlock{Call: true})
 		case "":
 		default:
-			kept = append(kept, keptBlock{Whole: b.whole()})
+			block := keptBlock{Whole: b.whole()}
+			if d.notes {
+				block.Text = max(textAfter-b.textBefore, 0)
+			}
+			kept = append(kept, block)
 			needed = true
 		}
 	}

@@ -47,6 +47,9 @@ func (messagesWire) send(x *exchange) (func() ([]byte, error), error) {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	if x.draft.notes {
+		req.Header.Set("Anthropic-Beta", "thinking-display-updates-2026-08-18")
+	}
 	_, err = x.Do(req) //nolint:bodyclose // the exchange closes it
 	return x.events.next, err
 }
@@ -68,13 +71,51 @@ func (messagesWire) compose(b *builder, req agent.Request) payload {
 		head.OutputConfig["format"] = object{"type": "json_schema", "schema": req.Schema}
 	}
 	b.messagesThinking(&head)
+	b.findDeferred(req)
 	b.addTools(req.Tools, func(t agent.Tool) any {
-		return object{"name": t.Name, "description": t.Description, "input_schema": b.schema(t.Schema)}
+		tool := object{"name": t.Name, "description": t.Description, "input_schema": b.schema(t.Schema)}
+		if b.deferred[t.Name] {
+			tool["defer_loading"] = true
+		}
+		return tool
 	})
 	b.open(`"messages":[`)
 	b.messagesHistory(req.Messages, caches)
 	b.close("]")
 	return payload{head: head, lists: b.pieces}
+}
+
+// findDeferred picks the tools that a result in the history has brought in. Anthropic then reads
+// them at that result, so that the start of the request, with its cache and its thinking, still holds.
+func (b *builder) findDeferred(req agent.Request) {
+	if !b.has(anthropicHeaders) || b.has(noDeferring) {
+		return
+	}
+	b.deferred = map[string]bool{}
+	for i := range req.Messages {
+		for _, name := range foundBy(&req.Messages[i]) {
+			b.deferred[name] = slices.ContainsFunc(req.Tools, func(t agent.Tool) bool { return t.Name == name })
+		}
+	}
+}
+
+func foundBy(result *agent.Message) []string {
+	names, _ := result.Metadata[agent.FoundKey].(string)
+	return strings.Fields(names)
+}
+
+// references returns the result of a search for tools as the server's own kind of block, or nil.
+func (b *builder) references(result *agent.Message) []byte {
+	var found []object
+	for _, name := range foundBy(result) {
+		if b.deferred[name] {
+			found = append(found, object{"type": "tool_reference", "tool_name": name})
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return append([]byte(","), encode(block{Type: "tool_result", ToolUseID: b.callID(result.CallID), Content: found})...)
 }
 
 // marksWholeRequest reports whether the server moves the cache mark to the last block itself.
@@ -91,6 +132,9 @@ func (b *builder) messagesThinking(head *messagesRequest) {
 		head.Thinking = object{"type": "disabled"}
 	case b.has(adaptiveThinking) && !b.has(budgetThinking):
 		head.Thinking = object{"type": "adaptive", "display": "summarized"}
+		if b.showsNotes() {
+			head.Thinking["display"] = "updates"
+		}
 		if effort != "" {
 			head.OutputConfig["effort"] = effort
 		}
@@ -107,7 +151,10 @@ func (b *builder) messagesHistory(history []agent.Message, caches bool) {
 	}
 	var side agent.Role
 	for i := range history {
-		blocks := b.encodedMessage(history, i, b.messagesBlocks)
+		blocks := b.references(&history[i])
+		if blocks == nil {
+			blocks = b.encodedMessage(history, i, b.messagesBlocks)
+		}
 		if len(blocks) == 0 {
 			continue
 		}
@@ -163,7 +210,7 @@ func (b *builder) messagesBlocks(m *agent.Message) []any {
 	if m.Role == agent.RoleAssistant {
 		return b.assistantBlocks(m)
 	}
-	text, images := b.visible(m)
+	text, images := valid(m.Text), m.Images
 	blocks := appendText(nil, text)
 	for _, image := range images {
 		blocks = append(blocks, block{Type: "image", Source: object{"type": "base64", "media_type": image.MIME, "data": image.Data}})
@@ -203,11 +250,15 @@ func (b *builder) assistantBlocks(m *agent.Message) (blocks []any) {
 	}
 	if textLength(kept) != len(text) { // it has been shortened since, so its parts are not known
 		kept = slices.DeleteFunc(kept, func(k keptBlock) bool { return k.Whole == nil })
+		for i := range kept {
+			kept[i].Text = 0
+		}
 	}
 	for _, k := range kept {
 		switch {
 		case k.Whole != nil:
 			blocks = append(blocks, canonical(k.Whole))
+			text = text[min(k.Text, len(text)):] // a note, which the block has
 		case k.Call && len(calls) > 0:
 			addCall()
 		case k.Text > 0 && k.Text <= len(text):

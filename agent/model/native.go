@@ -15,12 +15,16 @@ type native struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Field is the name that the reasoning came under, "think" if it came inside the text,
 	// or "thinking" if as a part of the content.
-	Field   string            `json:"field,omitempty"`
-	Details json.RawMessage   `json:"details,omitempty"`
-	Items   []json.RawMessage `json:"items,omitempty"`
-	Phase   string            `json:"phase,omitempty"`
-	Blocks  []keptBlock       `json:"blocks,omitempty"`
-	Extra   json.RawMessage   `json:"extra,omitempty"`
+	Field   string          `json:"field,omitempty"`
+	Details json.RawMessage `json:"details,omitempty"`
+	// Output has the items of a Responses reply, in order. Older conversations have Items and Phase in its place.
+	Output []keptBlock       `json:"output,omitempty"`
+	Items  []json.RawMessage `json:"items,omitempty"`
+	Phase  string            `json:"phase,omitempty"`
+	// Withheld has the marks of what was left out for this reply, and stays out from then on.
+	Withheld []string        `json:"withheld,omitempty"`
+	Blocks   []keptBlock     `json:"blocks,omitempty"`
+	Extra    json.RawMessage `json:"extra,omitempty"`
 	// Written is the text of a call that could not be read.
 	Written string `json:"written,omitempty"`
 }

@@ -70,7 +70,7 @@ func TestCostAndWindowNeedNoConfig(t *testing.T) {
 	told := serve(t, raw(200, `{"data":[{"id":"deepseek-flash","context_length":64000}]}`)).open(t, "deepseek:deepseek-flash")
 	told.Discover(t.Context())
 	byAddress, _ := Open("deepseek-flash", Options{Getenv: env("OPENAI_BASE_URL", "https://api.deepseek.com")})
-	if told.Window() != 64000 || byAddress.known.InputPrice == 0 {
+	if told.Window() != 64000 || byAddress.known.Tiers[0].Input == 0 {
 		t.Errorf("a window of %d, and by address %+v", told.Window(), byAddress.known)
 	}
 }
@@ -100,9 +100,9 @@ func TestAPlansRefusalStopsAtOnceAndBlamesNoKey(t *testing.T) {
 
 func TestEffortIsSpelledAsTheProviderSpellsIt(t *testing.T) {
 	for _, c := range []struct{ name, effort, want, levels string }{
-		{"qwen:qwen3.8-max", "none", `"enable_thinking":false`, "[none minimal low medium high]"},
+		{"qwen:qwen3.8-max", "none", `"enable_thinking":false`, "[none low medium xhigh]"},
 		{"kimi:kimi-k2.6", "high", `"thinking":{"type":"enabled"}`, "[none high]"},
-		{"glm:glm-5.3", "none", `"thinking":{"type":"disabled"}`, "[none low high xhigh]"},
+		{"glm:glm-4.7", "none", `"thinking":{"type":"disabled"}`, "[none high]"},
 		{"deepseek:deepseek-flash", "max", `"reasoning_effort":"max"`, "[none low high max]"},
 		{"test:m", "xhigh", `"reasoning_effort":"xhigh"`, "[none low medium high xhigh max]"},
 	} {

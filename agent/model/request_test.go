@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,8 +117,14 @@ func TestRefusalsTeachHabits(t *testing.T) {
 				}
 			})
 			client := s.open(t, "test:m", func(o *Options, _ *Provider) { o.Effort = "low" })
-			if o := send(t, client, req); o.err != nil || len(o.notices) != c.notices {
+			o := send(t, client, req)
+			if o.err != nil || len(o.notices) != c.notices {
 				t.Fatalf("got %+v", o)
+			}
+			req := req
+			req.Messages = append(slices.Clip(req.Messages), o.Message, user("Go on."))
+			if c.words == "no reason" { // a guess is believed the second time
+				send(t, client, req)
 			}
 			learned := len(s.requests())
 			if send(t, client, req); learned < 2 || len(s.requests()) != learned+1 {
@@ -128,9 +135,12 @@ func TestRefusalsTeachHabits(t *testing.T) {
 }
 
 func TestAGuessThatDidNotHelpIsForgotten(t *testing.T) {
-	s := serve(t, refuse(400, "no"), refuse(400, "no"), fine)
+	down := true
+	s := serve(t, refusing(func(string) bool { return down }, refuse(400, "no")))
 	c, history := s.open(t, "test:m"), []agent.Message{user("Hi"), calling("c"), result("c")}
-	if ask(t, c, history...).err == nil || ask(t, c, history...).err != nil || s.last() != s.requests()[0] {
+	first := ask(t, c, history...)
+	down = false
+	if first.err == nil || ask(t, c, history...).err != nil || s.last() != s.requests()[0] {
 		t.Errorf("sent %v", s.requests())
 	}
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 
@@ -11,14 +13,16 @@ import (
 
 // responsesEvent is a streamed event or, from a server that ignores "stream", a whole response.
 type responsesEvent struct {
-	Type     openai.ResponseStreamEventType
-	Delta    string
-	Item     outputItem
-	Response *response
-	Status   string
-	Output   []outputItem
-	Usage    *usage
-	Details  incomplete `json:"incomplete_details"`
+	Type      openai.ResponseStreamEventType
+	Delta     string
+	ItemID    string `json:"item_id"`
+	Arguments arguments
+	Item      outputItem
+	Response  *response
+	Status    string
+	Output    []outputItem
+	Usage     *usage
+	Details   incomplete `json:"incomplete_details"`
 	troubles
 }
 
@@ -33,11 +37,11 @@ type response struct {
 type incomplete struct{ Reason string }
 
 type outputItem struct {
-	Type, Name, Phase string
-	CallID            string `json:"call_id"`
-	Arguments         arguments
-	Content, Summary  []outputPart
-	Encrypted         string `json:"encrypted_content"`
+	ID, Type, Name, Phase string
+	CallID                string `json:"call_id"`
+	Arguments             arguments
+	Content, Summary      []outputPart
+	Encrypted             string `json:"encrypted_content"`
 }
 
 type outputPart struct {
@@ -75,9 +79,13 @@ func (responsesWire) read(d *draft, raw []byte) *failure {
 			d.write("\n\n")
 		}
 	case openai.ResponseStreamEventFunctionArgumentsDelta:
-		if n := len(d.calls); n > 0 { // kept only in case the finished item never comes
-			d.calls[n-1].write([]byte(event.Delta))
+		if call := d.callOfItem(event.ItemID); call != nil { // kept only in case the finished item never comes
+			call.write([]byte(event.Delta))
 			d.size += len(event.Delta)
+		}
+	case openai.ResponseStreamEventFunctionArgumentsDone:
+		if call := d.callOfItem(event.ItemID); call != nil {
+			d.setArguments(call, event.Arguments)
 		}
 	case openai.ResponseStreamEventOutputItemDone:
 		d.addItem(event.Item)
@@ -98,8 +106,44 @@ func (d *draft) responsesCall(item outputItem) *draftCall {
 		}
 	}
 	call := d.newCall(nil, item.Name)
-	call.id = item.CallID
+	call.id, call.item = item.CallID, item.ID
+	d.output = append(d.output, keptBlock{Call: true})
 	return call
+}
+
+// callOfItem returns the call with that item's id, or else the latest.
+func (d *draft) callOfItem(id string) (latest *draftCall) {
+	for _, call := range slices.Backward(d.calls) {
+		if call.item == id {
+			return call
+		}
+		latest = cmp.Or(latest, call)
+	}
+	return latest
+}
+
+func (d *draft) setArguments(call *draftCall, whole arguments) {
+	if len(whole) > 0 {
+		d.size += len(whole) - len(call.args)
+		call.args = whole
+	}
+}
+
+// keptOutput returns nil for a reply that is only one text and its calls.
+func (d *draft) keptOutput() []keptBlock {
+	kept, last := slices.Clone(d.output), -1
+	for i, item := range kept {
+		if item.Text > 0 {
+			last = i
+		}
+	}
+	if last >= 0 { // the end of the text may have been held back until the reply ended
+		kept[last].Text += d.text.Len() - textLength(kept)
+	}
+	if last <= 0 && !slices.ContainsFunc(kept, func(k keptBlock) bool { return k.Whole != nil || k.Phase != "" }) {
+		return nil
+	}
+	return kept
 }
 
 func (d *draft) addItem(item outputItem) {
@@ -109,12 +153,12 @@ func (d *draft) addItem(item outputItem) {
 		call := d.responsesCall(item)
 		// An index marks the call as finished, so that another with the same id is a call of its own.
 		call.name, call.index = cmp.Or(item.Name, call.name), new(len(d.calls))
-		if len(item.Arguments) > 0 {
-			d.size += len(item.Arguments) - len(call.args)
-			call.args = item.Arguments
-		}
+		d.setArguments(call, item.Arguments)
 	case "message":
-		d.phase, d.streamed = item.Phase, false
+		d.streamed = false
+		if !streamed && d.answering && !strings.HasSuffix(d.text.String(), "\n\n") {
+			d.write("\n\n")
+		}
 		for _, part := range item.Content {
 			if !streamed {
 				d.write(part.Text + part.Refusal)
@@ -122,6 +166,9 @@ func (d *draft) addItem(item outputItem) {
 			if part.Refusal != "" {
 				d.cutOff = agent.ByFilter
 			}
+		}
+		if length := d.text.Len() - textLength(d.output); length > 0 {
+			d.output = append(d.output, keptBlock{Text: length, Phase: item.Phase})
 		}
 	case "reasoning":
 		d.streamed = false
@@ -145,8 +192,9 @@ func (d *draft) keepReasoning(item outputItem) {
 	default:
 		return
 	}
-	d.items = append(d.items, encode(kept))
-	d.size += len(d.items[len(d.items)-1])
+	whole := encode(kept)
+	d.output = append(d.output, keptBlock{Whole: whole})
+	d.size += len(whole)
 }
 
 func (d *draft) close(r *response, failed bool) *failure {
@@ -155,13 +203,19 @@ func (d *draft) close(r *response, failed bool) *failure {
 		return refusal(0, nil, r.Error)
 	}
 	// The last event lists the whole output, which matters only where it did not come before.
-	noText, noCalls, noItems := !d.answering, len(d.calls) == 0, len(d.items) == 0
+	noText, noCalls := !d.answering, len(d.calls) == 0
+	noItems := !slices.ContainsFunc(d.output, func(k keptBlock) bool { return k.Whole != nil })
+	streamed := len(d.output)
 	for _, item := range r.Output {
 		d.streamed = item.Type == "reasoning" && d.reasoning.Len() > 0
 		if item.Type == "message" && noText ||
 			item.Type == "function_call" && noCalls || item.Type == "reasoning" && noItems {
 			d.addItem(item)
 		}
+	}
+	if streamed > 0 && noItems { // reasoning that came only now belongs before what it led to
+		late := slices.DeleteFunc(slices.Clone(d.output), func(k keptBlock) bool { return k.Whole == nil })
+		d.output = append(late, slices.DeleteFunc(d.output, func(k keptBlock) bool { return k.Whole != nil })...)
 	}
 	d.closed, d.finish = true, cmp.Or(r.Details.Reason, "stop")
 	if failed || r.Status == "failed" {

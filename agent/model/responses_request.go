@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 
@@ -33,9 +34,10 @@ func (responsesWire) compose(b *builder, req agent.Request) payload {
 	}
 	if b.effort != "" && !b.has(noEffort) {
 		head.Reasoning = &openai.ResponseReasoning{Effort: b.effort}
-		if !b.has(noSummary) {
-			head.Reasoning.Summary = "auto"
-		}
+	}
+	if (head.Reasoning != nil || b.has(reasons)) && !b.has(noSummary) {
+		head.Reasoning = cmp.Or(head.Reasoning, &openai.ResponseReasoning{})
+		head.Reasoning.Summary = "auto"
 	}
 	var more object
 	if req.Schema != nil && !b.has(noSchema) { // go-openai's type cannot say that strict is off
@@ -54,8 +56,8 @@ func (responsesWire) compose(b *builder, req agent.Request) payload {
 	return payload{head, more, b.pieces}
 }
 
-func (b *builder) responsesItems(m *agent.Message) (items []any) {
-	text, images := b.visible(m)
+func (b *builder) responsesItems(m *agent.Message) []any {
+	text, images := valid(m.Text), m.Images
 	var content any = text
 	if len(images) > 0 {
 		parts := []any{openai.ResponseInputText{Type: "input_text", Text: text}}
@@ -70,16 +72,45 @@ func (b *builder) responsesItems(m *agent.Message) (items []any) {
 	case agent.RoleTool:
 		return []any{openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: b.callID(m.CallID), Output: content}}
 	}
-	n := b.native(m.Native)
+	return b.replyItems(m)
+}
+
+// replyItems gives a reply's items back in the order that they came in.
+func (b *builder) replyItems(m *agent.Message) (items []any) {
+	n, text, calls := b.native(m.Native), m.Text, m.Calls
+	addText := func(length int, phase string) {
+		if part := strings.TrimPrefix(text[:length], "\n\n"); part != "" {
+			items = append(items, openai.ResponseInputMessage{Role: openai.ChatMessageRoleAssistant, Content: valid(part), Phase: phase})
+		}
+		text = text[length:]
+	}
+	addCall := func() {
+		items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: b.callID(calls[0].ID), Name: b.callName(calls[0].Name),
+			Arguments: cmp.Or(string(calls[0].Args), "{}")})
+		calls = calls[1:]
+	}
 	for _, item := range n.Items {
 		items = append(items, canonical(item))
 	}
-	if text != "" {
-		items = append(items, openai.ResponseInputMessage{Role: openai.ChatMessageRoleAssistant, Content: text, Phase: n.Phase})
+	partsFit := textLength(n.Output) == len(text) // else it has been shortened since
+	for _, k := range n.Output {
+		switch {
+		case k.Whole != nil:
+			items = append(items, canonical(k.Whole))
+		case k.Call && len(calls) > 0:
+			if textLength(n.Output) == 0 {
+				addText(len(text), "")
+			}
+			addCall()
+		case k.Text > 0 && partsFit:
+			addText(min(k.Text, len(text)), k.Phase)
+		case k.Text > 0:
+			addText(len(text), k.Phase)
+		}
 	}
-	for _, call := range m.Calls {
-		items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: b.callID(call.ID), Name: b.callName(call.Name),
-			Arguments: cmp.Or(string(call.Args), "{}")})
+	addText(len(text), n.Phase)
+	for len(calls) > 0 {
+		addCall()
 	}
 	return items
 }

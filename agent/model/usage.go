@@ -20,6 +20,11 @@ type usage struct {
 	InputDetails  cacheCounts `json:"input_tokens_details"`
 	CacheHits     int         `json:"prompt_cache_hit_tokens"`
 	Cost          float64     `json:"cost"`
+	// With the user's own key, OpenRouter's cost is only its fee.
+	OwnKey      bool `json:"is_byok"`
+	CostDetails struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
 	cacheCounts
 }
 
@@ -44,6 +49,9 @@ func (d *draft) count(u *usage) {
 		written = max(written, counts.Written, counts.Created)
 	}
 	d.usage = agent.Usage{Input: input, Cached: min(read, input), Output: output, Cost: max(u.Cost, 0)}
+	if u.OwnKey {
+		d.usage.Cost += max(u.CostDetails.Upstream, 0)
+	}
 	d.cacheWrites = min(written, input-d.usage.Cached)
 }
 
@@ -54,8 +62,10 @@ func (c *Client) priced(d *draft) agent.Usage {
 	if !given && u.Cost > 0 {
 		return u
 	}
-	if !given {
-		p = Price{Input: c.known.InputPrice, Cached: c.known.CachedPrice, CacheWrite: c.known.CacheWritePrice, Output: c.known.OutputPrice}
+	for _, tier := range c.known.Tiers {
+		if !given && (tier.Above == 0 || u.Input > tier.Above) {
+			p = Price{Input: tier.Input, Cached: tier.Cached, CacheWrite: tier.CacheWrite, Output: tier.Output}
+		}
 	}
 	plain := float64(u.Input-u.Cached-d.cacheWrites) * p.Input
 	read := float64(u.Cached) * cmp.Or(p.Cached, p.Input)

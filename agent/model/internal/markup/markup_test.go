@@ -32,3 +32,34 @@ func FuzzCallsDoNotDependOnHowTheTextArrives(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatLooksLikeACallIsNoAnswer(t *testing.T) {
+	tools := []agent.Tool{{Name: "bash"}, {Name: "write"}, {Name: "read"}}
+	for text, want := range map[string]string{
+		"好。\n<minimax:tool_call>\n<invoke name=\"bash\">\n<parameter name=\"command\">ls</parameter>\n</invoke>\n</minimax:tool_call>": "runs",
+		"[TOOL_CALL]\n{tool => \"bash\"}\n[/TOOL_CALL]":                  "sent back",
+		"[TOOL_CALLS]bash[ARGS]{}":                                       "sent back",
+		"So.<seed:tool_call>bash</seed:tool_call>":                       "sent back",
+		"<write_to_file>\n<path>a</path>\n</write_to_file>":              "sent back",
+		"<bash>ls</bash>":                                                "sent back",
+		"[read(path=\"a\")]":                                             "sent back",
+		"<|channel|>commentary to=functions.read <|message|>{}":          "sent back",
+		"Thought: look.\nAction: bash\nAction Input: ls":                 "sent back",
+		"It looks so:\n```\n[TOOL_CALL] bash\n```\nThat is all.":         "answer",
+		"The tag `[TOOL_CALL]` would call bash.":                         "answer",
+		"I used the read tool, and then a function call to write(a, b).": "answer",
+		"<details>\n<summary>Read on</summary>\n</details>":              "answer",
+		"Action: read the manual first.":                                 "answer",
+		"[Tool use](docs/tools.md) says how to read files.":              "answer",
+	} {
+		s := Scanner{Tools: tools, Say: func(string) {}}
+		s.Write(text)
+		got := "answer"
+		if calls := s.End(false, 8); len(calls) > 0 {
+			got = map[bool]string{true: "runs", false: "sent back"}[calls[0].Fault == ""]
+		}
+		if got != want {
+			t.Errorf("%q: %s", text, got)
+		}
+	}
+}

@@ -16,10 +16,10 @@ const parameterClose = `</parameter>|</` + dsml + `parameter>|</arg_value>`
 
 var (
 	// parameterStart has the name as Qwen, DeepSeek and GLM write it.
-	parameterStart = lazily(`^(?:<parameter=["']?([^<>"']+)["']?>|<` + dsml + `parameter name="([^"]+)"(?: string="\w+")?>|` +
+	parameterStart = lazily(`^(?:<parameter=["']?([^<>"']+)["']?>|<(?:` + dsml + `)?parameter name="([^"]+)"(?: string="\w+")?>|` +
 		`<arg_key>([^<]+)</arg_key>\s*<arg_value>)`)
 	// valueEnd is a closing tag with more of the call after it or, if that was forgotten, the call's next line.
-	valueEnd = lazily(`(?:` + parameterClose + `)\s*(<parameter=|<` + dsml + `parameter|<arg_key>|` + closer + `|$)|\n(<parameter=|</function>)`)
+	valueEnd = lazily(`(?:` + parameterClose + `)\s*(<parameter[= ]|<` + dsml + `parameter|<arg_key>|` + closer + `|$)|\n(<parameter=|</function>)`)
 )
 
 // parameters reads the arguments that are written as one element each.

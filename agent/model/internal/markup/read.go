@@ -36,20 +36,20 @@ func lazily(pattern string) func() *regexp.Regexp {
 const (
 	dsml     = `[｜|]+DSML[｜|]+ ?`
 	toolName = `([\w.\-]+)`
-	closer   = `</tool_calls?>|</function>|</` + dsml + `(?:invoke|\w*calls)>|<[｜|]tool[▁_]calls?[▁_](?:section_)?end[｜|]>`
+	closer   = `</(?:minimax:)?tool_calls?>|</function(?:_calls)?>|</invoke>|</` + dsml + `(?:invoke|\w*calls)>|<[｜|]tool[▁_]calls?[▁_](?:section_)?end[｜|]>`
 	// separator stands between a name and its JSON in DeepSeek's and Kimi's markup.
 	separator = `<[｜|]tool(?:▁sep|_call_argument_begin)[｜|]>`
 )
 
 var (
-	opening     = lazily(`^(?:\s*(?:<tool_calls?>|<` + dsml + `\w*calls>|<[｜|]tool[▁_]calls?[▁_](?:section_)?begin[｜|]>))*\s*`)
+	opening     = lazily(`^(?:\s*(?:<(?:minimax:)?tool_calls?>|<function_calls>|<` + dsml + `\w*calls>|<[｜|]tool[▁_]calls?[▁_](?:section_)?begin[｜|]>))*\s*`)
 	closing     = lazily(`^(?:\s*(?:` + closer + `))+\s*`)
 	nextClosing = lazily(`(?:\s*(?:` + closer + `))+\s*`)
 	bodyFollows = lazily(`^(?:$|[\r\n\w{\[]| [{\[<]|<[^/])`)
 	fenceStart  = lazily("^\\s*```+[a-z_]*\\s*")
 	fenceEnd    = lazily("^\\s*```+")
 	// heading is a tool's name in any markup but Hermes's.
-	heading = lazily(`^(?:<function=["']?` + toolName + `["']?>|<` + dsml + `invoke name="` + toolName + `">|` +
+	heading = lazily(`^(?:<function=["']?` + toolName + `["']?>|<(?:` + dsml + `)?invoke name="` + toolName + `">|` +
 		`(?:function` + separator + `)?` + toolName + `(?::\d+)?(?:` + separator + `)?)\s*`)
 	jsonName = lazily(`["'](?:name|tool|tool_name|function)["']\s*:\s*["']` + toolName)
 )

@@ -1,5 +1,5 @@
 // Package markup finds the tool calls that a model wrote into the text of its reply,
-// in the markup of Hermes, Qwen, GLM, Kimi or DeepSeek, or as plain JSON.
+// in the markup of Hermes, Qwen, GLM, Kimi, MiniMax or DeepSeek, or as plain JSON.
 package markup
 
 import (
@@ -11,7 +11,8 @@ import (
 const thinkOpen, thinkClose = "<think>", "</think>"
 
 // openers start a call, or a group of calls.
-var openers = []string{"<tool_call>", "<tool_calls>", "<function=", "<｜tool▁call", "<|tool▁call", "<|tool_call", "<｜DSML", "<｜｜DSML", "<|DSML"}
+var openers = []string{"<tool_call>", "<tool_calls>", "<function=", "<｜tool▁call", "<|tool▁call", "<|tool_call", "<｜DSML", "<｜｜DSML", "<|DSML",
+	"<minimax:tool_call>", "<function_calls>", "<invoke name="}
 
 // Scanner splits a reply, as it streams, into prose and calls. It holds back whatever may be a call until [Scanner.End].
 type Scanner struct {
@@ -32,6 +33,8 @@ type Scanner struct {
 	begun     bool
 	// lastBlock is the text from the start of the latest code fence, or line that opens an object. It is kept only if Expected.
 	lastBlock strings.Builder
+	// unquoted is the prose without its code and quotations.
+	unquoted strings.Builder
 }
 
 // Write adds the next piece of the reply.
@@ -75,7 +78,10 @@ func (s *Scanner) End(cut bool, limit int) []Call {
 		}
 	}
 	if len(s.calls) == 0 {
-		return r.misplaced(s.lastBlock.String())
+		s.calls = r.misplaced(s.lastBlock.String())
+	}
+	if len(s.calls) == 0 {
+		s.calls = r.foreign(s.unquoted.String())
 	}
 	return s.calls
 }
@@ -99,6 +105,7 @@ func (s *Scanner) prose(text string, final bool) (rest string, suspect bool) {
 				s.Thought()
 				s.Thought, s.calls, s.begun, s.quotes = nil, nil, false, quotes{}
 				s.lastBlock.Reset()
+				s.unquoted.Reset()
 				return s.prose(text[i+len(thinkClose):], final)
 			}
 			if call != no || thought != no {
@@ -120,6 +127,9 @@ func (s *Scanner) say(text string) {
 func (s *Scanner) advance(b byte) {
 	wasFenced := s.quotes.fence > 0
 	opensObject := b == '{' && !s.quotes.midLine && s.quotes.indent == 0 && !wasFenced
+	if b == '\n' || b != '`' && b != '~' && len(s.Tools) > 0 && !s.quotes.inside() {
+		s.unquoted.WriteByte(b)
+	}
 	s.quotes.advance(b)
 	if !s.Expected {
 		return
