@@ -102,12 +102,15 @@ func searchTool(current func() []offer) agent.Tool {
 			}
 			var names []string
 			err := agent.RunFrom(ctx).Update(foundKey, &names, func() error {
+				var found []string
 				for _, tool := range matches[:min(len(matches), maxFound)] {
 					result.Output += fmt.Sprintf("%s: %s\n", tool.Name, clip.Line(tool.Description, 150))
+					found = append(found, tool.Name)
 					if !slices.Contains(names, tool.Name) {
 						names = append(names, tool.Name)
 					}
 				}
+				result.Metadata = map[string]any{agent.FoundKey: strings.Join(found, " ")}
 				if len(matches) > maxFound {
 					result.Output += fmt.Sprintf("%d more match less well.", len(matches)-maxFound)
 				}

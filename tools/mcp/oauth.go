@@ -13,12 +13,14 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/cairn/cairn/tools/internal/files"
 	"github.com/cairn/cairn/tools/sys"
@@ -34,6 +36,8 @@ type grant struct {
 	TokenURL     string           `json:"token_url"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
 	Token        *oauth2.Token    `json:"token"`
+	// Resource is what the token is for. An older login has none.
+	Resource string `json:"resource,omitempty"`
 }
 
 // grantFile goes by the address, so that no other server gets a token by taking this one's name.
@@ -96,13 +100,19 @@ func (s Server) renew(ctx context.Context, g grant) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewTimeout) // an answer that is not stored loses the login
 	defer cancel()
-	config := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
-	token, err := config.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	// The library's own renewal cannot name the resource, but this takes any grant.
+	config := clientcredentials.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}}}
+	if g.Resource != "" {
+		config.EndpointParams.Set("resource", g.Resource)
+	}
+	token, err := config.Token(ctx)
 	if refusal, is := errors.AsType[*oauth2.RetrieveError](err); is && refusal.Response.StatusCode < http.StatusInternalServerError {
 		return "", errLogin
 	} else if err != nil {
 		return "", fmt.Errorf("renewing its login: %w", err)
 	}
+	token.RefreshToken = cmp.Or(token.RefreshToken, g.Token.RefreshToken)
 	g.Token = token
 	return token.AccessToken, s.saveGrant(g)
 }
@@ -139,10 +149,16 @@ func login(ctx context.Context, server Server, visit func(address string)) error
 		return err
 	}
 	defer func() { _ = listener.Close() }()
+	var resource string
 	config := &auth.AuthorizationCodeHandlerConfig{RedirectURL: "http://" + listener.Addr().String() + "/callback",
 		RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			return awaitCode(ctx, listener, args.URL, visit)
+			page, err := url.Parse(args.URL)
+			if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+				return nil, errors.New("its sign-in page is not a web address")
+			}
+			resource = page.Query().Get("resource")
+			return awaitCode(ctx, listener, askingOffline(page), visit)
 		}}
 	if server.CallbackPort != 0 { // as Claude Code's users have registered it
 		config.RedirectURL = fmt.Sprintf("http://localhost:%d/callback", server.CallbackPort)
@@ -158,7 +174,7 @@ func login(ctx context.Context, server Server, visit func(address string)) error
 		}
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		return oauth2.StaticTokenSource(token), server.saveGrant(grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, token})
+		return oauth2.StaticTokenSource(token), server.saveGrant(grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, token, resource})
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err != nil {
@@ -168,7 +184,49 @@ func login(ctx context.Context, server Server, visit func(address string)) error
 	if err != nil {
 		return err
 	}
+	request.URL = namedResource(ctx, request.URL, response.Header)
 	return handler.Authorize(ctx, request, response)
+}
+
+// namedResource returns the server's address as its own metadata spells it, which the SDK insists on.
+// That may lack a last slash or a query, or be a folder above, but is never another host's.
+func namedResource(ctx context.Context, address *url.URL, refusal http.Header) *url.URL {
+	const wellKnown = "/.well-known/oauth-protected-resource"
+	origin, path := address.Scheme+"://"+address.Host, strings.TrimRight(address.EscapedPath(), "/")
+	places := []string{origin + wellKnown + path, origin + wellKnown}
+	challenges, _ := oauthex.ParseWWWAuthenticate(refusal.Values("WWW-Authenticate")) // the SDK reports a bad one
+	for _, c := range challenges {
+		if place := c.Params["resource_metadata"]; place != "" {
+			places = []string{place}
+		}
+	}
+	names := []string{address.String(), origin + path, origin + path + "/"}
+	for above := path; above != ""; {
+		above = above[:strings.LastIndexByte(above, '/')]
+		names = append(names, origin+above, origin+above+"/")
+	}
+	for _, place := range places {
+		for _, name := range slices.Compact(names) {
+			if found, err := oauthex.GetProtectedResourceMetadata(ctx, place, name, nil); err == nil && found != nil {
+				named, _ := url.Parse(name) // it is made of one that has been parsed
+				return named
+			}
+		}
+	}
+	return address
+}
+
+// askingOffline adds what Google wants, in place of the usual scope, before it gives a token that can be renewed.
+func askingOffline(page *url.URL) *url.URL {
+	query := page.Query()
+	if page.Hostname() == "accounts.google.com" || !slices.Contains(strings.Fields(query.Get("scope")), "offline_access") {
+		query.Set("access_type", "offline")
+	}
+	if page.Hostname() == "accounts.google.com" {
+		query.Set("prompt", "consent")
+	}
+	page.RawQuery = query.Encode()
+	return page
 }
 
 // challenge asks with no token, since the refusal says where to sign in.
@@ -197,11 +255,7 @@ func challenge(ctx context.Context, server Server) (*http.Request, *http.Respons
 	return request, response, nil
 }
 
-func awaitCode(ctx context.Context, listener net.Listener, address string, visit func(string)) (*auth.AuthorizationResult, error) {
-	page, err := url.Parse(address)
-	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
-		return nil, errors.New("its sign-in page is not a web address")
-	}
+func awaitCode(ctx context.Context, listener net.Listener, page *url.URL, visit func(string)) (*auth.AuthorizationResult, error) {
 	answers := make(chan url.Values, 1)
 	callback := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("state") != page.Query().Get("state") {
@@ -216,7 +270,7 @@ func awaitCode(ctx context.Context, listener net.Listener, address string, visit
 	})}
 	go func() { _ = callback.Serve(listener) }() // it ends with the listener
 	defer within(closeTimeout, func() { _ = callback.Shutdown(context.WithoutCancel(ctx)) })
-	visit(address)
+	visit(page.String())
 	select {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

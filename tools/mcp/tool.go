@@ -30,7 +30,7 @@ const (
 )
 
 func (m *member) newTool(tool *sdk.Tool) agent.Tool {
-	schema := plainSchema(tool.InputSchema)
+	schema, ownNames := withPlainNames(plainSchema(tool.InputSchema))
 	return agent.Tool{
 		Name: toolName(m.name, tool.Name), Description: clip.Head(tool.Description, maxDescription), Schema: schema, Unchecked: true,
 		Run: func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
@@ -39,7 +39,7 @@ func (m *member) newTool(tool *sdk.Tool) agent.Tool {
 				return agent.Result{Title: title}, errors.New("the arguments must be a JSON object")
 			}
 			answer, err := request(ctx, m, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
-				return session.CallTool(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: unquoted(args, schema)})
+				return session.CallTool(ctx, &sdk.CallToolParams{Name: tool.Name, Arguments: renamed(unquoted(args, schema), ownNames)})
 			})
 			if err != nil {
 				return agent.Result{Title: title}, err
