@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/patch"
 )
 
 type editArgs struct {
@@ -21,6 +22,8 @@ type editArgs struct {
 	ReplaceAll bool          `json:"replaceAll,omitempty"`
 	Encoding   string        `json:"encoding,omitempty" jsonschema:"If not UTF-8"`
 	Edits      []replacement `json:"edits,omitempty" jsonschema:"Further replacements in this file, made in order after the first. All are made, or none"`
+	// Places makes each replacement a hunk of a patch.
+	Places []patch.Place `json:"places,omitempty" jsonschema:"-"`
 }
 
 type replacement struct {
@@ -56,7 +59,7 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 	if err != nil {
 		return nil, err
 	}
-	if !c.Exists && args.OldString != "" {
+	if !c.Exists && (args.OldString != "" || args.Places != nil) {
 		return nil, k.explain(ctx, path, fs.ErrNotExist)
 	}
 	if err := c.Decode(); err != nil {
@@ -65,23 +68,37 @@ func (k *Kit) planEdit(ctx context.Context, args editArgs) (*files.Change, error
 	if c.Encoding.Name == "" && files.IsBinary(c.Before) {
 		return nil, errors.New("the file is binary. If it is text after all, name its encoding, such as utf-16le or utf-8")
 	}
-	text, doubt := c.Old, c.Doubt()
-	for i, r := range append([]replacement{{args.OldString, args.NewString, args.ReplaceAll}}, args.Edits...) {
-		r.OldString, r.NewString = c.Encoding.TrimMark(r.OldString), c.Encoding.TrimMark(r.NewString)
-		if err := c.CheckAddition(r.OldString + r.NewString); err != nil {
-			return nil, err
-		}
-		text, err = r.apply(text, doubt)
-		if err != nil && len(args.Edits) > 0 {
-			return nil, fmt.Errorf("edit %d: %w", i+1, err)
-		} else if err != nil {
-			return nil, err
-		}
+	all := append([]replacement{{args.OldString, args.NewString, args.ReplaceAll}}, args.Edits...)
+	var text string
+	if args.Places != nil {
+		text, err = applyHunks(c, all, args.Places)
+	} else {
+		text, err = applyReplacements(c, all)
 	}
-	if declared, differs := c.Redeclared(text); differs && !files.IsASCII(text) && doubt == nil {
+	if err != nil {
+		return nil, err
+	}
+	if declared, differs := c.Redeclared(text); differs && !files.IsASCII(text) && c.Doubt() == nil {
 		return nil, fmt.Errorf("the file would declare %s, which it is not in. To convert it, write it whole. To change only the declaration, name the encoding that it has now", declared.Name)
 	}
 	return c, c.Set(text)
+}
+
+func applyReplacements(c *files.Change, all []replacement) (_ string, err error) {
+	text, doubt := c.Old, c.Doubt()
+	for i, r := range all {
+		r.OldString, r.NewString = c.Encoding.TrimMark(r.OldString), c.Encoding.TrimMark(r.NewString)
+		if err := c.CheckAddition(r.OldString + r.NewString); err != nil {
+			return "", err
+		}
+		text, err = r.apply(text, doubt)
+		if err != nil && len(all) > 1 {
+			return "", fmt.Errorf("edit %d: %w", i+1, err)
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return text, nil
 }
 
 // apply makes the replacement in text. doubt, if set, is why it is not known where the characters of text begin.

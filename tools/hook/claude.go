@@ -30,6 +30,7 @@ var claudeTools = map[string]claudeTool{
 		map[string]string{"include": "glob", "ignoreCase": "-i", "before": "-B", "after": "-A", "limit": "head_limit", "outputMode": "output_mode"}},
 	"glob":       {names: []string{"Glob"}},
 	"fetch":      {names: []string{"WebFetch"}},
+	"web_search": {names: []string{"WebSearch"}},
 	"task":       {[]string{"Agent", "Task"}, map[string]string{"agent": "subagent_type"}},
 	"job":        {names: []string{"TaskOutput", "BashOutput"}},
 	"todo_write": {names: []string{"TodoWrite"}},

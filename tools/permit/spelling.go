@@ -9,7 +9,7 @@ var otherNames = map[string]string{
 	"read": "read", "ls": "read", "list": "read", "notebookread": "read", "grep": "grep", "glob": "glob",
 	"write": "write", "edit": "edit", "multiedit": "edit", "notebookedit": "edit", "patch": "edit",
 	"bash": "bash", "shell": "bash", "bashoutput": "job", "killshell": "job", "killbash": "job", "taskoutput": "job", "taskstop": "job", "job": "job",
-	"fetch": "fetch", "webfetch": "fetch", "task": "task", "agent": "task", "subagent": "task",
+	"websearch": "web_search", "fetch": "fetch", "webfetch": "fetch", "task": "task", "agent": "task", "subagent": "task",
 	"todowrite": "todo_write", "askuserquestion": "question", "question": "question",
 }
 
