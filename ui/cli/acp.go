@@ -12,6 +12,7 @@ import (
 
 func acpCommand() *cobra.Command {
 	var f flags
+	var setup bool
 	// The editor sends the prompts, and says which conversation they are for.
 	unusable := []string{"print", "json", "schema", "continue", "resume", "fork", "attempts"}
 	cmd := &cobra.Command{Use: "acp", Short: "Serve an editor with the Agent Client Protocol, on stdin and stdout", Args: cobra.NoArgs,
@@ -23,6 +24,9 @@ func acpCommand() *cobra.Command {
 			}
 			if err := f.check(cmd, nil); err != nil {
 				return err
+			}
+			if setup { // an editor adds the flag to its usual command line
+				return f.run(cmd, nil)
 			}
 			words.Use(screenSettings().Language)
 			ctx, stop := interruptible()
@@ -36,6 +40,7 @@ func acpCommand() *cobra.Command {
 			}})
 		}}
 	f.register(cmd)
+	cmd.Flags().BoolVar(&setup, "setup", false, "open the screen, to choose a model and give its key")
 	for _, name := range unusable {
 		_ = cmd.Flags().MarkHidden(name) // it fails only for a flag that does not exist
 	}

@@ -39,6 +39,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 // Main runs cairn with the process's arguments and streams, and returns its exit code.
 func Main() int {
 	config.WithholdKeys(nil)
+	config.UseAllProxy()
 	var f flags
 	root := &cobra.Command{
 		Use:   "cairn [PROMPT]",

@@ -17,6 +17,7 @@ const titleWidth = 200
 var kinds = map[string]sdk.ToolKind{
 	"read": sdk.ToolKindRead, "write": sdk.ToolKindEdit, "edit": sdk.ToolKindEdit, "grep": sdk.ToolKindSearch, "glob": sdk.ToolKindSearch,
 	"bash": sdk.ToolKindExecute, "job": sdk.ToolKindExecute, "fetch": sdk.ToolKindFetch, "task": sdk.ToolKindThink, "mcp_search": sdk.ToolKindSearch,
+	"web_search": sdk.ToolKindFetch,
 }
 
 // describe returns what is known of a call before it runs.

@@ -12,7 +12,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/cairn/cairn/agent"
 	"github.com/cairn/cairn/tools"
+	"github.com/cairn/cairn/ui/internal/command"
 	"github.com/cairn/cairn/ui/internal/conversation"
 	"github.com/cairn/cairn/ui/internal/protocol"
 	"github.com/cairn/cairn/ui/internal/runner"
@@ -48,6 +50,7 @@ func (s *session) prompt(ctx context.Context, m message) (sdk.PromptResponse, er
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	s.conversation.User.Notices.Show(s.hear)
+	s.takeUpModel()
 	err := s.dispatch(ctx, m.Prompt)
 	s.endCalls()
 	done := s.feed.takeDone()
@@ -60,15 +63,32 @@ func (s *session) prompt(ctx context.Context, m message) (sdk.PromptResponse, er
 	case ctx.Err() != nil:
 		response.StopReason = sdk.StopReasonCancelled
 	case errors.Is(err, conversation.ErrNoModel):
-		return response, failure(codeInternal, errors.New("no model is chosen. Send /model PROVIDER:NAME, or run cairn in a terminal to choose one and give its key"))
+		return response, failure(codeSignIn, errNoModel)
 	case err != nil:
 		return response, failure(codeInternal, err)
+	case done.CutOff == agent.ByFilter:
+		response.StopReason = sdk.StopReasonRefusal
+		if done.Error != "" {
+			s.hear(agent.NoticeEvent{Text: done.Error})
+		}
 	case done.Reason == protocol.Failed:
 		return response, failure(codeInternal, errors.New(done.Error))
 	case done.Reason == protocol.MaxRounds || done.Reason == protocol.MaxCost:
 		response.StopReason = sdk.StopReasonMaxTurnRequests
+	case done.CutOff == agent.AtOutputLimit:
+		response.StopReason = sdk.StopReasonMaxTokens
 	}
 	return response, nil
+}
+
+// takeUpModel gives a conversation that has no model the one that the user has signed in with since.
+func (s *session) takeUpModel() {
+	if s.conversation.Config().Model != "" {
+		return
+	}
+	if cfg, err := s.reload(); err == nil && cfg.Model != "" {
+		_ = command.UseModel(s.conversation, cfg) // the prompt then says that there is none
+	}
 }
 
 // work waits for the job that start begins, and stops it when ctx ends.

@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/engine"
@@ -26,6 +27,7 @@ import (
 const (
 	codeInvalidParams = -32602
 	codeInternal      = -32603
+	codeSignIn        = -32000
 	codeNotFound      = -32002
 )
 
@@ -83,6 +85,9 @@ func failure(code int, err error) error {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, model.ErrNoKey) {
+		code = codeSignIn
+	}
 	if errors.Is(err, record.ErrNone) {
 		code = codeNotFound
 	}
@@ -96,7 +101,7 @@ func (s *server) Initialize(_ context.Context, request sdk.InitializeRequest) (s
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "cairn", Version: s.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     signIn(request.ClientCapabilities),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
@@ -109,9 +114,35 @@ func (s *server) Initialize(_ context.Context, request sdk.InitializeRequest) (s
 	}, nil
 }
 
-func (*server) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, failure(codeInvalidParams, errors.New("cairn has no login: it takes keys from its environment, or those pasted in the terminal"))
+const signInID = "setup"
+
+// signIn offers cairn's own screen, in an editor that can open a terminal. Any other is told what to run.
+func signIn(offered sdk.ClientCapabilities) []sdk.AuthMethod {
+	const name = "Choose a model and give its key"
+	if offered.Auth.Terminal || string(offered.Meta["terminal-auth"]) == "true" {
+		return []sdk.AuthMethod{{Terminal: &sdk.AuthMethodTerminalInline{Type: "terminal", Id: signInID, Name: name, Args: []string{"--setup"},
+			Description: new("Opens cairn's list of providers. Leave with ctrl+c when you are done.")}}}
+	}
+	return []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{Id: signInID, Name: name, Description: new("Run cairn in a terminal, and choose there.")}}}
 }
+
+// Authenticate reports whether the user has done that.
+func (s *server) Authenticate(_ context.Context, request sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+	if request.MethodId != signInID {
+		return sdk.AuthenticateResponse{}, failure(codeInvalidParams, fmt.Errorf("the only way to sign in is %q", signInID))
+	}
+	places, err := config.Locate()
+	if err != nil {
+		return sdk.AuthenticateResponse{}, failure(codeInternal, err)
+	}
+	cfg, err := s.Load(places)
+	if err == nil && cfg.Model == "" {
+		return sdk.AuthenticateResponse{}, failure(codeSignIn, errNoModel)
+	}
+	return sdk.AuthenticateResponse{}, failure(codeInternal, err)
+}
+
+var errNoModel = errors.New("no model is chosen. Send /model PROVIDER:NAME, or run cairn in a terminal to choose one and give its key")
 
 func (*server) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
 	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)

@@ -41,6 +41,8 @@ type session struct {
 	texts *tools.Editor
 	// root is the project's real path, and folder is how the editor spells it.
 	root, folder string
+	// reload reads its settings again.
+	reload func() (config.Config, error)
 	// life ends when the conversation closes.
 	life context.Context
 	end  context.CancelFunc
@@ -61,8 +63,9 @@ func (s *server) open(how setting) (*session, error) {
 	s.mu.Lock()
 	opened := &session{editor: s.editor, offered: s.offered, root: cfg.Project, folder: filepath.Clean(how.folder)}
 	s.mu.Unlock()
+	opened.reload = func() (config.Config, error) { return s.configure(how) }
 	opened.texts = opened.files()
-	opened.conversation, err = conversation.Open(&s.engine, cfg, conversation.Options{ID: string(how.id), Options: frontend.Options{Interactive: true,
+	opened.conversation, err = conversation.Open(&s.engine, cfg, conversation.Options{ID: string(how.id), Options: frontend.Options{Interactive: true, TakesCutReplies: true,
 		NoQuestions: opened.offered.Elicitation == nil || opened.offered.Elicitation.Form == nil, Editor: opened.texts}})
 	if err != nil {
 		return nil, failure(codeInternal, err)

@@ -33,15 +33,17 @@ type ClaudeFile struct {
 
 	// brokenGuards is why a hook that could refuse a prompt or a call cannot run.
 	brokenGuards error
-	hooksOff     bool
-	serversOff   []string
+	// env has its variables that say where requests go.
+	env        map[string]string
+	hooksOff   bool
+	serversOff []string
 }
 
 // Wish is what the user grants to let the file count, for as long as its text stays the same.
 func (f ClaudeFile) Wish() string { return "use " + f.Path + " as " + digest(f.Text) }
 
 func (f ClaudeFile) needsTrust() bool {
-	return f.Text != "" && (len(f.Hooks)+len(f.Allow)+len(f.MCP)+len(f.AddDirs)+len(f.serversOff) > 0 || f.hooksOff)
+	return f.Text != "" && (len(f.Hooks)+len(f.Allow)+len(f.MCP)+len(f.AddDirs)+len(f.serversOff)+len(f.env) > 0 || f.hooksOff)
 }
 
 func (f ClaudeFile) isEmpty() bool {
@@ -57,6 +59,9 @@ func (c *Config) loadClaude(wanted *bool) (layer Settings, err error) {
 	}
 	files := c.readClaudeFiles(wanted != nil)
 	if wanted == nil {
+		if len(files) > 0 && files[0].Text == "" { // the user's own relay runs nothing, so it need not wait
+			c.claudeEnv = files[0].env
+		}
 		for _, f := range slices.DeleteFunc(files, ClaudeFile.isEmpty) {
 			c.ClaudeUnused = append(c.ClaudeUnused, f.Path)
 		}
@@ -71,6 +76,9 @@ func (c *Config) loadClaude(wanted *bool) (layer Settings, err error) {
 			continue
 		}
 		layer.Allow, layer.AddDirs = append(layer.Allow, f.Allow...), append(layer.AddDirs, f.AddDirs...)
+		if f.env["ANTHROPIC_BASE_URL"]+f.env["ANTHROPIC_API_KEY"]+f.env["ANTHROPIC_AUTH_TOKEN"] != "" { // one file's key never goes to another's address
+			c.claudeEnv = f.env
+		}
 		err = errors.Join(err, f.brokenGuards)
 		layer.Hooks = addHooks(layer.Hooks, f.Hooks)
 		maps.Copy(layer.MCP, f.MCP)

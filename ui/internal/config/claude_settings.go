@@ -23,15 +23,18 @@ func (p Places) takeSettings(f *ClaudeFile, text string) error {
 		Hooks           map[string][]json.RawMessage
 		DisableAllHooks bool
 		Permissions     json.RawMessage
+		Env             map[string]any
 	}
 	if err := decodeJSON([]byte(text), &content); err != nil {
 		return err
 	}
-	unused := otherKeys([]byte(text), "$schema hooks disableAllHooks permissions mcpServers disabledMcpjsonServers")
+	unused := otherKeys([]byte(text), "$schema env hooks disableAllHooks permissions mcpServers disabledMcpjsonServers")
 	if slices.Contains(unused, "sandbox") {
 		f.problemf("its sandbox settings do not count; cairn's auto mode has a sandbox of its own")
 	}
 	f.remarkUnused("", unused)
+	f.env, unused = relayVariables(content.Env)
+	f.remarkUnused(" of env", unused)
 	f.takeServers(content.claudeServers)
 	f.hooksOff = content.DisableAllHooks
 	for _, event := range slices.Sorted(maps.Keys(content.Hooks)) {

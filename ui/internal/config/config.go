@@ -46,6 +46,12 @@ type Config struct {
 	ServerFiles map[string]string
 
 	keys map[string]string
+	// relay has the variables with which Claude Code's settings lead to a relay, if they count.
+	relay map[string]string
+	// claudeEnv is the env of Claude Code's settings.
+	claudeEnv map[string]string
+	// newProviders are the names of those that were set up on screen in this process.
+	newProviders []string
 	// newKeys are the variables whose keys were given in this process.
 	newKeys []string
 }
@@ -116,7 +122,9 @@ func LoadAsTrusted(places Places) (Config, error) { return load(places, Settings
 
 func load(places Places, flags Settings, review bool) (Config, error) {
 	c := Config{Settings: defaults(), Places: places, ServerFiles: map[string]string{}}
-	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys), recall(places.grantsFile(), &c.Granted)); err != nil {
+	var saved map[string]savedProvider
+	if err := errors.Join(recall(places.modelFile(), &c.Model), recall(places.keysFile(), &c.keys), recall(places.grantsFile(), &c.Granted),
+		recall(places.providersFile(), &saved)); err != nil {
 		return c, err
 	}
 	user, _, err := readLayer(places.UserFile())
@@ -154,10 +162,17 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	}
 	c.noteServers(places.UserFile(), user)
 	c.noteServers(c.Trusted, project)
+	for name, p := range saved {
+		c.Providers[name] = p.provider()
+	}
 	for _, layer := range []Settings{guards, claude, user, project, env, flags} {
 		c.overlay(layer)
 	}
 	WithholdKeys(c.Providers)
+	c.takeRelay()
+	if err := c.checkFallback(); err != nil {
+		return c, err
+	}
 	for i, dir := range c.AddDirs {
 		c.AddDirs[i] = places.abs(dir)
 		if info, err := os.Stat(c.AddDirs[i]); err != nil || !info.IsDir() {

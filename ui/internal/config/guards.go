@@ -44,7 +44,7 @@ func (g *Guard) add(list *[]string, rule string) error {
 }
 
 // toolNames are the tools that cairn has of its own, and ignore, which stands for those that read.
-var toolNames = strings.Fields("read grep glob write edit bash job fetch task question todo_write todo_update mcp_search ignore")
+var toolNames = strings.Fields("read grep glob write edit bash job fetch web_search apply_patch task question todo_write todo_update mcp_search ignore")
 
 // NamesNoTool reports whether a rule is about a tool that cairn never has.
 func NamesNoTool(rule string) bool {

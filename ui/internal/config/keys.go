@@ -3,22 +3,25 @@ package config
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/cairn/cairn/agent/model"
 	"github.com/cairn/cairn/tools/secret"
 )
 
-// Getenv reads the environment, and then the keys that were pasted on screen.
+// Getenv reads the environment, Claude Code's relay, and then the keys that were pasted on screen.
 func (c Config) Getenv(name string) string {
+	return cmp.Or(c.variable(name), c.keys[c.storedName(name)])
+}
+
+func (c Config) variable(name string) string {
 	value, _ := secret.LookupEnv(name)
-	return cmp.Or(value, c.keys[storedName(name)])
+	return cmp.Or(value, c.relay[name])
 }
 
 // storedName ties a pasted key to the address that the environment gives its variable, if any.
-func storedName(variable string) string {
-	if address := model.AddressOf(variable, os.Getenv); address != "" {
+func (c Config) storedName(variable string) string {
+	if address := model.AddressOf(variable, c.variable); address != "" {
 		return variable + "@" + address
 	}
 	return variable
@@ -39,7 +42,7 @@ func (c Config) Secrets() *secret.Filter {
 	for _, key := range c.keys {
 		filter.Add("key", key)
 	}
-	var tables []map[string]string
+	tables := []map[string]string{c.claudeEnv}
 	for _, provider := range c.Providers {
 		tables = append(tables, provider.Headers)
 	}
@@ -56,7 +59,7 @@ func (c Config) Secrets() *secret.Filter {
 
 // WithKey returns c with a key that stands in for the environment variable.
 func (c Config) WithKey(variable, key string) Config {
-	variable = storedName(variable)
+	variable = c.storedName(variable)
 	keys := map[string]string{}
 	maps.Copy(keys, c.keys)
 	keys[variable] = key

@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cairn/cairn/agent/model"
+	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
@@ -54,6 +55,12 @@ type Settings struct {
 	Parallel  int                       `toml:"parallel"`
 	Providers map[string]model.Provider `toml:"providers"`
 	MCP       map[string]mcp.Server     `toml:"mcp"`
+	// Fallback are the models to go on with, in order, when one is not available.
+	Fallback []string `toml:"fallback"`
+	Search   struct {
+		// SearXNG is the address of a server to search the web with.
+		SearXNG string `toml:"searxng"`
+	} `toml:"search"`
 	// ReviewModel gives the second opinion in a review.
 	ReviewModel string `toml:"review_model"`
 	// AgentModels gives a model to a subagent, by its name or by what its file calls the model.
@@ -96,6 +103,10 @@ func defaults() Settings {
 // overlay lets top win where it is set. Lists add up.
 func (s *Settings) overlay(top Settings) {
 	s.Model, s.Effort, s.Mode = cmp.Or(top.Model, s.Model), cmp.Or(top.Effort, s.Effort), cmp.Or(top.Mode, s.Mode)
+	s.Search.SearXNG = cmp.Or(top.Search.SearXNG, s.Search.SearXNG)
+	if top.Fallback != nil { // an order of preference is one whole
+		s.Fallback = top.Fallback
+	}
 	s.ReviewModel = cmp.Or(top.ReviewModel, s.ReviewModel)
 	s.Check, s.Context = cmp.Or(top.Check, s.Check), cmp.Or(top.Context, s.Context)
 	s.MaxRounds, s.MaxCost = cmp.Or(top.MaxRounds, s.MaxRounds), cmp.Or(top.MaxCost, s.MaxCost)
@@ -184,6 +195,9 @@ func (s Settings) check() error {
 		if err := permit.CheckGuard(rule); err != nil {
 			return err
 		}
+	}
+	if address := s.Search.SearXNG; address != "" && !isWebAddress(address) {
+		return notice.New("searxng must be a whole address, such as http://localhost:8888")
 	}
 	if s.Parallel < 0 || s.Parallel > MaxCopies {
 		return fmt.Errorf("parallel is %d, but must be from 1 to %d", s.Parallel, MaxCopies)

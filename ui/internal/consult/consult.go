@@ -44,7 +44,7 @@ func (a Adviser) ask(ctx context.Context, system, question string, answer any) e
 			a.count(failed.Usage)
 		}
 	}}
-	reply, err := a.Meter.Middleware(a.MaxCost, a.Model.IsFree()).WrapModel(ctx, nil, request, a.Model.Client)
+	reply, err := a.Meter.Middleware(a.MaxCost, a.Model.IsFree).WrapModel(ctx, nil, request, a.Model.Client)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {

@@ -39,6 +39,9 @@ func (m *Model) Resolve(ctx context.Context, cfg config.Config, name string) (st
 		}
 		return prefix + name, nil
 	}
+	if relayed := cfg.RelayModel(family); relayed != "" && prefix == "anthropic:" {
+		return prefix + relayed, nil
+	}
 	if strings.Contains(cfg.Model, family) {
 		return cfg.Model, nil
 	}

@@ -26,9 +26,12 @@ func (m *Meter) add(dollars float64) (total float64) {
 	return m.dollars
 }
 
+// Add counts a cost that is no model's reply, such as a search's.
+func (m *Meter) Add(dollars float64) { m.add(dollars) }
+
 // Middleware counts requests, and makes no more once limit is spent. Zero is no limit. A reply
 // with no cost ends a run that has a limit, unless the model is free. List it last.
-func (m *Meter) Middleware(limit float64, free bool) agent.Middleware {
+func (m *Meter) Middleware(limit float64, isFree func() bool) agent.Middleware {
 	spent := func(dollars float64) bool { return m.add(dollars) >= limit && limit > 0 }
 	return agent.Middleware{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
 		if spent(0) {
@@ -49,7 +52,7 @@ func (m *Meter) Middleware(limit float64, free bool) agent.Middleware {
 			return reply, ErrMaxCost
 		}
 		m.add(reply.Usage.Cost)
-		if err == nil && limit > 0 && reply.Usage.Cost == 0 && !free {
+		if err == nil && limit > 0 && reply.Usage.Cost == 0 && !isFree() {
 			return agent.Message{}, errNoPrice
 		}
 		return reply, err

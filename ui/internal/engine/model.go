@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -19,6 +18,10 @@ const discoveryWait = 300 * time.Millisecond
 type Model struct {
 	*model.Client
 	engine *Engine
+	// name and cfg are what it was connected with.
+	name   string
+	cfg    config.Config
+	spares spares
 	// server is set if cairn runs the model itself.
 	server *sharedServer
 	// asked counts the times that the server has been asked about the model.
@@ -27,7 +30,7 @@ type Model struct {
 
 // Connect returns the model called name, and contacts nobody. Release it when done.
 func (e *Engine) Connect(cfg config.Config, name string) (*Model, error) {
-	m := &Model{engine: e}
+	m := &Model{engine: e, name: name, cfg: cfg}
 	var err error
 	if source, isLocal := localSource(cfg, name); isLocal {
 		if m.server, err = e.useServer(source, cfg.Context); err != nil {
@@ -49,7 +52,11 @@ func openModel(cfg config.Config, name string) (*model.Client, error) {
 
 // Release stops the model's server, if cairn runs one and nothing else uses it. m may be nil.
 func (m *Model) Release() {
-	if m != nil && m.server != nil {
+	if m == nil {
+		return
+	}
+	m.spares.release()
+	if m.server != nil {
 		m.engine.releaseServer(m.server)
 	}
 }
@@ -80,34 +87,20 @@ func (m *Model) awaitServer(ctx context.Context, progress func(string)) error {
 	}
 }
 
-// Middleware waits for the model before each round. By then the prompt is stored, so giving up on
-// a long download does not lose it.
-func (m *Model) Middleware(warn func(string)) agent.Middleware {
-	return agent.Middleware{
-		BeforeModel: func(ctx context.Context, run *agent.Run) error {
-			return m.Await(ctx, func(stage string) { run.Emit(agent.NoticeEvent{Text: stage}) }, warn)
-		},
-		WrapModel: m.explainCrash,
-		AfterModel: func(ctx context.Context, _ *agent.Run, _ agent.Message) error {
-			m.discover(ctx, 2, warn) // some servers can tell the window only once the model is loaded
-			return nil
-		},
-	}
-}
-
 // explainCrash gives a dead server's last words in place of the failure to reach it.
-func (m *Model) explainCrash(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
-	reply, err := next.Generate(ctx, req)
+func (m *Model) explainCrash(ctx context.Context, err error) error {
 	if err == nil || m.server == nil {
-		return reply, err
+		return err
 	}
 	select {
 	case m.server.turn <- struct{}{}:
 		defer func() { <-m.server.turn }()
-		return reply, cmp.Or(m.server.Failure(), err)
+		if crash := m.server.Failure(); crash != nil {
+			return &agent.UnavailableError{Err: crash}
+		}
 	case <-ctx.Done():
-		return reply, err
 	}
+	return err
 }
 
 // discover asks about the model for the nth time, unless that has been done.

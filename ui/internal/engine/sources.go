@@ -40,6 +40,10 @@ func Sources(cfg config.Config) (sources []Source) {
 		switch {
 		case name == "openai" && cfg.Getenv("OPENAI_BASE_URL") != "":
 			s.Ready, s.Remark = true, "the server that OPENAI_BASE_URL names"
+		case name == "anthropic" && cfg.UsesClaudeRelay() && cfg.Getenv(s.KeyEnv) != "":
+			s.Ready, s.Remark = true, "from Claude Code's settings"
+		case strings.HasPrefix(s.KeyEnv, "CAIRN_KEY_") && cfg.Getenv(s.KeyEnv) != "":
+			s.Ready, s.Remark = true, "your own address"
 		case s.KeyEnv != "":
 			s.Ready, s.Remark = cfg.Getenv(s.KeyEnv) != "", "found "+s.KeyEnv
 		case isBuiltin:
@@ -56,7 +60,9 @@ func Sources(cfg config.Config) (sources []Source) {
 }
 
 // IsCodingPlan reports whether the source is a subscription, whose key and address are not the company's usual ones.
-func (s Source) IsCodingPlan() bool { return strings.Contains(s.Provider, "-coding") }
+func (s Source) IsCodingPlan() bool {
+	return strings.Contains(s.Provider, "-coding") || strings.Contains(s.Provider, "-token-plan")
+}
 
 // Name returns what --model takes for one of the source's models.
 func (s Source) Name(model string) string { return s.Provider + ":" + model }

@@ -17,6 +17,8 @@ type Options struct {
 	Interactive bool
 	// NoQuestions means that of those it answers only approvals.
 	NoQuestions bool
+	// TakesCutReplies says that the front end tells the user of a reply that reached the output limit, and they decide whether it goes on.
+	TakesCutReplies bool
 	// Editor, if set, holds text that the user has not saved.
 	Editor *tools.Editor
 }

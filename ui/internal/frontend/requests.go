@@ -32,6 +32,13 @@ func (r *Requests) Ask(ctx context.Context, question string, choices []string) s
 	return answer
 }
 
+// Confirm puts a question of cairn's own to the user.
+func (r *Requests) Confirm(ctx context.Context, question error) bool {
+	return r.await(ctx, func(id protocol.RequestID) agent.Event {
+		return protocol.Question{ID: id, Question: question.Error(), Choices: []string{protocol.Yes, protocol.No}, Own: question}
+	}) == protocol.Yes
+}
+
 func (r *Requests) askApproval(ctx context.Context, q permit.Question) permit.Answer {
 	plan := todo.Load(agent.RunFrom(ctx).Thread)
 	approval := protocol.Approval{CallID: agent.CallID(ctx), Step: plan.Current().ID, Question: q}

@@ -61,7 +61,9 @@ type Done struct {
 	Proof       todo.Proof  `json:"proof,omitempty"`
 	ProofReason todo.Reason `json:"proof_reason,omitempty"`
 	ProofWhy    string      `json:"proof_why,omitempty"`
-	Receipt     Receipt     `json:"-"`
+	// CutOff is why the last reply is not whole, as in [agent.Message].
+	CutOff  string  `json:"-"`
+	Receipt Receipt `json:"-"`
 }
 
 // Type returns "busy".

@@ -26,7 +26,12 @@ type Question struct {
 	ID       RequestID
 	Question string
 	Choices  []string
+	// Own is set if cairn itself asks. It is the question as data, and the choices are Yes and No.
+	Own error
 }
+
+// The answers to a question of cairn's own.
+const Yes, No = "yes", "no"
 
 // Withdrawn takes back a request that needs no answer any more.
 type Withdrawn struct{ ID RequestID }

@@ -56,10 +56,10 @@ func (r *runner) assembleWorker(wholePrompt bool) (*agent.Agent, error) {
 // newAgent puts what every agent has around the middleware of its role.
 func (r *runner) newAgent(system string, tools []agent.Tool, ofRole []agent.Middleware) (built *agent.Agent, err error) {
 	servers := r.shared.Workspace.ServerTools(func() *agent.Registry { return built.Tools() }, r.named.offers, r.notify)
-	built, err = agent.New(agent.Config{Model: r.model.Client, System: r.named.system(system), Tools: r.named.keep(tools), MaxRounds: r.cfg.MaxRounds,
+	built, err = agent.New(agent.Config{Model: r.model, System: r.named.system(system), Tools: r.named.keep(tools), MaxRounds: r.cfg.MaxRounds,
 		Middleware: slices.Concat(
 			r.guards(), // outermost: every call passes them
-			[]agent.Middleware{r.model.Middleware(r.shared.User.Notices.AddText), servers, showNotices(r.shared.User)}, // what a round waits for, and what that has to say
+			[]agent.Middleware{r.model.Middleware(r.shared.User.Notices.AddText, r.offerToWait), r.modelsTools(), servers, showNotices(r.shared.User)}, // what a round waits for, and what that has to say
 			ofRole,
 			r.aroundModel(compact.Middleware(r.compaction()), rewrites(r)), // innermost: they see the request as it is sent
 		)})
@@ -69,11 +69,14 @@ func (r *runner) newAgent(system string, tools []agent.Tool, ofRole []agent.Midd
 // guards is what every call passes, whoever makes it.
 func (r *runner) guards() []agent.Middleware {
 	w := r.shared.Workspace
+	takePatches, holdPatches := w.Kit.Patches()
 	return slices.Concat(
+		// A patch that comes as a command is no command, so it is turned into calls of its own first.
+		[]agent.Middleware{takePatches},
 		// Outermost, so that whatever is added to a result is masked and capped too.
 		[]agent.Middleware{w.Kit.Cap()},
 		// Hooks may change a call, so the gate judges it after them.
-		[]agent.Middleware{r.holdToScopes(), hooks{r}.onCalls(), w.NestedRules(r.notify), w.FreshRules(r.notify), r.passApprovedChecks(), w.Gate.Middleware()},
+		[]agent.Middleware{r.holdToScopes(), hooks{r}.onCalls(), w.NestedRules(r.notify), w.FreshRules(r.notify), r.passApprovedChecks(), w.Gate.Middleware(), holdPatches},
 		// Only a call that runs gets this far. The snapshot is nearest to it, and so holds no wait for the user.
 		[]agent.Middleware{w.Kit.SaveUnsaved(), w.Diagnostics(r.notify), r.calls.middleware(), r.shared.Record.Ledger.Tracker.Snapshots(w.Reach)},
 	)
@@ -84,6 +87,6 @@ func (r *runner) aroundModel(fitting ...agent.Middleware) []agent.Middleware {
 	return slices.Concat(
 		[]agent.Middleware{r.fitPrompt(), scene(r), noRepeats(), r.shared.Record.Costs.SaveExtras()},
 		fitting,
-		[]agent.Middleware{r.shared.Engine.Meter.Middleware(r.cfg.MaxCost, r.model.IsFree())},
+		[]agent.Middleware{r.shared.Engine.Meter.Middleware(r.cfg.MaxCost, r.model.IsFree)},
 	)
 }

@@ -32,9 +32,9 @@ func Compact(ctx context.Context, shared *Shared, settings Settings, focus strin
 	compaction := r.compaction()
 	compaction.Focus = focus
 	// The request to fit is the one that the lead would make.
-	config := agent.Config{Model: r.model.Client, System: lead.System(), Tools: lead.Tools().List(), Middleware: r.aroundModel(compact.Now(compaction))}
+	config := agent.Config{Model: r.model, System: lead.System(), Tools: lead.Tools().List(), Middleware: r.aroundModel(compact.Now(compaction))}
 	err = agent.Perform(ctx, config, shared.Record.Thread, r.emit, func(ctx context.Context, run *agent.Run) error {
-		if err := r.model.Await(ctx, func(text string) { run.Emit(agent.NoticeEvent{Text: text}) }, r.shared.User.Notices.AddText); err != nil {
+		if err := r.model.Current().Await(ctx, func(text string) { run.Emit(agent.NoticeEvent{Text: text}) }, r.shared.User.Notices.AddText); err != nil {
 			return err
 		}
 		_, err := run.Generate(ctx)

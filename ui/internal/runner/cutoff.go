@@ -22,11 +22,12 @@ func (r *runner) finishReply() agent.Middleware {
 			return nil
 		},
 		OnStop: func(_ context.Context, run *agent.Run) error {
+			r.findings.cutOffBy = last.CutOff
 			r.findings.cutOff = map[string]string{
 				agent.AtOutputLimit: "Not finished: the reply was cut off at the model's output limit.",
 				agent.ByFilter:      "Not finished: the reply was refused, or cut short by the provider's filter.",
 			}[last.CutOff]
-			if last.CutOff != agent.AtOutputLimit || continuations == mostContinuations {
+			if last.CutOff != agent.AtOutputLimit || continuations == mostContinuations || r.shared.User.TakesCutReplies {
 				return nil
 			}
 			continuations++

@@ -61,7 +61,7 @@ func (t tasks) modelFor(ctx context.Context, a guide.Agent) (*engine.Model, erro
 	name := cmp.Or(cfg.AgentModels[a.Name], cfg.AgentModels[a.Model])
 	if name == "" && a.Model != "" {
 		var err error
-		if name, err = t.runner.model.Resolve(ctx, cfg, a.Model); err != nil {
+		if name, err = t.runner.model.First().Resolve(ctx, cfg, a.Model); err != nil {
 			return nil, err
 		}
 		if _, isLocal := engine.LocalModel(cfg, name); isLocal && !a.Own && name != cfg.Model {

@@ -62,6 +62,10 @@ func (r *runner) receipt() protocol.Receipt {
 // conclude says why the run ended with err.
 func (r *runner) conclude(ctx context.Context, err error) protocol.Done {
 	done := protocol.Done{Text: r.findings.text, Output: r.findings.output, Refused: append([]permit.Refusal{}, r.findings.refused...)}
+	done.CutOff = r.findings.cutOffBy
+	if errors.Is(err, agent.ErrFiltered) {
+		done.CutOff = agent.ByFilter
+	}
 	switch {
 	case err == nil:
 		done.Reason = protocol.Finished

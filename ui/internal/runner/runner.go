@@ -32,7 +32,7 @@ const (
 type runner struct {
 	shared *Shared
 	cfg    config.Config
-	model  *engine.Model
+	model  *engine.Chain
 	role   Role
 	// parent is nil for the lead.
 	parent *runner
@@ -59,13 +59,15 @@ type findings struct {
 	output json.RawMessage
 	// cutOff is why the last reply is not whole, and broken what the work has broken that passed before.
 	cutOff, broken string
-	hookObjects    bool
+	// cutOffBy is [agent.Message.CutOff] of the last reply.
+	cutOffBy    string
+	hookObjects bool
 	// doubt is on what the run did to tests as a whole.
 	doubt todo.Verdict
 }
 
 func newRunner(shared *Shared, settings Settings, role Role) *runner {
-	r := &runner{shared: shared, cfg: settings.Config, model: settings.Model, role: role, out: shared.User.Emit,
+	r := &runner{shared: shared, cfg: settings.Config, model: settings.Model.Chain(), role: role, out: shared.User.Emit,
 		firstPrompt: shared.Record.Ledger.Points.Prompts() + 1, begun: time.Now()}
 	r.goal = &goal{runner: r, step: func() todo.Step { return todo.Step{Check: settings.Check(), CheckBy: todo.ByUser} }}
 	r.calls = &callWatch{runner: r}

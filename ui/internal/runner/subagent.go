@@ -67,11 +67,14 @@ func (t tasks) run(ctx context.Context, in taskArgs) (agent.Result, error) {
 // newChild returns a run of a new conversation, which reaches the same user.
 func (r *runner) newChild(role Role, named namedAgent, w *workspace.Workspace, stored *record.Record) *runner {
 	shared := &Shared{Engine: r.shared.Engine, Workspace: w, Record: stored, User: r.shared.User, Structured: r.shared.Structured, Lifetime: &Lifetime{}}
-	settings := Settings{Config: r.cfg, Model: cmp.Or(named.model, r.model), Check: func() string { return "" }}
+	settings := Settings{Config: r.cfg, Model: cmp.Or(named.model, r.model.First()), Check: func() string { return "" }}
 	if named.MaxRounds > 0 {
 		settings.Config.MaxRounds = min(r.cfg.MaxRounds, named.MaxRounds)
 	}
 	child := newRunner(shared, settings, role)
+	if named.model == nil {
+		child.model = r.model.Fork()
+	}
 	child.named, child.parent = named, r
 	return child
 }

@@ -41,9 +41,9 @@ var kinds = map[string]Kind{
 
 // Args are the arguments that say what a call is about.
 type Args struct {
-	Command, Pattern, Path, URL, Prompt, Question, Status, Note string
-	ID, Step                                                    int
-	Todos                                                       []struct{}
+	Command, Pattern, Path, URL, Query, Prompt, Question, Status, Note string
+	ID, Step                                                           int
+	Todos                                                              []struct{}
 }
 
 // Call is a call as it now stands.
@@ -144,7 +144,7 @@ func ToolName(name string) string {
 // Subject says on one line what it is about.
 func (c *Call) Subject() string {
 	a := c.About
-	asked := cmp.Or(a.Command, a.Pattern, a.Path, a.URL, a.Prompt, a.Question)
+	asked := cmp.Or(a.Command, a.Pattern, a.Path, a.URL, a.Query, a.Prompt, a.Question)
 	switch {
 	case c.Kind == Plan && a.ID != 0:
 		return words.Say("step %d", a.ID)

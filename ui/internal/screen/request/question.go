@@ -18,6 +18,12 @@ func (q *Queue) AddQuestion(e protocol.Question, answer func(protocol.RequestID,
 		q.answered(r)
 		answer(e.ID, reply)
 	}
+	if e.Own != nil {
+		r.body.Set(widget.Text(text.Plain, text.Squeeze(text.Prose(words.Error(e.Own)))))
+		r.choices = []keys.Binding{keys.Fixed("1").As(words.Say("Yes"), func() { reply(protocol.Yes) }), keys.Fixed("2").As(words.Say("No"), func() { reply(protocol.No) })}
+		q.add(r)
+		return
+	}
 	for i, choice := range e.Choices {
 		r.choices = append(r.choices, keys.Fixed(strconv.Itoa(i+1)).As(choice, func() { reply(choice) }))
 	}

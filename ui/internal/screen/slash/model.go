@@ -70,7 +70,37 @@ func sourceOptions(s Screen, cfg config.Config, sources []engine.Source) []widge
 		}
 	}
 	tour := widget.Option{Label: words.Say("Take the tour"), Remark: words.Say("a scripted run that needs no model"), Choose: func() { s.Leave(Tour) }}
-	return slices.Concat(ready, []widget.Option{tour}, others)
+	own := widget.Option{Label: words.Say("Your own address"), Remark: words.Say("a relay or a gateway: its address, key and API"), Choose: func() { askAddress(s, cfg, "") }}
+	return slices.Concat(ready, []widget.Option{tour, own}, others)
+}
+
+func askAddress(s Screen, cfg config.Config, typed string) {
+	s.Open(dialog.NewField(words.Say("The address, such as https://relay.example.com/v1"), typed, func(typed string) {
+		address, err := config.CheckAddress(typed)
+		if !s.OK(err) {
+			askAddress(s, cfg, typed)
+			return
+		}
+		f := dialog.NewField(words.Say("Its key, if it needs one, which is stored for you alone"), "", func(key string) {
+			askAPI(s, cfg, address, strings.TrimSpace(key))
+		})
+		f.Text.Masked = true
+		s.Open(f)
+	}))
+}
+
+func askAPI(s Screen, cfg config.Config, address, key string) {
+	option := func(api, label, remark string) widget.Option {
+		return widget.Option{Label: label, Remark: remark, Choose: func() {
+			cfg, name := cfg.WithProvider(address, key, api)
+			listModels(s, cfg, engine.Source{Provider: name})
+		}}
+	}
+	s.Open(dialog.NewPicker(words.Say("Which API does it speak?"), []widget.Option{
+		option("chat", "OpenAI Chat Completions", words.Say("most servers")),
+		option("messages", "Anthropic Messages", words.Say("an address that is meant for Claude Code")),
+		option("responses", "OpenAI Responses", words.Say("an address that is meant for Codex")),
+	}))
 }
 
 func askKey(s Screen, cfg config.Config, source engine.Source) {
@@ -133,7 +163,7 @@ func tryModel(s Screen, cfg config.Config, name string) {
 
 func useModel(s Screen, cfg config.Config, name string) bool {
 	cfg.Model = name
-	used := s.Idle() && s.OK(command.UseModel(s.Conversation(), cfg)) && s.OK(cfg.SaveKeys()) && s.OK(cfg.SaveModel(name))
+	used := s.Idle() && s.OK(command.UseModel(s.Conversation(), cfg)) && s.OK(cfg.SaveKeys()) && s.OK(cfg.SaveProviders()) && s.OK(cfg.SaveModel(name))
 	if used {
 		s.Notice(theme.Accent, words.Say("Using %s. It is the default from now on, unless a flag or the config names another.", name))
 	}
