@@ -61,7 +61,7 @@ func (r *Run) StopAfterCalls() {
 	r.lastReply = true
 }
 
-// Answer, called from BeforeModel, gives the round's answer. The model is then not asked.
+// Answer gives the round's answer, from BeforeModel. The model is then not asked.
 func (r *Run) Answer(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

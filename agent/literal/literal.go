@@ -15,7 +15,7 @@ import (
 // Read reads the object or list at the start of text, and corrects the slips that have only one meaning: Python's
 // quotes, tuples and constants, a comma before a closing bracket and, if mayClose is set, closing brackets that never came.
 func Read(text string, mayClose bool) (value json.RawMessage, rest string, err error) {
-	if text == "" || !strings.Contains("{[(", text[:1]) {
+	if text == "" || !strings.ContainsAny(text[:1], "{[(") {
 		return nil, "", errors.New("it is not a JSON object")
 	}
 	var out, open []byte

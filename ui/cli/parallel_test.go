@@ -1,9 +1,9 @@
 package cli_test
 
 import (
-	"os/exec"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"

@@ -36,7 +36,7 @@ func rewindTo(s Screen, argument string) {
 // undoPrompt offers to go back to before the last prompt.
 func undoPrompt(s Screen) {
 	for _, mark := range slices.Backward(s.Conversation().Record.Marks()) {
-		if mark.Point.Prompt != 0 {
+		if mark.Prompt != 0 {
 			Rewind(s, mark.Point)
 			return
 		}

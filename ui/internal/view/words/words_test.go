@@ -67,12 +67,12 @@ func (s *source) visit(node ast.Node) bool {
 			add(&s.notices, node.Elts[0].(*ast.KeyValueExpr).Value)
 		}
 	case *ast.CallExpr:
-		switch name := calledName(node); {
-		case name == "words.Say" || name == "words.Later":
+		switch calledName(node) {
+		case "words.Say", "words.Later":
 			add(&s.said, node.Args[0])
-		case name == "words.Count":
+		case "words.Count":
 			add(&s.said, node.Args[2])
-		case name == "notice.New":
+		case "notice.New":
 			add(&s.notices, node.Args[0])
 		}
 	}
