@@ -215,7 +215,7 @@ func (d *draft) close(r *response, failed bool) *failure {
 	}
 	if streamed > 0 && noItems { // reasoning that came only now belongs before what it led to
 		late := slices.DeleteFunc(slices.Clone(d.output), func(k keptBlock) bool { return k.Whole == nil })
-		d.output = append(late, slices.DeleteFunc(d.output, func(k keptBlock) bool { return k.Whole != nil })...)
+		d.output = slices.Concat(late, slices.DeleteFunc(d.output, func(k keptBlock) bool { return k.Whole != nil }))
 	}
 	d.closed, d.finish = true, cmp.Or(r.Details.Reason, "stop")
 	if failed || r.Status == "failed" {

@@ -180,7 +180,11 @@ func login(ctx context.Context, server Server, visit func(address string)) error
 	if err != nil {
 		return err
 	}
-	request, response, err := challenge(ctx, server) //nolint:bodyclose // Authorize closes it
+	request, response, err := challenge(ctx, server, `"method":"ping"`) //nolint:bodyclose // Authorize closes it
+	if err == nil && response.Header.Get("WWW-Authenticate") == "" {
+		// Some refuse only calls. No tool has this name, so nothing runs.
+		request, response, err = challenge(ctx, server, `"method":"tools/call","params":{"name":"cairn sign-in"}`) //nolint:bodyclose // likewise
+	}
 	if err != nil {
 		return err
 	}
@@ -216,12 +220,11 @@ func namedResource(ctx context.Context, address *url.URL, refusal http.Header) *
 	return address
 }
 
-// askingOffline adds what Google wants, in place of the usual scope, before it gives a token that can be renewed.
+// askingOffline adds what Google wants, in place of the usual scope, before it gives a token that can
+// be renewed. Other servers ignore it, and some stand in front of Google.
 func askingOffline(page *url.URL) *url.URL {
 	query := page.Query()
-	if page.Hostname() == "accounts.google.com" || !slices.Contains(strings.Fields(query.Get("scope")), "offline_access") {
-		query.Set("access_type", "offline")
-	}
+	query.Set("access_type", "offline")
 	if page.Hostname() == "accounts.google.com" {
 		query.Set("prompt", "consent")
 	}
@@ -230,12 +233,12 @@ func askingOffline(page *url.URL) *url.URL {
 }
 
 // challenge asks with no token, since the refusal says where to sign in.
-func challenge(ctx context.Context, server Server) (*http.Request, *http.Response, error) {
+func challenge(ctx context.Context, server Server, message string) (*http.Request, *http.Response, error) {
 	c, err := newCaller(server)
 	if err != nil {
 		return nil, nil, err
 	}
-	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,`+message+`}`
 	if server.SSE {
 		method, body = http.MethodGet, ""
 	}

@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -49,6 +50,9 @@ func newAuthority(t *testing.T) *authority {
 	})
 	answer("/token", func(r *http.Request) (int, object) {
 		proved := r.FormValue("code") == "code" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
+		if r.FormValue("resource") != a.url+"/mcp" {
+			return 400, object{"error": "invalid_target"}
+		}
 		if !proved && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
 			return 400, object{"error": "invalid_grant"}
 		}
@@ -61,7 +65,7 @@ func newAuthority(t *testing.T) *authority {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=code&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 	})
 	server := streaming(newServer())
-	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
+	guarded := func(w http.ResponseWriter, r *http.Request) {
 		var known bool
 		if a.locked(func() { known = r.Header.Get("Authorization") == "Bearer "+a.access }); known {
 			server.ServeHTTP(w, r)
@@ -69,6 +73,14 @@ func newAuthority(t *testing.T) *authority {
 		}
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+a.url+`/resource"`)
 		w.WriteHeader(http.StatusUnauthorized)
+	}
+	mux.HandleFunc("/mcp", guarded)
+	mux.HandleFunc("/mcp/", guarded)
+	mux.HandleFunc("/other", guarded)
+	mux.HandleFunc("/mcp/open", func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "tools/call") {
+			guarded(w, r)
+		}
 	})
 	return a
 }
@@ -122,6 +134,19 @@ func TestALoginIsStoredRenewedAndShared(t *testing.T) {
 	tooltest.Must(t, Logout(server))
 	_, err := os.Stat(server.grantFile())
 	tooltest.Equal(t, os.IsNotExist(err), true)
+}
+
+func TestAServerMayGoByAShorterAddressButByNoOther(t *testing.T) {
+	a := newAuthority(t)
+	for path, works := range map[string]bool{"/mcp/": true, "/mcp?team=birds": true, "/mcp/open": true, "/other": false} {
+		err := Login(t.Context(), Server{URL: a.url + path, TokenDir: t.TempDir()}, func(address string) {
+			tooltest.Equal(t, strings.Contains(address, "access_type=offline"), true)
+			browse(t, address)
+		})
+		if (err == nil) != works {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
 }
 
 func TestAStoredLoginKeepsOpening(t *testing.T) {

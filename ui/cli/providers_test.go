@@ -133,3 +133,14 @@ func TestAnEditorIsOfferedASignInAndToldWhyAReplyStopped(t *testing.T) {
 		holds(t, e.prompt(id, "Go."), want)
 	}
 }
+
+func TestAllProxyStandsInForTheOthers(t *testing.T) {
+	r := newRig(t)
+	proxy := httptest.NewServer(r)
+	defer proxy.Close()
+	r.config("[providers.far]\nbase_url = \"http://model.invalid/v1\"")
+	r.script(say("By the proxy."))
+	cmd := r.command("--model", "far:m", "-p", "Hello.")
+	cmd.Env = append(cmd.Env, "all_proxy="+proxy.URL)
+	holds(t, r.finish(0, cmd).stdout, "By the proxy.")
+}

@@ -170,7 +170,7 @@ func load(places Places, flags Settings, review bool) (Config, error) {
 	}
 	WithholdKeys(c.Providers)
 	c.takeRelay()
-	if err := c.checkFallback(); err != nil {
+	if err := cmp.Or(c.checkFallback(), c.checkSearch()); err != nil {
 		return c, err
 	}
 	for i, dir := range c.AddDirs {

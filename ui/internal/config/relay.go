@@ -69,6 +69,13 @@ func (c Config) checkFallback() error {
 	return nil
 }
 
+func (c Config) checkSearch() error {
+	if address := c.Search.SearXNG; address != "" && !isWebAddress(address) {
+		return notice.New("searxng must be a whole address, such as http://localhost:8888")
+	}
+	return nil
+}
+
 // savedProvider is a server that was set up on screen.
 type savedProvider struct {
 	BaseURL string `json:"base_url"`

@@ -15,7 +15,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/cairn/cairn/agent/model"
-	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/tools/hook"
 	"github.com/cairn/cairn/tools/lsp"
 	"github.com/cairn/cairn/tools/mcp"
@@ -195,9 +194,6 @@ func (s Settings) check() error {
 		if err := permit.CheckGuard(rule); err != nil {
 			return err
 		}
-	}
-	if address := s.Search.SearXNG; address != "" && !isWebAddress(address) {
-		return notice.New("searxng must be a whole address, such as http://localhost:8888")
 	}
 	if s.Parallel < 0 || s.Parallel > MaxCopies {
 		return fmt.Errorf("parallel is %d, but must be from 1 to %d", s.Parallel, MaxCopies)
