@@ -100,6 +100,8 @@ func (g *generation) candidates(f *failure, now settings) (all []change) {
 		return slices.Concat(omitted, named)
 	case !f.badRequest():
 		return named
+	case len(now.withheld) > 0: // this server has refused content in such words before
+		return slices.Concat(named, omitted, guessed)
 	case len(omitted) > 0: // the same request goes once more first, lest a passing fault cost anything
 		return slices.Concat(named, guessed, []change{{}}, omitted)
 	}

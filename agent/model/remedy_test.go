@@ -166,3 +166,17 @@ func TestResponsesItemsGoBackAsTheyCame(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelWithoutSightCostsOneRefusalForEachLaterImage(t *testing.T) {
+	s := serve(t, refusing(holds("image_url"), refuse(400, "参数非法")))
+	c, history := s.open(t, "test:m"), []agent.Message{user("Look.")}
+	var before int
+	for _, id := range []string{"a", "b"} {
+		image, _ := imageOf(id)
+		history, before = append(history, calling(id), result(id, image)), len(s.requests())
+		history = append(history, ask(t, c, history...).Message)
+	}
+	if sent := len(s.requests()) - before; sent != 2 {
+		t.Errorf("the second image took %d requests", sent)
+	}
+}
