@@ -77,7 +77,7 @@ func (d *Dialog) stopInquiry() {
 
 func (d *Dialog) add(found Findings, about topic, files []*diff.File) {
 	d.forget(about)
-	d.remarks[about] = found.Remarks
+	d.remarks[about], d.latest = found.Remarks, about
 	for _, f := range found.All {
 		n := &note{section: about.section, path: f.Path, line: diff.Line{New: f.Line}, text: f.Text, by: found.By, unheld: about.unheld}
 		if lines := diff.Find(files, f.Path, f.Line, f.Texts); len(lines) > 0 {

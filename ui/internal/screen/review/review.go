@@ -78,8 +78,10 @@ type Dialog struct {
 	loaded, placed bool
 	notes          []*note
 	remarks        map[topic][]string
-	inquiry        *inquiry
-	undo           []Undo
+	// latest is what was last found out.
+	latest  topic
+	inquiry *inquiry
+	undo    []Undo
 	// doomed is the hunk that the next key takes back, if it is that key again.
 	doomed *diff.Hunk
 	hints  keys.Hints
@@ -200,9 +202,13 @@ func (d *Dialog) seek(direction int, wanted func(i int) bool) {
 	}
 }
 
-// selectFirst scrolls only to a note, so that otherwise what stands above the diff is read first.
+// selectFirst scrolls only to what was last found, so that otherwise what stands above the diff is read first.
 func (d *Dialog) selectFirst() {
-	if i := slices.IndexFunc(d.page.Entries, isNote); i >= 0 {
+	isLatest := func(e *widget.Entry) bool {
+		n, _ := e.Item.(*note)
+		return n != nil && d.latest == topic{n.section, n.unheld}
+	}
+	if i := slices.IndexFunc(d.page.Entries, isLatest); i >= 0 {
 		d.page.ScrollTo(0)
 		d.page.Select(min(i+linesAround, len(d.page.Entries)))
 		d.page.Select(i)
