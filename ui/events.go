@@ -82,8 +82,10 @@ func (h *host) react(event agent.Event) {
 		h.plan.Refresh()
 		h.dialogs.Refresh()
 	case prover.Event:
-		h.plan.ReadEarlier()
-		h.dialogs.Refresh()
+		if h.conversation.Record.Plan().Step(e.Step.ID).ID == 0 { // or else the plan's own event tells of it
+			h.plan.ReadEarlier()
+			h.dialogs.Refresh()
+		}
 	case protocol.JobEnded:
 		output, _ := c.Workspace.JobOutput(e.Job) // its end is news even if its log is gone
 		h.story.Add(h.story.Calls.JobEnded(e.Job, output))

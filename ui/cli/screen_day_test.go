@@ -67,6 +67,16 @@ func TestAVerdictAppearsOnceAndOutlastsLaterEdits(t *testing.T) {
 	s.press("\x1b[I").see("~  Notes", "✓? Two").press(ctrlT).see("1 + grep -q 2", "why: the check fails")
 }
 
+func TestASmallJobsCheckIsShownAsThat(t *testing.T) {
+	r := repository(t)
+	r.needs("python3")
+	r.put("calc.py", "two = 1\n")
+	r.put("test_calc.py", "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(calc.two, 2)\n")
+	r.script(edit("calc.py", "1", "2"), bash("python3 -B -m unittest 2>&1 | tail"))
+	r.openAuto("go").see("Check of #1 python3", "✓✓ proved · python3 -B -m unittest", idle).quit()
+	r.open("--continue").see("Check of #1 python3", "✓✓ go")
+}
+
 func TestAnOpenReviewShowsAVerdictThatArrives(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("Make a: test -e a || { until test -e "+r.path("~/go-on")+"; do sleep 0.05; done; false; }"), write("a", "x\n"), complete(1))

@@ -15,9 +15,9 @@ import (
 
 // Tracker joins the events about each call. The zero value is ready.
 type Tracker struct {
-	// Steps and UserCheck tell a check from any other command.
-	Steps     []todo.Step
+	// UserCheck and the steps tell a check from any other command.
 	UserCheck string
+	steps     []todo.Step
 
 	all     []*Call
 	running map[string]*Call
@@ -51,8 +51,8 @@ func (t *Tracker) recogniseCheck(c *Call) {
 		return
 	}
 	var step todo.Step
-	if i := slices.IndexFunc(t.Steps, func(s todo.Step) bool { return s.Check == c.About.Command }); i >= 0 {
-		step = t.Steps[i]
+	if i := slices.IndexFunc(t.steps, func(s todo.Step) bool { return s.Check == c.About.Command }); i >= 0 {
+		step = t.steps[i]
 	}
 	switch {
 	case c.Maker != nil && c.Maker.Kind == Plan && cmp.Or(c.Maker.About.ID, step.ID) != 0:
@@ -65,6 +65,20 @@ func (t *Tracker) recogniseCheck(c *Call) {
 	case step.Status == todo.Completed:
 		c.Kind, c.CheckOf, c.Again = Check, step.ID, true
 	}
+}
+
+// FollowPlan takes the steps. One that stands for a prompt is made only after its check has run, which is then shown as that.
+func (t *Tracker) FollowPlan(steps []todo.Step) {
+	for _, s := range steps {
+		if !s.Unplanned || slices.ContainsFunc(t.steps, func(known todo.Step) bool { return known.ID == s.ID }) {
+			continue
+		}
+		if c := t.Last(); c != nil && c.Kind == Command && c.About.Command == s.Check {
+			c.Kind, c.CheckOf = Check, s.ID
+			c.redraw()
+		}
+	}
+	t.steps = steps
 }
 
 // Progress takes a running call's latest output.

@@ -92,6 +92,10 @@ func told(e agent.UserEvent) string {
 		return words.Say("Passed on what a hook said")
 	case "review":
 		return words.Say("Told the model what you changed in the review")
+	case "away":
+		return words.Say("Told the model what has changed since its answer")
+	case "diagnostics":
+		return words.Say("Told the model what the language server found")
 	case "proof":
 		return words.Say("Told the model that its check proves too little")
 	case "task":

@@ -24,24 +24,25 @@ const (
 // fit is how the steps are laid out in some room. The zero value has yet to be worked out.
 type fit struct {
 	width, height int
-	open          detail
+	// open and over are for the steps that are still to be done, and for the others.
+	open, over detail
 }
 
-// Fit shows as much of the open steps as there is room for, and then puts space between the steps.
+// Fit shows as much of the steps as there is room for, the open ones first.
 func (p *Pane) Fit(width, height int) {
 	height -= len(p.workers[0])
 	if p.fit.width == width && p.fit.height == height {
 		return
 	}
-	fits := func(open detail, spaced bool) bool {
-		p.fit = fit{width, height, open}
+	fits := func(open, over detail, spaced bool) bool {
+		p.fit = fit{width, height, open, over}
 		for i, e := range p.List.Entries {
 			e.Spaced = spaced && i > 0
 			e.Redraw()
 		}
 		return p.List.Height(width, height+1) <= height
 	}
-	_ = fits(uncut, true) || fits(uncut, false) || fits(brief, false)
+	_ = fits(uncut, uncut, true) || fits(uncut, brief, true) || fits(uncut, brief, false) || fits(brief, brief, false)
 }
 
 func (p *Pane) detailOf(i int) detail {
@@ -50,8 +51,10 @@ func (p *Pane) detailOf(i int) detail {
 		return whole
 	case p.steps[i].Open():
 		return p.fit.open
+	case p.steps[i].Unplanned: // the chat has its words
+		return brief
 	}
-	return brief
+	return p.fit.over
 }
 
 // HasPlan reports whether there is more to show than a prompt's one step.

@@ -85,6 +85,7 @@ type Dialog struct {
 	// doomed is the hunk that the next key takes back, if it is that key again.
 	doomed *diff.Hunk
 	hints  keys.Hints
+	size   [2]int
 }
 
 // New returns a review that shows section first, once that has loaded.
@@ -353,6 +354,10 @@ func (d *Dialog) View(width, most int) (view widget.Frame) {
 	if !d.placed && d.loaded {
 		d.placed = true
 		d.selectFirst()
+	}
+	if size := [2]int{width, most}; size != d.size { // the keys act on the selection, so it stays in view
+		d.size = size
+		d.page.Select(d.page.Selected)
 	}
 	d.page.Selected = min(d.page.Selected, len(d.page.Entries)-1)
 	lines := d.page.List.View(width, most-2, true)

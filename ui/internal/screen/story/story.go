@@ -51,7 +51,7 @@ func (s *Story) Tell(event agent.Event) {
 			s.Chat.FinishCall(c)
 		}
 	case todo.Event:
-		s.Calls.Steps = e.Steps
+		s.Calls.FollowPlan(e.Steps)
 		s.Chat.FollowPlan(e.Steps)
 	case prover.Event:
 		s.Chat.SetVerdict(e.Step)

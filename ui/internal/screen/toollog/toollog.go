@@ -4,6 +4,7 @@ package toollog
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/ui/internal/screen/calls"
 	"github.com/cairn/cairn/ui/internal/screen/widget"
@@ -13,6 +14,9 @@ import (
 )
 
 const deepestIndent = 3
+
+// roomForBriefTimes is the least width at which a time under a second is worth its room.
+const roomForBriefTimes = 36
 
 // Pane is the tool log. The zero value is empty. Each entry's Item is its [calls.Call].
 type Pane struct {
@@ -66,7 +70,7 @@ func draw(c *calls.Call, width int) []string {
 		depth++
 	}
 	took := ""
-	if c.Took() > 0 {
+	if c.Took() >= time.Second || c.Took() > 0 && width >= roomForBriefTimes {
 		took = theme.Muted.On(text.Duration(c.Took()))
 	}
 	row := strings.Repeat("  ", depth) + c.Mark(theme.Success.On("✓")) + " " + theme.Strong.On(c.Tool()) + " " + c.Subject()

@@ -61,7 +61,11 @@ func Reason(s todo.Step) string {
 
 // Why is the whole reason for a verdict, to stand beside the verdict's own word.
 func Why(proofWhy string) string {
-	why := text.Line(words.Message(proofWhy))
+	why := words.Message(proofWhy)
+	if why != proofWhy && !strings.Contains(why, "`") { // what is left of English commas is in a list of names
+		why = words.List(strings.Split(why, ", "))
+	}
+	why = text.Line(why)
 	if rest, repeats := strings.CutPrefix(why, words.Say("tests changed")); repeats {
 		return strings.TrimLeft(rest, ":： ")
 	}
