@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -137,6 +138,34 @@ func TestTheLinesThatNoTestHoldsAreMarkedAndSentBack(t *testing.T) {
 	s.press("t").see("p2", "Add a test that holds this")
 	s.until("the request", func() bool { return strings.Contains(r.last().body, "calc.py:13") })
 	holds(t, r.last().body, "The user reopened step 1")
+}
+
+func TestTryingTheLinesCanBeStoppedAndOutlivesNothing(t *testing.T) {
+	r := newRig(t)
+	runs := func(marker string) bool { return exec.CommandContext(t.Context(), "pgrep", "-f", marker).Run() == nil }
+	r.needs("pgrep")
+	gate := r.path("~/hang")
+	r.script(plan("Make a: while test -e "+gate+"; do sleep 0.05; done; test -e a.py"), write("a.py", "x = 1\n"), complete(1))
+	s := r.openAuto("go").see("✓✓ proved", idle)
+	r.put("~/hang", "")
+	s.press(ctrlR).see("[✓✓ #1]").press("l").see("Running the check in a copy").until("the check", func() bool { return runs(gate) })
+	s.press(esc).see("l try lines").until("its end", func() bool { return !runs(gate) })
+	s.press("l").until("the check", func() bool { return runs(gate) }).quit()
+	if runs(gate) {
+		t.Error("the check outlived cairn")
+	}
+}
+
+func TestASecondOpinionNamesWhatItWasNotShown(t *testing.T) {
+	r := newRig(t)
+	r.config("review_model = 'other'")
+	r.script(bash("echo open > a.txt; echo closed > private.txt"))
+	r.respondAside(func(req request) reply {
+		holds(t, req.body, `"model":"other"`, "+open", "!+closed")
+		return say(`{"findings": []}`)
+	})
+	s := r.openAuto("--deny", "read(private.txt)", "go").see("Took", idle)
+	s.press(ctrlR).see("[● #1]").press("o").see("found nothing", "It was not shown: private.txt")
 }
 
 func TestThePreviewOfCommitsCanBeEdited(t *testing.T) {

@@ -48,7 +48,9 @@ func tryLines(c *conversation.Conversation, step int) review.Inquire {
 			}
 			found.All = append(found.All, review.Finding{Path: part.Path, Line: part.Line, Texts: tried.Texts[i], Text: text})
 		}
-		found.Remarks = []string{words.Say("Line by line: %s.", words.Clauses(judged.LineRemarks(tried.Result)...))}
+		for _, remark := range judged.LineRemarks(tried.Result) {
+			found.Remarks = append(found.Remarks, words.Say("Line by line: %s.", remark))
+		}
 		return found, nil
 	}
 }
