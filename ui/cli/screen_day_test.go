@@ -145,10 +145,10 @@ func TestTryingTheLinesCanBeStoppedAndOutlivesNothing(t *testing.T) {
 	runs := func(marker string) bool { return exec.CommandContext(t.Context(), "pgrep", "-f", marker).Run() == nil }
 	r.needs("pgrep")
 	gate := r.path("~/hang")
-	r.script(plan("Make a: while test -e "+gate+"; do sleep 0.05; done; test -e a.py"), write("a.py", "x = 1\n"), complete(1))
+	r.script(plan("Make a: while test -e "+gate+"; do sleep 0.05; done; test -e a.py"), write("a.py", "x = 1\nif x > 0:\n    x = 2\n"), complete(1))
 	s := r.openAuto("go").see("✓✓ proved", idle)
 	r.put("~/hang", "")
-	s.press(ctrlR).see("[✓✓ #1]").press("l").see("Running the check in a copy").until("the check", func() bool { return runs(gate) })
+	s.press(ctrlR).see("[✓✓ #1]").press("l").see("esc stop").until("the check", func() bool { return runs(gate) })
 	s.press(esc).see("l try lines").until("its end", func() bool { return !runs(gate) })
 	s.press("l").until("the check", func() bool { return runs(gate) }).quit()
 	if runs(gate) {

@@ -63,8 +63,18 @@ func (t *Tracker) recogniseCheck(c *Call) {
 	case c.About.Command == t.UserCheck:
 		c.Kind = Check
 	case step.Status == todo.Completed:
-		c.Kind, c.CheckOf, c.Again = Check, step.ID, true
+		c.Kind, c.CheckOf, c.Again = Check, step.ID, !step.Unplanned || t.hasCheckOf(step.ID)
 	}
+}
+
+// hasCheckOf is needed since the log may have a step's first check after the step.
+func (t *Tracker) hasCheckOf(step int) bool {
+	for _, c := range slices.Backward(t.all) {
+		if c.CheckOf == step {
+			return true
+		}
+	}
+	return false
 }
 
 // FollowPlan takes the steps. One that stands for a prompt is made only after its check has run, which is then shown as that.
