@@ -39,7 +39,7 @@ func BenchmarkLongPlan(b *testing.B) {
 				})
 				cmd := r.command("--mode", "auto", "--context", "10000000", "-p", "Do the task.")
 				out := r.finish(0, cmd)
-				b.ReportMetric(float64(strings.Count(out.stderr, "✓✓")), "proved")
+				b.ReportMetric(float64(strings.Count(out.stderr, "┃ ✓✓")), "proved")
 				b.ReportMetric(float64(runs())/float64(steps), "runs/step")
 				b.ReportMetric(float64(runs()-atAnswer), "runs-after-answer")
 				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
