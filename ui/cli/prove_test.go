@@ -33,7 +33,7 @@ func TestProveShowsTheLinesThatNoTestHolds(t *testing.T) {
 		"── auth.py:2 also passes without this change", "2 +     return True", "!\x1b")
 	holds(t, r.prove(0, "--lines", "--json").stdout, `"unheld":[{"path":"auth.py","line":2,"lines":1,"kind":"reverted"}]`)
 	r.config(`language = "zh"`)
-	holds(t, r.prove(0, "--lines").stdout, "未提交的改动", "去掉对 auth.py, calc.py 的改动后", "!passes")
+	holds(t, r.prove(0, "--lines").stdout, "未提交的改动", "去掉对 auth.py、calc.py 的改动后", "!passes")
 	if after := r.sh(state); after != before {
 		t.Errorf("the repository was %s, and is %s", before, after)
 	}
