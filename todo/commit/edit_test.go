@@ -43,3 +43,11 @@ func TestALongStepGetsAShortSubject(t *testing.T) {
 		holds(t, strings.Join(strings.Fields(c.Text), " "), strings.TrimSpace(content))
 	}
 }
+
+func TestAProofDoesNotSpeakForAStepThatIsSquashedIn(t *testing.T) {
+	unchecked := todo.Step{ID: 2}
+	c := Commit{Text: "Both", Step: todo.Step{ID: 1, Check: "true", Proof: todo.Proved}, squashed: []todo.Step{unchecked, unchecked}}
+	equal(t, c.Message(), "Both\n\nCairn-Check: true\nCairn-Proof: proved\nCairn-Check: none\nCairn-Proof: unverified\n")
+	c.Step = unchecked
+	equal(t, c.Message(), "Both\n")
+}

@@ -27,13 +27,15 @@ const mostRewrites = 2
 var ErrMessageRefused = errors.New("a hook refused its message")
 
 // Message returns the text with a pair of trailers for each check. Further lines of a check are
-// indented, so that they stay in its trailer.
+// indented, so that they stay in its trailer. A step with no check has a pair too if it is squashed
+// with one that has, whose proof would otherwise speak for it.
 func (c Commit) Message() string {
 	var trailers []string
+	checked := slices.ContainsFunc(c.Steps(), func(step todo.Step) bool { return step.Check != "" })
 	for _, step := range c.Steps() {
-		lines := slices.DeleteFunc(strings.Split(step.Check, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+		lines := slices.DeleteFunc(strings.Split(cmp.Or(step.Check, "none"), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 		pair := fmt.Sprintf("Cairn-Check: %s\nCairn-Proof: %s\n", strings.Join(lines, "\n "), cmp.Or(step.Proof, "unverified"))
-		if step.Check != "" && !slices.Contains(trailers, pair) {
+		if checked && !slices.Contains(trailers, pair) {
 			trailers = append(trailers, pair)
 		}
 	}
