@@ -52,6 +52,13 @@ func TestTheSandboxConfinesWritesAndHidesKeys(t *testing.T) {
 	tooltest.Put(t, home+"/x", "this process is still free")
 }
 
+func TestGoRunsQuietlyInAFreshHome(t *testing.T) {
+	g, _ := sandboxed(t, tools.Config{}, Config{})
+	t.Setenv("XDG_CONFIG_HOME", "")
+	g.OK("bash", sh(`test -z "$(go env GOOS 2>&1 >/dev/null)" && touch "$(go env GOTELEMETRYDIR)/local/x"`))
+	g.Fails("bash", sh(`echo on > "$(go env GOTELEMETRYDIR)/mode"`), "sandbox")
+}
+
 func TestKeysStayHiddenInsideAWritableFolder(t *testing.T) {
 	_, home := sandboxed(t, tools.Config{}, Config{})
 	newGated(t, home, Config{Mode: Auto}).Fails("bash", sh("echo x >> .ssh/id"), "sandbox")

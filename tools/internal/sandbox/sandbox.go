@@ -94,11 +94,14 @@ func Caches() []string {
 func cachesByTool() map[string][]string {
 	env := func(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }
 	general, _ := os.UserCacheDir()
+	settings, _ := os.UserConfigDir()
+	// Go counts its runs here, and complains if it cannot. The file that would turn uploads on lies above these folders.
+	counters := filepath.Join(cmp.Or(settings, "~/.config"), "go", "telemetry")
 	gopath, cargo, gradle := filepath.SplitList(env("GOPATH", "~/go"))[0], env("CARGO_HOME", "~/.cargo"), env("GRADLE_USER_HOME", "~/.gradle")
 	return map[string][]string{
 		"":       append([]string{cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache", "~/.cache"}, systemCaches()...),
 		"sh":     {general},
-		"go":     {gopath + "/pkg", os.Getenv("GOCACHE"), os.Getenv("GOMODCACHE")},
+		"go":     {gopath + "/pkg", os.Getenv("GOCACHE"), os.Getenv("GOMODCACHE"), counters + "/local", counters + "/upload"},
 		"npm":    {env("npm_config_cache", "~/.npm")},
 		"pnpm":   {"~/.local/share/pnpm/store"},
 		"yarn":   {"~/.yarn/berry"},
