@@ -45,7 +45,8 @@ func (f *failure) throttled() bool {
 // outOfCredit includes GLM's code 1113, which a coding plan's key also gets at the address that bills by the token.
 func (f *failure) outOfCredit() bool {
 	return f.status == http.StatusPaymentRequired || f.code == "1113" || !f.throttled() && mentions(f.words,
-		"insufficient_quota", "exceeded_current_quota", "insufficient balance", "credit balance", "arrearage", "余额不足", "欠费", "额度不足", "额度已用尽", "insufficient_user_quota")
+		"insufficient_quota", "exceeded_current_quota", "insufficient balance", "credit balance", "arrearage", "余额不足", "欠费", "额度不足", "额度已用尽", "insufficient_user_quota",
+		"balance is insufficient", "预扣费额度失败", "key limit exceeded", "budget_exceeded", "budget has been exceeded")
 }
 
 // quotaSpent recognises a subscription that has used up its hours, week or month. The codes are GLM's.
@@ -111,7 +112,7 @@ func (f *failure) filtered() bool {
 	return f.kind == refused && f.status != http.StatusTooManyRequests && (f.code == "1301" || f.status == http.StatusUnavailableForLegalReasons ||
 		mentions(f.words, "datainspectionfailed", "data_inspection_failed", "content_filter", "content filter", "content management policy",
 			"content_policy", "content exists risk", "high risk", "inappropriate content", "flagged", "sensitive_words", "sensitivecontent",
-			"new_sensitive", "敏感", "不安全", "违规"))
+			"sensitive words", "new_sensitive", "敏感", "不安全", "违规"))
 }
 
 // tooManyBytes is a limit on the request's size that says nothing of its tokens.
