@@ -119,6 +119,18 @@ func TestFailuresAreResults(t *testing.T) {
 	}
 }
 
+func TestAToolThatIsHeldBackIsNotSuggested(t *testing.T) {
+	idle := func(context.Context) string { return "" }
+	a := must(agent.New(agent.Config{Model: script(calls("nope", "{}")), Tools: []agent.Tool{tool("a", false, idle), tool("b", false, idle)},
+		Middleware: []agent.Middleware{{WrapModel: func(ctx context.Context, _ *agent.Run, req agent.Request, next agent.Model) (agent.Message, error) {
+			req.Tools = req.Tools[:1]
+			return next.Generate(ctx, req)
+		}}}}))
+	if got := results(must(a.Invoke(t.Context(), "go"))); !slices.Equal(got, []string{"Error: Unknown tool: nope. The tools are: a."}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRoundLimitKeepsTheHistory(t *testing.T) {
 	call := calls("t", "{}")
 	a := must(agent.New(agent.Config{Model: script(call, call, call), MaxRounds: 2}))

@@ -91,11 +91,7 @@ func (r *Run) dispatch(ctx context.Context, call Call) Result {
 	case call.Fault != "":
 		return Failf("%s", call.Fault)
 	case !known:
-		var names []string
-		for _, tool := range r.agent.tools.List() {
-			names = append(names, tool.Name)
-		}
-		return Failf("Unknown tool: %.200s. The tools are: %s.", call.Name, strings.Join(names, ", "))
+		return Failf("Unknown tool: %.200s. The tools are: %s.", call.Name, strings.Join(r.offeredNames(), ", "))
 	}
 	var err error
 	if call.Args, err = r.agent.tools.checkArgs(tool, call.Args); err != nil {

@@ -136,7 +136,10 @@ func (r *Run) nextReply(ctx context.Context) (Message, error) {
 
 // Generate sends the history to the model, by way of every WrapModel. It stores nothing.
 func (r *Run) Generate(ctx context.Context) (Message, error) {
-	model := r.agent.config.Model
+	var model Model = ModelFunc(func(ctx context.Context, req Request) (Message, error) {
+		r.noteOffer(req.Tools)
+		return r.agent.config.Model.Generate(ctx, req)
+	})
 	for _, m := range slices.Backward(r.agent.config.Middleware) {
 		if next := model; m.WrapModel != nil {
 			model = ModelFunc(func(ctx context.Context, req Request) (Message, error) { return m.WrapModel(ctx, r, req, next) })

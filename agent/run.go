@@ -19,6 +19,7 @@ type Run struct {
 
 	mu        sync.Mutex
 	round     int
+	offered   []Tool   // those of the last request that had any, since a WrapModel may hold some back
 	answered  bool     // the structured answer is in, so the model counts as stopped once its calls end
 	lastReply bool     // see StopAfterCalls
 	given     *Message // see Answer
@@ -106,4 +107,25 @@ func (r *Run) Do(ctx context.Context, call Call) Result {
 	result := r.runCall(ctx, call)
 	r.emit(resultEvent(result))
 	return Result{result.Text, result.Title, result.Metadata, result.Images, result.Failed}
+}
+
+func (r *Run) noteOffer(tools []Tool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(tools) > 0 {
+		r.offered = tools
+	}
+}
+
+func (r *Run) offeredNames() (names []string) {
+	r.mu.Lock()
+	tools := r.offered
+	r.mu.Unlock()
+	if tools == nil {
+		tools = r.agent.tools.List()
+	}
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	return names
 }
