@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -41,6 +42,15 @@ func TestVersion1IsListedShownAndDiffed(t *testing.T) {
 	holds(t, r.cairn(0, "diff", "2").stdout, "-old\r\n+new\r\n", "!egret.txt")
 	holds(t, r.cairn(0, "diff", "p2").stdout, "+one\n", "!notes.txt")
 	holds(t, r.cairn(0, "diff").stdout, "+白鹭\n", "+new\r\n", "+one\n", "!two")
+}
+
+func TestAStoredNameIsListedAndDeleted(t *testing.T) {
+	r := storedByVersion1(t)
+	folder := must(filepath.Glob(r.path("~/.local/state/cairn/projects/project-*")))[0]
+	r.ok(os.CopyFS(folder, os.DirFS("testdata/named")))
+	holds(t, r.cairn(0, "list").stdout, "白鹭 and friends", "!Look after the birds.")
+	r.cairn(0, "delete", "s5zbcxr2")
+	holds(t, must(filepath.Glob(folder+"/store/*")), "!name")
 }
 
 func TestVersion1IsResumed(t *testing.T) {
