@@ -114,6 +114,9 @@ func (c Config) startAfresh(_ context.Context, run *agent.Run, _ *agent.Message)
 	})
 }
 
+// NoPlanReminder ends the reminder of a model that works without a plan.
+const NoPlanReminder = "\nYou have no plan. A small job still needs none, so just go on. If this has become larger work, write one."
+
 func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 	if told, err := tellNews(run); told || err != nil {
 		return err
@@ -127,7 +130,7 @@ func (c Config) beforeModel(_ context.Context, run *agent.Run) error {
 	}
 	text += "\nGoal: " + plan.marks.Goal
 	if len(plan.Steps) == 0 {
-		text += "\nYou have no plan. A small job still needs none, so just go on. If this has become larger work, write one."
+		text += NoPlanReminder
 	}
 	if s := plan.Current(); s.ID != 0 {
 		text += fmt.Sprintf("\nCurrent step: %d. %s", s.ID, s.Content)

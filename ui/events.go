@@ -1,14 +1,13 @@
 package ui
 
 import (
-	"github.com/cairn/cairn/todo/prover"
-
 	"context"
 	"slices"
 	"time"
 
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/todo/parallel"
+	"github.com/cairn/cairn/todo/prover"
 	"github.com/cairn/cairn/ui/internal/command"
 
 	"github.com/cairn/cairn/agent"
@@ -31,7 +30,7 @@ import (
 const tickGap = 125 * time.Millisecond
 
 func (h *host) Show(c *conversation.Conversation) {
-	h.conversation, h.fill, h.commented = c, compact.Fill{}, nil
+	h.conversation, h.fill, h.commented = c, storedFill(c), nil
 	h.story = story.Story{Calls: calls.Tracker{UserCheck: c.Config().Check}}
 	h.plan = plan.New(h, c.Record.Steps(), h.editPlan)
 	c.Record.Replay(h.story.Tell)
@@ -40,6 +39,17 @@ func (h *host) Show(c *conversation.Conversation) {
 	h.plan.Refresh()
 	h.focusInput()
 	c.User.Notices.Show(h.story.Tell)
+}
+
+// storedFill is that of the last request whose size the server reported.
+func storedFill(c *conversation.Conversation) compact.Fill {
+	model := c.Settings().Model
+	for _, m := range slices.Backward(c.Record.Thread.Messages()) {
+		if m.Usage.Input > 0 && model != nil {
+			return compact.Fill{Tokens: m.Usage.Input, Window: model.Window()}
+		}
+	}
+	return compact.Fill{}
 }
 
 func (h *host) receive(items batch) {

@@ -40,6 +40,9 @@ var weights = func() (w [256]uint8) {
 	return w
 }()
 
+// Estimate returns about how many tokens a text takes.
+func Estimate(text string) int { return estimate(text) }
+
 func estimate[T ~string | ~[]byte](text T) int {
 	hundredths := 0
 	for i := range len(text) {

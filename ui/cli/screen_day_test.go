@@ -199,6 +199,12 @@ func TestEverydayCommands(t *testing.T) {
 	holds(t, r.last().texts("user"), "[、还有这一句]")
 }
 
+func TestAResumedConversationShowsHowFullItIs(t *testing.T) {
+	r := newRig(t)
+	r.auto(0)
+	r.openAuto("--continue", "--context", "20000").see("context 10%").send("/context").see("estimates in tokens", "!B  the results")
+}
+
 func TestAWaitingMessageCanBeWithdrawn(t *testing.T) {
 	r := newRig(t)
 	more := make(chan string)

@@ -48,6 +48,9 @@ func (p *Pane) endsWith(e *widget.Entry) bool {
 
 // AddUser shows a prompt, or says what cairn has told the model.
 func (p *Pane) AddUser(e agent.UserEvent) {
+	if e.Source == "reminder" && strings.HasSuffix(e.Text, todo.NoPlanReminder) {
+		return // it is routine in a small job, and says only to go on
+	}
 	switch e.Source {
 	case "":
 		p.prompts++

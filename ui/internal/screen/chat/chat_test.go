@@ -51,6 +51,8 @@ func TestACheckSpeaksForItsStep(t *testing.T) {
 
 func TestWhatCairnTellsTheModelIsInWordsForPeople(t *testing.T) {
 	var r rig
+	r.AddUser(agent.UserEvent{Source: "reminder", Text: "Goal: fix it" + todo.NoPlanReminder})
+	screentest.Shows(t, r.view(60), "!Reminded")
 	r.AddUser(agent.UserEvent{Source: "reminder", Text: "<reminder>Update your todos.</reminder>"})
 	r.AddUser(agent.UserEvent{Source: "mode", Text: "Plan mode: change nothing."})
 	screentest.Shows(t, r.view(60), "Reminded the model", "which mode is on", "!<reminder>", "!mode:")

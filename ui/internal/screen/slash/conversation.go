@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/agent/compact"
 	"github.com/cairn/cairn/ui/internal/screen/dialog"
 	"github.com/cairn/cairn/ui/internal/screen/status"
 	"github.com/cairn/cairn/ui/internal/view/report"
@@ -71,37 +72,32 @@ func showContext(s Screen) {
 	c := s.Conversation()
 	fill, messages := s.Fill(), c.Record.Thread.Messages()
 	var prompts, replies, results int
-	reported := 0
 	for _, m := range messages {
 		switch m.Role {
 		case agent.RoleAssistant:
-			replies += len(m.Text) + len(m.Reasoning)
+			replies += compact.Estimate(m.Text) + compact.Estimate(m.Reasoning)
 			for _, call := range m.Calls {
-				replies += len(call.Args)
+				replies += compact.Estimate(string(call.Args))
 			}
-			reported = cmp.Or(m.Usage.Input, reported)
 		case agent.RoleTool:
-			results += len(m.Text)
+			results += compact.Estimate(m.Text)
 		default:
-			prompts += len(m.Text)
+			prompts += compact.Estimate(m.Text)
 		}
-	}
-	if model := c.Settings().Model; fill.Window == 0 && model != nil { // no request has been made since it was opened
-		fill.Tokens, fill.Window = reported, model.Window()
 	}
 	lines := []string{words.Say("No request has been made yet."), ""}
 	if fill.Tokens > 0 {
 		lines[0] = words.Say("The last request took %s of %s tokens (%d%%).", text.Count(fill.Tokens), text.Count(fill.Window), status.Percent(fill))
 	}
-	add := func(bytes int, what string) {
-		lines = append(lines, fmt.Sprintf("%7sB  %s", text.Count(bytes), what))
+	add := func(tokens int, what string) {
+		lines = append(lines, fmt.Sprintf("%7s  %s", text.Count(tokens), what))
 	}
 	add(prompts, words.Say("prompts, with what was attached"))
 	add(replies, words.Say("the model's replies and calls"))
 	add(results, words.Say("the results of tools"))
 	for _, rules := range c.Workspace.Guide.Rules {
-		add(len(rules.Text), rules.Path)
+		add(compact.Estimate(rules.Text), rules.Path)
 	}
-	lines = append(lines, "", words.Say("Those are the stored sizes. Older parts are summarised when the window fills, or now with /compact."))
+	lines = append(lines, "", words.Say("Those are estimates in tokens, of all that is stored. Older parts are summarised when the window fills, or now with /compact."))
 	s.Open(dialog.NewText(words.Say("Context"), strings.Join(lines, "\n")))
 }
