@@ -112,8 +112,10 @@ func (f *File) read(body []string) error {
 func (f *File) readHunks(body []string) error {
 	var place Place
 	var before, after strings.Builder
+	numbered, placedByNumber := false, false
 	finish := func() {
 		if before.Len()+after.Len() > 0 {
+			placedByNumber = placedByNumber || numbered && before.Len() == 0 && place.Under == nil && !place.AtEnd
 			f.Hunks = append(f.Hunks, Hunk{before.String(), after.String(), place})
 			place = Place{}
 			before.Reset()
@@ -124,7 +126,9 @@ func (f *File) readHunks(body []string) error {
 		switch {
 		case strings.HasPrefix(line, "@@"):
 			finish()
-			if under := strings.TrimSpace(line[2:]); under != "" && !isRange(under) {
+			under := strings.TrimSpace(line[2:])
+			numbered = isRange(under) && strings.ContainsAny(under, "0123456789")
+			if under != "" && !isRange(under) {
 				place.Under = append(place.Under, under)
 			}
 		case line == "*** End of File":
@@ -142,6 +146,9 @@ func (f *File) readHunks(body []string) error {
 		}
 	}
 	finish()
+	if placedByNumber {
+		return errors.New("line numbers do not place a hunk. Add a line that stays, above or below the new ones")
+	}
 	if !slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.Old != h.New }) {
 		f.Hunks = nil
 		if f.MoveTo == "" {
@@ -155,66 +162,4 @@ func (f *File) readHunks(body []string) error {
 func isRange(heading string) bool {
 	numbers, _, closed := strings.Cut(heading, "@@")
 	return closed && strings.Trim(numbers, "-+, 0123456789") == ""
-}
-
-// ErrNotFound means that a hunk's lines are not in the file.
-var ErrNotFound = errors.New("its lines were not found")
-
-// Find returns where old lies in text, which ends in a line feed, at or after the line that starts at from.
-func (p Place) Find(text, old string, from int) (int, error) {
-	afterHeading := len(text) // where new lines go that have no old ones
-	for _, heading := range p.Under {
-		start, end := findHeading(text, heading, from)
-		if start < 0 { // each hunk of one function may name it
-			start, end = findHeading(text, heading, 0)
-		}
-		if start < 0 {
-			return 0, fmt.Errorf("the file has no line %.80q", heading)
-		}
-		from = max(from, start)
-		afterHeading = max(from, end)
-	}
-	switch {
-	case old == "" && !p.AtEnd:
-		return afterHeading, nil
-	case p.AtEnd && strings.HasSuffix("\n"+text[from:], "\n"+old):
-		return len(text) - len(old), nil
-	case p.AtEnd:
-		return 0, ErrNotFound
-	}
-	at := findLines(text, old, from)
-	if at < 0 {
-		return 0, ErrNotFound
-	}
-	if len(p.Under) == 0 && findLines(text, old, at+1) >= 0 {
-		return 0, errors.New(`its lines are there more than once. Add lines around them, or "@@ " and a line that comes before`)
-	}
-	return at, nil
-}
-
-func findLines(text, lines string, from int) int {
-	if from == 0 && strings.HasPrefix(text, lines) {
-		return 0
-	}
-	from = max(from-1, 0)
-	if i := strings.Index(text[from:], "\n"+lines); i >= 0 {
-		return from + i + 1
-	}
-	return -1
-}
-
-// findHeading finds the line that is heading or, if there is none, the one that starts with it as a whole word.
-func findHeading(text, heading string, from int) (start, end int) {
-	start = -1
-	for line := range strings.Lines(text[from:]) {
-		rest, starts := strings.CutPrefix(strings.TrimSpace(line), heading)
-		if starts && rest == "" {
-			return from, from + len(line)
-		}
-		if starts && start < 0 && strings.ContainsAny(rest[:1], " (:{<") {
-			start, end = from, from+len(line)
-		}
-		from += len(line)
-	}
-	return start, end
 }
