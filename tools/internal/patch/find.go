@@ -27,14 +27,21 @@ func (p Place) Find(text, old string, from int) (int, error) {
 	if start < from && inBlock(text, start, from) { // the hunk before has settled which it is
 		return at, nil
 	}
+	if here, err := p.first(text[:max(start, from)], old, from); err == nil && here >= from && old != "" && !p.AtEnd {
+		return 0, p.ambiguous() // it also fits below the same heading as the hunk before
+	}
 	next, nextEnd := findHeading(text, p.Under[0], end)
 	isAsGood := next >= 0 && (isLine(text[next:nextEnd], p.Under[0]) || !isLine(text[start:end], p.Under[0]))
 	if isAsGood {
 		if other, err := p.first(text, old, next); err == nil && other != at {
-			return 0, fmt.Errorf(`it fits below more than one line %.80q. Add lines around it, or an earlier "@@" line, such as its class's first`, p.Under[0])
+			return 0, p.ambiguous()
 		}
 	}
 	return at, nil
+}
+
+func (p Place) ambiguous() error {
+	return fmt.Errorf(`it fits below more than one line %.80q. Add lines around it, or an earlier "@@" line, such as its class's first`, p.Under[0])
 }
 
 // first returns the first place for old that is below the headings, and not above from.

@@ -32,6 +32,7 @@ func TestAHunkLandsUnderItsOwnHeadingOrIsRefused(t *testing.T) {
 		{functions, "@@ -1,0 +1,1 @@\n+import os", "line numbers do not place"},
 		{functions, "@@\n+end", "def c():\n 1\nend\n"},
 		{classes, "@@ def r():\n-  1\n+  9", "more than one line"},
+		{"def r():\n 0\n 1\ndef r():\n 1\n", "@@ def r():\n- 0\n+ 9\n@@ def r():\n- 1\n+ 8", "more than one line"},
 		{classes, "@@ def r():\n+  0", "more than one line"},
 		{classes, "@@ def r():\n-  2\n+  9\n@@ def r():\n-  3\n+  8", "  1\n  9\n  8\n"},
 		{classes, "@@ class A:\n@@ def r():\n-  1\n+  9", "class A:\n def r():\n  9\n"},
