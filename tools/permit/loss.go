@@ -77,6 +77,14 @@ func (l losses) by(c shell.Command) string {
 		if staged, _ := repository.Output(l.ctx, "diff-index", "--cached", "--name-only", "HEAD"); staged != "" {
 			return "staged work"
 		}
+	case loss.Unstages:
+		if name := onlyStaged(l.ctx, repository, loss); name != "" {
+			return "the staged version of " + name
+		}
+	case loss.Resets != "":
+		if id, _ := repository.Resolve(l.ctx, "refs/heads/"+loss.Resets); id != "" {
+			return "a branch's commits"
+		}
 	case loss.Clean != nil:
 		listed, _ := repository.Output(l.ctx, loss.Clean...) // then the command itself fails too
 		for line := range strings.Lines(listed) {

@@ -55,6 +55,19 @@ func TestWhatARewindCannotBringBackAsksInEveryMode(t *testing.T) {
 	g.expect("run", "bash", sh("git push --force-with-lease origin main; rm large"))
 }
 
+func TestAVersionThatIsOnlyStagedIsNotDroppedUnasked(t *testing.T) {
+	setup := workedIn + "git branch old; echo 1 > src/a.py; echo 2 > whole; git add -A; echo 2 >> src/a.py"
+	g := newRecorded(t, tooltest.Tree(t, nil), setup, Config{Mode: Auto})
+	for _, command := range []string{"git reset", "git reset HEAD src", "cd src && git restore -SW a.py", "git restore --staged .", "git checkout HEAD -- src/a.py",
+		"git rm -f src/a.py", "git read-tree --empty", "git checkout -B old", "git switch -C old"} {
+		g.expect("ask", "bash", sh(command))
+	}
+	for _, command := range []string{"git reset whole", "git reset --soft HEAD", "git restore --staged whole", "git restore src/a.py",
+		"git checkout -- src/a.py whole", "git checkout -B new", "git checkout -b new old", "git checkout old"} {
+		g.expect("run", "bash", sh(command))
+	}
+}
+
 func TestInTheHomeFolderAutoAsksAsEditsDoes(t *testing.T) {
 	root := tooltest.Tree(t, nil)
 	t.Setenv("HOME", root)

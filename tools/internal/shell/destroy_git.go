@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,11 @@ type GitLoss struct {
 	What string
 	// Staged says that what is staged is lost, if anything is.
 	Staged bool
+	// Unstages says that staged versions are dropped from the index: those of Paths or, with none, all.
+	Unstages bool
+	Paths    []string
+	// Resets is a branch that is moved, if there is one of that name.
+	Resets string
 	// Clean has the arguments of a git clean that would only list what this one removes.
 	Clean []string
 }
@@ -55,6 +61,16 @@ func (c Command) GitLoss() GitLoss {
 	loss.What = gitLoses(subcommand, args)
 	loss.Staged = subcommand == "reset" && hasOption(args, "", "hard", "merge") ||
 		among(" checkout switch ", subcommand) && hasOption(args, "f", "force", "discard-changes")
+	operands := operandsOf(args)
+	if loss.Unstages = unstages(subcommand, args); loss.Unstages {
+		loss.Paths = slices.DeleteFunc(slices.Clone(operands), func(operand string) bool { // such as a revision
+			_, err := os.Lstat(join(dir, operand))
+			return err != nil
+		})
+	}
+	if len(operands) > 0 && (subcommand == "checkout" && hasOption(args, "B") || subcommand == "switch" && hasOption(args, "C", "force-create")) {
+		loss.Resets = operands[0]
+	}
 	if subcommand == "clean" && !hasOption(args, "n", "dry-run") {
 		loss.Clean = slices.Concat([]string{"clean", "--dry-run"}, args)
 		for i, arg := range loss.Clean[2:] { // a quiet one would list nothing
@@ -64,6 +80,20 @@ func (c Command) GitLoss() GitLoss {
 		}
 	}
 	return loss
+}
+
+func unstages(subcommand string, args []string) bool {
+	switch subcommand {
+	case "reset":
+		return !hasOption(args, "", "soft")
+	case "restore":
+		return hasOption(args, "S", "staged")
+	case "checkout": // paths from a commit, and not from the index
+		return len(operandsOf(args)) > 1 && args[0] != "--" && !hasOption(args, "bB")
+	case "rm":
+		return hasOption(args, "f", "force")
+	}
+	return subcommand == "read-tree"
 }
 
 func onlyOf(letters string) func(rune) rune {
