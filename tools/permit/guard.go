@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,9 @@ import (
 
 // Unless joins a deny or ask rule to each of its exceptions, as in "bash(git *) unless bash(git log *)".
 const Unless = " unless "
+
+// listFor joins the file of an ignore rule to the folder that it is applied to, if that is not its own.
+const listFor = " => "
 
 // CheckGuard is [CheckRule] for a deny or ask rule. Such a rule may also have exceptions, be
 // ignore(FILE) for all that a file in gitignore's format lists, or in Claude Code's spelling be a whole line of shell.
@@ -41,7 +45,9 @@ func (r *rule) parseGuard(project files.Project) (err error) {
 	}
 	if file, isList := strings.CutPrefix(parts[0], "ignore("); isList {
 		r.kind = "read"
-		r.covers, err = files.IgnoreList(filepath.Clean(files.Abs(project.Root, strings.TrimSuffix(file, ")"))))
+		file, dir, _ := strings.Cut(strings.TrimSuffix(file, ")"), listFor)
+		file = filepath.Clean(files.Abs(project.Root, file))
+		r.covers, err = files.IgnoreList(file, cmp.Or(dir, filepath.Dir(file)))
 	} else {
 		err = r.parse(parts[0], project, true)
 	}
@@ -93,6 +99,26 @@ func From(dir, rule string) string {
 		default:
 			parts[i] = tool + "(" + filepath.Join(escapeGlob(dir), glob) + ")"
 		}
+	}
+	return strings.Join(parts, Unless)
+}
+
+// InWorktree returns a deny or ask rule of project, whose repository is at top, for another working tree of that.
+// An ignore list is still read where it is, since git may not have it.
+func InWorktree(rule, project, top, worktree string) string {
+	parts := splitUnless(strings.TrimSpace(rule))
+	for i, part := range parts {
+		file, isList := strings.CutPrefix(strings.TrimSuffix(part, ")"), "ignore(")
+		if !isList {
+			parts[i] = strings.Replace(part, escapeGlob(top)+"/", escapeGlob(worktree)+"/", 1)
+			continue
+		}
+		file = filepath.Clean(files.Abs(project, file))
+		dir := filepath.Dir(file)
+		if files.Under(top, dir) {
+			dir = worktree + strings.TrimPrefix(dir, top)
+		}
+		parts[i] = "ignore(" + file + listFor + dir + ")"
 	}
 	return strings.Join(parts, Unless)
 }

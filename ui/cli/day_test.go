@@ -67,8 +67,10 @@ func TestCursorsRules(t *testing.T) {
 func TestAWorktreeHasItsOwnBranchAndKeepsTheGuards(t *testing.T) {
 	r := repository(t)
 	r.put(".cairn/config.toml", `deny = ["edit(f)"]`)
-	r.script(write("g", "x"), edit("f", "1", "one"))
+	r.put(".cursorignore", "/h\n")
+	r.script(write("g", "x"), edit("f", "1", "one"), call("read", "path", "h"))
 	holds(t, r.auto(0, "--worktree", "side").stderr, "cairn/side")
+	holds(t, r.last().texts("tool"), "deny rule ignore(")
 	r.wantOutput(`git status --short -uno; ls; cd "$PWD.worktrees/side"; git status --short -b`, "f\n## cairn/side\n?? g\n")
 	r.auto(0, "--worktree=side", "--continue")
 	holds(t, r.last().texts("tool"), "deny rule")

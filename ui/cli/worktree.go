@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cairn/cairn/tools/git"
+	"github.com/cairn/cairn/tools/permit"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/view/text"
 )
@@ -57,7 +57,7 @@ func (f *flags) enterWorktree(cfg config.Config) (config.Config, error) {
 	if err := os.MkdirAll(project, 0o777); err != nil { // git has no empty folders
 		return cfg, err
 	}
-	return moveTo(cfg, project)
+	return moveTo(cfg, project, repository.Top, top)
 }
 
 func addWorktree(ctx context.Context, repository *git.Repository, top, branch string) error {
@@ -76,7 +76,7 @@ func addWorktree(ctx context.Context, repository *git.Repository, top, branch st
 }
 
 // moveTo keeps the settings of the folder that cairn was started in, some of which git does not have, and adds the guards of project.
-func moveTo(cfg config.Config, project string) (config.Config, error) {
+func moveTo(cfg config.Config, project, top, worktree string) (config.Config, error) {
 	places := cfg.Places
 	places.Project = project
 	there, err := config.Load(places, config.Settings{})
@@ -85,7 +85,7 @@ func moveTo(cfg config.Config, project string) (config.Config, error) {
 	}
 	joined := func(ours, theirs []string) []string {
 		for _, rule := range ours {
-			theirs = append(theirs, rule, strings.ReplaceAll(rule, cfg.Project+"/", project+"/"))
+			theirs = append(theirs, permit.From(cfg.Project, rule), permit.InWorktree(rule, cfg.Project, top, worktree))
 		}
 		slices.Sort(theirs)
 		return slices.Compact(theirs)

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// IgnoreList reads a file in gitignore's format, and returns what tells whether it lists a resolved
+// IgnoreList reads a file in gitignore's format, as if it lay in dir, and returns what tells whether it lists a resolved
 // path, or a folder above that.
-func IgnoreList(file string) (lists func(path string) bool, err error) {
+func IgnoreList(file, dir string) (lists func(path string) bool, err error) {
 	data, err := ReadAll(file)
 	if err != nil {
 		return nil, err
@@ -20,7 +20,6 @@ func IgnoreList(file string) (lists func(path string) bool, err error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, err
 	}
-	dir := filepath.Dir(file)
 	rules := parseIgnore(dir, string(data))
 	for _, rule := range rules {
 		if !utf8.ValidString(rule.glob) {
