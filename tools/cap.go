@@ -30,6 +30,7 @@ func (k *Kit) Cap() agent.Middleware {
 	return agent.Middleware{WrapTool: func(ctx context.Context, run *agent.Run, call agent.Call, next agent.ToolFunc) agent.Result {
 		effects := run.Effects(call)
 		k.secrets.Refresh(k.Abs(effects.Path)) // before the call can replace a secret that it also shows
+		k.learnNamedSecrets(ctx, effects)
 		var err error
 		if call.Args, err = k.unmask(effects, call.Args); err != nil {
 			return agent.Refusef("%v.", err)

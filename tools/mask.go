@@ -2,13 +2,18 @@ package tools
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/agent"
+	"github.com/cairn/cairn/tools/git"
 	"github.com/cairn/cairn/tools/internal/files"
+	"github.com/cairn/cairn/tools/internal/shell"
 	"github.com/cairn/cairn/tools/secret"
 )
 
@@ -16,6 +21,34 @@ import (
 func (k *Kit) Mask(text string) string {
 	k.secrets.Refresh()
 	return k.secrets.Mask(text)
+}
+
+// learnNamedSecrets learns from the files of secrets that a command names, wherever they are: in another project, or in a commit.
+func (k *Kit) learnNamedSecrets(ctx context.Context, effects agent.Effects) {
+	if effects.Command == "" {
+		return
+	}
+	script := shell.Parse(effects.Command, k.Abs(effects.Path))
+	paths := script.Reads
+	for _, c := range slices.Concat(script.Commands, script.Wrapped) {
+		for word := range strings.FieldsSeq(c.Text) { // the parser leaves a pattern such as .env* unexpanded
+			if secret.IsFile(strings.TrimSuffix(word, "*")) || secret.IsFile(word) {
+				matches, _ := filepath.Glob(files.Abs(c.Dir, word)) // a bad pattern names nothing
+				paths = append(paths, matches...)
+			}
+		}
+		for _, word := range c.Words {
+			if _, path, inCommit := strings.Cut(word, ":"); inCommit && c.Words[0] == "git" && secret.IsFile(path) {
+				content, _ := git.Reading(c.Dir).Output(ctx, "cat-file", "blob", "--end-of-options", word) // then the command fails too
+				k.secrets.AddFile([]byte(content))
+			} else if secret.IsFile(word) {
+				paths = append(paths, files.Abs(c.Dir, word))
+			}
+		}
+	}
+	if len(paths) > 0 {
+		k.secrets.Refresh(paths...)
+	}
 }
 
 // maskResult masks all the text of a result.

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -35,4 +36,28 @@ func TestAMaskIsNeverSaved(t *testing.T) {
 	p.Fails("write", args{"path": "other", "content": mask}, "is a mask")
 	p.Fails("bash", args{"command": "echo '" + mask + "' > other"}, "is a mask")
 	p.holds("other", tooltest.Missing)
+}
+
+func TestSecretsThatAreInNoFileOfTheProjectAreMaskedToo(t *testing.T) {
+	const commit = "git add -A && git -c user.name=x -c user.email=x@example.invalid commit -qm 'Keep port 8080' && "
+	for name, command := range map[string]string{
+		"an old value in a diff": "git diff",
+		"a long history":         "git diff; seq 20000; git log -p",
+		"a file of a commit":     "git show HEAD:.env",
+		"another project's":      "cat ../api/.env*",
+		"another agent's":        "cat .claude/settings.local.json",
+		"several lines":          "tail -n 2 deep/.env",
+	} {
+		t.Run(name, func(t *testing.T) {
+			top := tooltest.Tree(t, tree{"api/.env": "DB_PASS=heron!77-api\n", "web/.env": "DB_PASS=heron!77-old\nSMTP_PASSWORD=\"a heron 2!\"\n",
+				"web/.claude/settings.local.json": `{"env": {"ANTHROPIC_AUTH_TOKEN": "heron.77-relay"}}`, "web/deep/.env": "A_KEY=\"heron!77-one\nheron!77-two\"\n"})
+			setup := exec.Command("sh", "-ec", "git init -q && "+commit+"echo PORT=8080 > .env")
+			setup.Dir = top + "/web"
+			tooltest.Must(t, setup.Run())
+			out := open(t, Config{Root: setup.Dir}).OK("bash", args{"command": command}, "[secret:")
+			if all := out + tooltest.Get(spillName.FindString(out)); strings.Contains(all, "heron") {
+				t.Errorf("%.2000s", out)
+			}
+		})
+	}
 }

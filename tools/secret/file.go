@@ -15,7 +15,10 @@ var logins = strings.Fields(`.netrc .npmrc .pypirc .pgpass .my.cnf .git-credenti
 
 // mixed are the files in the home folder that have keys among other settings.
 var mixed = strings.Fields(`.claude/settings.json .codex/config.toml .config/opencode/opencode.json .config/crush/crush.json
-	.gradle/gradle.properties .yarnrc.yml`)
+	.gradle/gradle.properties .yarnrc.yml .cursor/mcp.json .gemini/settings.json .qwen/settings.json`)
+
+// mixedInProject are their like in a project.
+var mixedInProject = strings.Fields(`.claude/settings.json .claude/settings.local.json .mcp.json .cursor/mcp.json .vscode/mcp.json opencode.json .cairn/config.toml`)
 
 // IsFile reports whether a path is of a kind that holds credentials. It goes by name alone.
 func IsFile(path string) bool {

@@ -73,7 +73,10 @@ func maskOf(text string) string {
 }
 
 // Mask returns text with a mask in place of each secret.
-func (f *Filter) Mask(text string) string { return masked(text, f.find(text)) }
+func (f *Filter) Mask(text string) string {
+	new(diffReader).learn(f, text)
+	return masked(text, f.find(text))
+}
 
 func masked(text string, secrets []span) string {
 	if len(secrets) == 0 {

@@ -10,6 +10,7 @@ type Stream struct {
 	Filter *Filter
 	// held is the end of buffer.
 	buffer, held []byte
+	diffs        diffReader
 }
 
 // Next returns what is certain once piece has come, which is valid until the next call. It holds
@@ -18,7 +19,9 @@ func (s *Stream) Next(piece []byte) []byte {
 	s.buffer = append(append(s.buffer[:0], s.held...), piece...)
 	// A copy for each piece would be most of the work, and nothing keeps this text.
 	text := unsafe.String(unsafe.SliceData(s.buffer), len(s.buffer))
-	cut, secrets := certainEnd(text), s.Filter.find(text)
+	cut := certainEnd(text)
+	s.diffs.learn(s.Filter, text[:cut])
+	secrets := s.Filter.find(text)
 	for i, found := range secrets {
 		if found.start >= cut {
 			secrets = secrets[:i]

@@ -23,6 +23,7 @@ var (
 
 	wordBreak  = lazyPattern(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
 	assignment = lazyPattern(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'{\[].*)`)
+	longQuote  = lazyPattern(`(?m)^(?:export )?(\w+)=(?:"([^"\n]*\n[^"]*)"|'([^'\n]*\n[^']*)')`)
 	netrcEntry = lazyPattern(`\b(password)[ \t]+([^\s=:]\S*)`)
 	pgpassLine = lazyPattern(`^[^:\s]+:(?:\d+|\*):[^:\s]+:([^:\s]+:)(\S+)$`)
 	plainValue = lazyPattern(`^(?:[\pL ]+|[\d.:]+|[/~.].*|\w+://.*|[\w.@-]+\.[a-z]{2,}(?::\d+)?)$`)
@@ -104,6 +105,13 @@ func valuesOf(name, label, text string) (values []value) {
 // valuesIn returns the secrets in the text of a file. With all set it is a file of secrets, where a
 // value counts whatever its name, unless it is an ordinary one.
 func valuesIn(content string, all bool) (values []value) {
+	for _, setting := range longQuote().FindAllStringSubmatch(content, -1) {
+		for line := range strings.Lines(setting[2] + setting[3]) {
+			if line = strings.TrimSpace(line); isDistinct(line) && !strings.HasPrefix(line, "-----") {
+				values = append(values, valuesOf(setting[1], "", line)...)
+			}
+		}
+	}
 	for line := range strings.Lines(content) {
 		line = strings.TrimSpace(line)
 		settings := slices.Concat(assignment().FindAllStringSubmatchIndex(line, -1), netrcEntry().FindAllStringSubmatchIndex(line, -1))

@@ -68,6 +68,9 @@ func (w *watched) begin() {
 	w.known = map[string]bool{}
 	for _, root := range w.roots {
 		w.add(&w.folders, root, true)
+		for _, name := range mixedInProject {
+			w.add(&w.files, filepath.Join(root, name), false)
+		}
 	}
 	home, _ := os.UserHomeDir()
 	for _, dir := range w.roots {
@@ -122,8 +125,15 @@ func (f *Filter) Refresh(paths ...string) {
 	for _, file := range w.files {
 		if file.changed() && file.size <= maxFile {
 			data, _ := os.ReadFile(file.path) // nor can a command read it
-			text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-			f.learn(valuesIn(string(text), file.whole))
+			f.learnFile(data, file.whole)
 		}
 	}
+}
+
+// AddFile makes the values of a file of secrets known that is not on disk, such as one in git's history.
+func (f *Filter) AddFile(content []byte) { f.learnFile(content[:min(len(content), maxFile)], true) }
+
+func (f *Filter) learnFile(content []byte, whole bool) {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	f.learn(valuesIn(string(text), whole))
 }
