@@ -109,6 +109,15 @@ func TestCommitSaysWhyItCannot(t *testing.T) {
 	holds(t, r.cairn(1, "commit").stderr, "no git repository")
 }
 
+func TestNoSecretOfAPromptOrACheckGetsIntoAMessage(t *testing.T) {
+	r := repository(t)
+	r.put(".env", "DB_PASSWORD=heron!77-heron\n")
+	r.script(edit("f", "1", "one"))
+	r.auto(0, "--check", "TOKEN=ghp_heron0123456789abcdefghij grep -q one f", "-p", "Sign in with heron!77-heron")
+	r.cairn(0, "commit", "--no-model")
+	holds(t, r.sh("git log -1"), "Sign in with [secret:", "TOKEN=[secret:", "!heron")
+}
+
 func TestCommitWithMoreWordsIsStillAPrompt(t *testing.T) {
 	holds(t, newRig(t).cairn(2, "commit", "my", "changes").stderr, "needs a terminal")
 }

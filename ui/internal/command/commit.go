@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/todo/commit"
+	"github.com/cairn/cairn/tools/secret"
 	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/conversation"
 	"github.com/cairn/cairn/ui/internal/record"
@@ -50,8 +51,12 @@ func WriteMessages(ctx context.Context, c *conversation.Conversation, series *co
 func CommitsOf(ctx context.Context, stored *record.Record, project string) (*commit.Series, error) {
 	l, steps := stored.Ledger, slices.Concat(stored.Plans()...)
 	request := commit.Request{Project: project, Files: l.Files()}
+	secrets := secret.New(project)
+	secrets.Refresh()
 	for _, step := range steps {
 		if step.Status == todo.Completed {
+			// A prompt may hold a key, and a commit is published.
+			step.Content, step.Check = secrets.Mask(step.Content), secrets.Mask(step.Check)
 			step.Proof = cmp.Or(step.Proof, step.Standing) // a stale step's is what its own work showed
 			request.Steps = append(request.Steps, step)
 		}
