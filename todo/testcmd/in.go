@@ -1,23 +1,27 @@
 package testcmd
 
 import (
+	"cmp"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // In returns the part of a shell command that runs tests, with what prepares for them, and without
 // what only trims or reports their output. It returns "" if the command runs no tests, or does anything else.
-func In(command string) string {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+func In(command string) string { return testsIn(chain{source: command}) }
+
+func testsIn(parts chain) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(parts.source), "")
 	if err != nil {
 		return ""
 	}
-	parts := chain{source: command}
 	for _, stmt := range file.Stmts {
 		if !parts.add(stmt) {
 			return ""
@@ -26,9 +30,24 @@ func In(command string) string {
 	return strings.Join(parts.kept[:parts.untilLastTest], " && ")
 }
 
+// From is [In] for a command that ran in dir, as a check that starts at the project's root. It
+// names folders from there, so that it holds in a copy and in a commit's trailer.
+func From(root, dir, command string) string {
+	if dir != root {
+		quoted, err := syntax.Quote(dir, syntax.LangBash)
+		if err != nil {
+			return ""
+		}
+		command = "cd " + quoted + "\n" + command
+	}
+	return testsIn(chain{source: command, root: root})
+}
+
 // chain collects the commands that matter, in order.
 type chain struct {
-	source        string
+	source string
+	// root is the project's folder, for as long as the commands are known to be in it.
+	root          string
 	kept          []string
 	untilLastTest int
 }
@@ -55,6 +74,8 @@ func (c *chain) add(stmt *syntax.Stmt) bool {
 		case patterns().tests.MatchString(line) && !patterns().notARun.MatchString(line):
 			c.keep(cmd)
 			c.untilLastTest = len(c.kept)
+		case len(cmd.Args) == 2 && cmd.Args[0].Lit() == "cd":
+			c.enter(cmd)
 		case patterns().prepares.MatchString(line):
 			c.keep(cmd)
 		default:
@@ -63,6 +84,23 @@ func (c *chain) add(stmt *syntax.Stmt) bool {
 		return true
 	}
 	return false
+}
+
+// enter keeps a cd, without the project's own path.
+func (c *chain) enter(cd *syntax.CallExpr) {
+	// With no variables set, a word that needs one is an error.
+	target, err := expand.Literal(&expand.Config{NoUnset: true}, cd.Args[1])
+	inside, relErr := filepath.Rel(c.root, target)
+	quoted, quoteErr := syntax.Quote("./"+inside, syntax.LangBash)
+	switch {
+	case c.root == "" || cmp.Or(err, relErr, quoteErr) != nil || !filepath.IsLocal(inside):
+		c.keep(cd)
+	case inside == ".":
+		return
+	default:
+		c.kept = append(c.kept, "cd "+quoted)
+	}
+	c.root = ""
 }
 
 func (c *chain) keep(node syntax.Node) {
@@ -133,6 +171,6 @@ var patterns = sync.OnceValue(func() knownCommands {
 		tests:    regexp.MustCompile(`^` + wrappers + `(` + strings.Join(runners, "|") + `)( |$)`),
 		notARun:  regexp.MustCompile(`[ :](--?(help|version|watch\w*|update\S*|snapshot-update|bless|accept|\S*regen\S*|golden\S*|collect-only|co|list\w*|no-run)|watch|deploy|install|publish)( |=|$)|(jest|vitest|test) .*-u( |$)|^go test( .*)? -c( |$)`),
 		rewrites: regexp.MustCompile(`(?i)update|bless|golden|regen|overwrite|record|^trybuild$|^snapshots$`),
-		prepares: regexp.MustCompile(`^(|cd \S+|(source|\.) \S*activate|set -\w+( pipefail)?|cmake --build( \S+)+|go (build|vet) \./\S*|cargo build` + flags + `|(npm|pnpm|yarn|bun)( run)? build)$`),
+		prepares: regexp.MustCompile(`^(|(source|\.) \S*activate|set -\w+( pipefail)?|cmake --build( \S+)+|go (build|vet) \./\S*|cargo build` + flags + `|(npm|pnpm|yarn|bun)( run)? build)$`),
 	}
 })

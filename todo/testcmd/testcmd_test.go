@@ -73,3 +73,20 @@ func TestIn(t *testing.T) {
 		}
 	}
 }
+
+func TestFrom(t *testing.T) {
+	for _, c := range []struct{ dir, command, want string }{
+		{"/p", "cd /p && pytest | tail", "pytest"},
+		{"/p", `cd "/p/" && cd /p/api && pytest`, "cd ./api && pytest"},
+		{"/p/后 端", "pytest; echo $?", "cd './后 端' && pytest"},
+		{"/p/a", "cd /p/b && pytest", "cd ./a && cd /p/b && pytest"},
+		{"/p", "cd /p2 && pytest", "cd /p2 && pytest"},
+		{"/p", "cd /p/$X && pytest", "cd /p/$X && pytest"},
+		{"/p", "cd api && pytest", "cd api && pytest"},
+		{"/p/a", "rm x", ""},
+	} {
+		if got := From("/p", c.dir, c.command); got != c.want {
+			t.Errorf("%q in %s: got %q, want %q", c.command, c.dir, got, c.want)
+		}
+	}
+}

@@ -78,6 +78,16 @@ func TestASmallJobsCheckIsShownAsThat(t *testing.T) {
 	r.open("--continue").see("Check of #1 python3", "✓✓ go")
 }
 
+func TestASmallJobsCheckKeepsItsFolder(t *testing.T) {
+	r := repository(t)
+	r.needs("python3")
+	r.put("api/calc.py", "two = 1\n")
+	r.put("api/test_calc.py", "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(calc.two, 2)\n")
+	r.script(edit("api/calc.py", "1", "2"), call("bash", "command", "python3 -B -m unittest", "cwd", "api"))
+	plans := r.auto(0, "--json").events("todos")
+	holds(t, plans[len(plans)-1], "check:cd ./api && python3 -B -m unittest", "proof:proved")
+}
+
 func TestAnOpenReviewShowsAVerdictThatArrives(t *testing.T) {
 	r := newRig(t)
 	r.script(plan("Make a: test -e a || { until test -e "+r.path("~/go-on")+"; do sleep 0.05; done; false; }"), write("a", "x\n"), complete(1))

@@ -26,8 +26,8 @@ func (c *callWatch) middleware() agent.Middleware {
 		if effects.Action == agent.Writes || effects.Action == agent.Edits {
 			return next(ctx, call)
 		}
-		checks := c.checksIn(command)
-		call.Check = call.Check || testcmd.In(command) != "" || slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == command })
+		checks, tests := c.checksIn(command), c.testsIn(effects)
+		call.Check = call.Check || tests != "" || slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == command })
 		if proving := c.runner.shared.Prover; proving != nil && !c.runner.shared.Workspace.Gate.OnlyReads(ctx, effects) {
 			defer proving.Commands.Begin()()
 			if !call.Check {
@@ -36,10 +36,19 @@ func (c *callWatch) middleware() agent.Middleware {
 		}
 		result := next(ctx, call)
 		if ctx.Err() == nil {
-			c.noteTests(call, command, checks, result)
+			c.noteTests(call, command, tests, checks, result)
 		}
 		return result
 	}}
+}
+
+// testsIn returns the tests that a call runs in the sandbox, as a check, or "".
+func (c *callWatch) testsIn(effects agent.Effects) string {
+	if effects != (agent.Effects{Action: agent.Runs, Command: effects.Command, Path: effects.Path}) {
+		return ""
+	}
+	w := c.runner.shared.Workspace
+	return testcmd.From(w.Root(), w.Kit.Abs(effects.Path), effects.Command)
 }
 
 // checksIn returns the checks of the plan and of the run that are part of a command.
@@ -52,12 +61,12 @@ func (c *callWatch) checksIn(command string) (checks []string) {
 	return checks
 }
 
-func (c *callWatch) noteTests(call agent.Call, command string, checks []string, result agent.Result) {
+func (c *callWatch) noteTests(call agent.Call, command, tests string, checks []string, result agent.Result) {
 	const timedOut = 124
 	if code, ended := result.Metadata["exit"].(int); !ended || code == timedOut {
 		return
 	}
-	if tests := testcmd.In(command); tests != "" {
+	if tests != "" {
 		checks = append(checks, ledger.AnyTests)
 		if !call.Direct {
 			c.lastTests.Store(&tests)
