@@ -18,18 +18,31 @@ var (
 	link  = lazily(`^[^\]\n]*\]\(`)
 	// namedCall is a tool's name as a tag with more inside, or as a function with a named argument.
 	namedCall = lazily(`(?m)^[ \t]*(?:<([\w-]+)(?:>\s*[<{]\W?\w| \w+=["'])|<([\w-]+)>[^<]+</[\w-]+>\s*\z|\[?(?:functions\.)?(\w+)\((?:\w+ ?= ?["'\[]|\{))`)
-	word      = lazily(`[A-Za-z][\w-]*`)
+	// otherAgents is a last element with an argument inside, as Cline's tools are written. Its name may be none of ours.
+	otherAgents = lazily(`(?ms)^<([a-z]+_[a-z_]+)>\s*<(?:command|path|args)>.*</[a-z]+_[a-z_]+>\s*\z`)
+	// toolCode is a last code fence that Gemini and Gemma mean as a call.
+	toolCode = lazily("^```tool_(?:code|call)\\s[^`]*(?:```\\s*)?$")
+	word     = lazily(`[A-Za-z][\w-]*`)
 )
 
 const foreignFault = "that looks like a call, but in a form that cairn cannot read, so nothing ran. " +
 	"If it was only an example, put it in a code fence. Otherwise use your tools directly. " + howToCall
 
 // foreign sends back prose that tries to call a tool in a markup that is not known, lest it pass for an answer.
-func (r reader) foreign(prose string) []Call {
+func (r reader) foreign(prose, lastFence string) []Call {
 	if len(r.tools) == 0 {
 		return nil
 	}
+	sentBack := func(name string) []Call {
+		return []Call{{Name: name, Args: json.RawMessage("{}"), Fault: foreignFault}}
+	}
+	if match := otherAgents().FindStringSubmatch(prose); match != nil {
+		return sentBack(match[1])
+	}
 	var names []string
+	if toolCode().MatchString(lastFence) {
+		names = word().FindAllString(lastFence[:min(reach, len(lastFence))], -1)
+	}
 	for _, at := range callMark().FindAllStringIndex(prose, maxArguments) {
 		if after := prose[at[1]:min(at[1]+reach, len(prose))]; !link().MatchString(after) {
 			names = append(names, word().FindAllString(after, -1)...)
@@ -46,7 +59,7 @@ func (r reader) foreign(prose string) []Call {
 	}
 	for _, name := range names {
 		if r.offered(name) {
-			return []Call{{Name: name, Args: json.RawMessage("{}"), Fault: foreignFault}}
+			return sentBack(name)
 		}
 	}
 	return nil

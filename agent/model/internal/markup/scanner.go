@@ -31,7 +31,7 @@ type Scanner struct {
 	calls     []Call
 	quotes    quotes
 	begun     bool
-	// lastBlock is the text from the start of the latest code fence, or line that opens an object. It is kept only if Expected.
+	// lastBlock is the text from the start of the latest code fence, or line that opens an object.
 	lastBlock strings.Builder
 	// unquoted is the prose without its code and quotations.
 	unquoted strings.Builder
@@ -77,11 +77,11 @@ func (s *Scanner) End(cut bool, limit int) []Call {
 			break // the model goes on to imagine the result
 		}
 	}
-	if len(s.calls) == 0 {
+	if len(s.calls) == 0 && s.Expected {
 		s.calls = r.misplaced(s.lastBlock.String())
 	}
 	if len(s.calls) == 0 {
-		s.calls = r.foreign(s.unquoted.String())
+		s.calls = r.foreign(s.unquoted.String(), s.lastBlock.String())
 	}
 	return s.calls
 }
@@ -131,7 +131,7 @@ func (s *Scanner) advance(b byte) {
 		s.unquoted.WriteByte(b)
 	}
 	s.quotes.advance(b)
-	if !s.Expected {
+	if len(s.Tools) == 0 {
 		return
 	}
 	if !wasFenced && s.quotes.fence > 0 {
