@@ -76,15 +76,13 @@ func (c *Config) loadClaude(wanted *bool) (layer Settings, err error) {
 			continue
 		}
 		layer.Allow, layer.AddDirs = append(layer.Allow, f.Allow...), append(layer.AddDirs, f.AddDirs...)
-		if f.env["ANTHROPIC_BASE_URL"]+f.env["ANTHROPIC_API_KEY"]+f.env["ANTHROPIC_AUTH_TOKEN"] != "" { // one file's key never goes to another's address
-			c.claudeEnv = f.env
-		}
 		err = errors.Join(err, f.brokenGuards)
 		layer.Hooks = addHooks(layer.Hooks, f.Hooks)
 		maps.Copy(layer.MCP, f.MCP)
 		c.noteServers(f.Path, f.Settings)
 		hooksOff, serversOff = hooksOff || f.hooksOff, append(serversOff, f.serversOff...)
 	}
+	c.claudeEnv = relayOf(c.Claude)
 	if hooksOff {
 		layer.Hooks, err = nil, nil
 	}

@@ -13,14 +13,39 @@ import (
 	"github.com/cairn/cairn/agent/notice"
 )
 
+// The variables by which Claude Code is pointed at a relay.
+const relayAddress, relayKey, relayToken = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
+
+// relayOf returns the env of the last trusted file that has an address or a key. As in Claude Code, a key
+// alone is for the address that an earlier file gives. An earlier file's key never goes to a later one's address.
+func relayOf(files []ClaudeFile) (env map[string]string) {
+	var addressed ClaudeFile
+	for _, f := range files {
+		if f.env[relayAddress] != "" {
+			addressed = f
+		}
+		if f.Untrusted || addressed.Untrusted || f.env[relayAddress]+f.env[relayKey]+f.env[relayToken] == "" {
+			continue
+		}
+		env = map[string]string{}
+		maps.Copy(env, addressed.env)
+		delete(env, relayKey)
+		delete(env, relayToken)
+		maps.Copy(env, f.env)
+		env[relayAddress] = addressed.env[relayAddress]
+	}
+	return env
+}
+
 // takeRelay lets the relay in Claude Code's settings stand for anthropic, unless cairn has been given its own
 // address or key for that. An address and a key are never taken from two places that each have both.
 func (c *Config) takeRelay() {
-	const address, key, token = "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"
+	const address, key, token = relayAddress, relayKey, relayToken
 	env := c.claudeEnv
 	hasKey := env[key]+env[token] != ""
+	isOther := func(value string) bool { return value != "" && value != env[key] && value != env[token] } // a shell may export the relay's own
 	setUp := model.AddressOf(key, c.variable) != "" || c.Providers["anthropic"].BaseURL+c.Providers["anthropic"].APIKeyEnv != "" ||
-		hasKey && c.Getenv(key)+c.Getenv(token) != ""
+		hasKey && (isOther(c.Getenv(key)) || isOther(c.Getenv(token)))
 	if !setUp && (env[address] != "" || hasKey) {
 		c.relay = env
 	}

@@ -27,3 +27,31 @@ func TestServersSetUpOnScreenAreStoredAndOpenedAsInTheSample(t *testing.T) {
 		t.Errorf("stored as %s: %v", stored, err)
 	}
 }
+
+func TestAKeyInClaudeCodesSettingsStaysWithItsAddress(t *testing.T) {
+	file := func(untrusted bool, address, token string) ClaudeFile {
+		return ClaudeFile{Untrusted: untrusted, env: map[string]string{relayAddress: address, relayToken: token}}
+	}
+	for want, files := range map[string][]ClaudeFile{
+		"a.example 2": {file(false, "a.example", "1"), file(false, "", "2")},
+		"b.example ":  {file(false, "a.example", "1"), file(false, "b.example", "")},
+		"a.example 1": {file(false, "a.example", "1"), file(true, "b.example", ""), file(false, "", "2")},
+		" 1":          {file(false, "", "1")},
+	} {
+		if env := relayOf(files); env[relayAddress]+" "+env[relayToken] != want {
+			t.Errorf("got %v, want %s", env, want)
+		}
+	}
+}
+
+func TestTheRelaysKeyInTheShellStillGoesToTheRelay(t *testing.T) {
+	t.Setenv(relayAddress, "")
+	t.Setenv(relayToken, "")
+	for key, want := range map[string]string{"the-relays-key": "https://relay.example.com", "another-key": ""} {
+		t.Setenv(relayKey, key)
+		cfg, err := loadWith(t, map[string]string{".claude/settings.json": `{"env": {"ANTHROPIC_BASE_URL": "https://relay.example.com", "ANTHROPIC_AUTH_TOKEN": "the-relays-key"}}`})
+		if err != nil || cfg.Getenv(relayAddress) != want {
+			t.Errorf("%s goes to %q: %v", key, cfg.Getenv(relayAddress), err)
+		}
+	}
+}
