@@ -31,7 +31,8 @@ func TestAnOrdinaryDayInAutoAsksNothing(t *testing.T) {
 	for _, command := range []string{"cp .env.example .env", "git clean -fdx", "git reset --hard", "rm -rf data dist src node_modules", `rm -rf "$dir"`,
 		"find . -name '*.pyc' -delete", "find . -name __pycache__ -exec rm -rf {} +", "rm -f .git/index.lock", "sed -i s/a/b/ src/a.py", "mv src lib",
 		"git push -u origin fix-d", "git push --dry-run -f", "git branch -d done", "git stash && git stash pop", "git commit --amend -m 'rm -rf .git'",
-		"git checkout -b other", "git tag v1", "make > /tmp/out 2>/dev/null", "rm -rf *"} {
+		"git checkout -b other", "git tag v1", "git fetch origin pull/1/head:fix", "git fetch -f git@example.invalid:a/b",
+		"make > /tmp/out 2>/dev/null", "rm -rf *"} {
 		g.expect("run", "bash", sh(command))
 	}
 }
@@ -45,7 +46,8 @@ func TestWhatARewindCannotBringBackAsksInEveryMode(t *testing.T) {
 		for _, command := range []string{"rm -rf .git && git init", "rm -rf nested", "cd data && rm large", "rm -r data", "cp .env large", "echo > large",
 			"git clean -qfdx", "git -C nested clean -fdx && git clean -f", "find . -name 'l*' -delete", "find . -delete", "ls | xargs rm", "rm -rf ..", "bash -c 'rm .git/HEAD'",
 			"git push --force", "git push -fu origin main", "git push origin +main", "git push origin :old", "git -c a=b branch -D old", "git stash clear",
-			"git stash drop", "git reset --hard", "git reset --hard HEAD~1", "git checkout -f", "git reflog expire --all", "rm -r /usr/share"} {
+			"git stash drop", "git reset --hard", "git reset --hard HEAD~1", "git checkout -f", "git reflog expire --all",
+			"mv .git .git.old", "git fetch origin +main:main", "git fetch -f origin main:old", "rm -r /usr/share"} {
 			g.expect("ask", "bash", sh(command))
 		}
 		g.expect("run", "bash", sh("rm data/small; mv large renamed"))

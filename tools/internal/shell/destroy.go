@@ -42,6 +42,9 @@ func (c Command) Targets() (targets []Target) {
 	case program == "find" && (slices.Contains(args, "-delete") || slices.Contains(args, "rm")):
 		paths, names = findStarts(args)
 	}
+	if program == "mv" && len(operands) > 1 { // a rewind moves any other file back, or keeps it
+		paths = append(paths, slices.DeleteFunc(slices.Clone(operands[:len(operands)-1]), func(path string) bool { return filepath.Base(path) != ".git" })...)
+	}
 	for _, path := range paths {
 		targets = append(targets, Target{c.resolve(path), names})
 	}

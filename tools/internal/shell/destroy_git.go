@@ -118,6 +118,11 @@ func gitLoses(subcommand string, args []string) string {
 		return "a branch's commits"
 	case subcommand == "reset" && hasOption(args, "", "hard") && len(operands) > 0 && !verb(" HEAD @ "):
 		return "a branch's commits"
+	case among(" fetch pull ", subcommand) && slices.ContainsFunc(operands[min(1, len(operands)):], func(refspec string) bool {
+		_, local, _ := strings.Cut(refspec, ":")
+		return local != "" && !strings.HasPrefix(local, "refs/remotes/") && (forced || refspec[0] == '+')
+	}):
+		return "a branch's commits"
 	case subcommand == "stash" && verb(" drop clear "):
 		return "stashed work"
 	case subcommand == "tag" && (forced || hasOption(args, "d", "delete")):
