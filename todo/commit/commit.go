@@ -24,6 +24,15 @@ type Request struct {
 	Steps []todo.Step
 	// Work is in the order that it was done. Any other change to its files is taken for the user's.
 	Work []Work
+	// Mask, if set, hides the secrets in the steps' words and checks, since a commit is published, and in what hooks say.
+	Mask func(string) string
+}
+
+func (r Request) mask(text string) string {
+	if r.Mask == nil {
+		return text
+	}
+	return r.Mask(text)
 }
 
 // Work is what was done for one step without a break. It stays out unless the request lists that step.
@@ -89,6 +98,10 @@ func Prepare(ctx context.Context, request Request) (*Series, error) {
 	repository, err := git.Open(ctx, request.Project)
 	if err != nil {
 		return nil, err
+	}
+	request.Steps = slices.Clone(request.Steps)
+	for i, step := range request.Steps {
+		request.Steps[i].Content, request.Steps[i].Check = request.mask(step.Content), request.mask(step.Check)
 	}
 	left, err := findLeft(ctx, repository, request)
 	if err != nil {

@@ -209,6 +209,14 @@ func TestAHookCommitsItsOwnChangesAndNoneOfTheUsers(t *testing.T) {
 	}
 }
 
+func TestConflictsThatAStashingHookLeavesAreNamed(t *testing.T) {
+	r := newRepo(t, nineLines)
+	r.hook("pre-commit", "git stash -q --keep-index; git stash pop -q; true")
+	r.steps(sed("s/1/one/"), sed("s/one/uno/"))
+	holds(t, r.commit(), "has left conflicts in f.")
+	r.Want("git show stash:f | head -1", "uno\n")
+}
+
 func TestTheMessageHooksRunOnTheUsersBranch(t *testing.T) {
 	r := newRepo(t, nineLines)
 	r.hook("commit-msg", `git branch --show-current > "$1"`)

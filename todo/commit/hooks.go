@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,6 +24,17 @@ type hookResult struct {
 
 type entryChange struct{ before, after git.Entry }
 
+func (m *maker) runHook(ctx context.Context, name string, args ...string) error {
+	err := m.hooks.Run(ctx, m.own.Runner, name, args...)
+	if err == nil {
+		return nil
+	}
+	if masked := m.draft.left.request.mask(err.Error()); masked != err.Error() {
+		return errors.New(masked)
+	}
+	return err
+}
+
 // preCommit runs the hook on a tree, which the own index holds. What the hook itself changes goes into
 // the commit, and into next. What it only stages was in the working tree before, and is not the step's.
 func (m *maker) preCommit(ctx context.Context, tree string, next update) (hookResult, error) {
@@ -40,7 +52,11 @@ func (m *maker) preCommit(ctx context.Context, tree string, next update) (hookRe
 			return result, err
 		}
 	}
-	if err := m.hooks.Run(ctx, m.own.Runner, "pre-commit"); err != nil {
+	err = m.runHook(ctx, "pre-commit")
+	if conflicts, _ := m.own.Output(ctx, "diff-files", "--name-only", "-z", "--diff-filter=U"); conflicts != "" { // any failure comes again
+		return result, notice.New("your pre-commit hook has left conflicts in %s. If it ran git stash, the latest stash has those files as they were",
+			strings.Join(slices.Compact(git.Fields(conflicts)), ", "))
+	} else if err != nil {
 		return result, err
 	}
 	staged, err := m.own.Line(ctx, "write-tree")
@@ -118,10 +134,10 @@ func (m *maker) messageHooks(ctx context.Context, message string) (string, error
 	if err := os.WriteFile(file, []byte(message), 0o666); err != nil {
 		return "", err
 	}
-	if err := m.hooks.Run(ctx, m.own.Runner, "prepare-commit-msg", file, "message"); err != nil {
+	if err := m.runHook(ctx, "prepare-commit-msg", file, "message"); err != nil {
 		return "", err
 	}
-	if err := m.hooks.Run(ctx, m.own.Runner, "commit-msg", file); err != nil {
+	if err := m.runHook(ctx, "commit-msg", file); err != nil {
 		return "", notice.New("%w: %w", ErrMessageRefused, err)
 	}
 	edited, err := os.ReadFile(file)

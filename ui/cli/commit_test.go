@@ -114,6 +114,8 @@ func TestNoSecretOfAPromptOrACheckGetsIntoAMessage(t *testing.T) {
 	r.put(".env", "DB_PASSWORD=heron!77-heron\n")
 	r.script(edit("f", "1", "one"))
 	r.auto(0, "--check", "TOKEN=ghp_heron0123456789abcdefghij grep -q one f", "-p", "Sign in with heron!77-heron")
+	r.sh(`printf '#!/bin/sh\nrm "$0"; cat .env; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	holds(t, r.cairn(1, "commit", "--no-model").stderr, "DB_PASSWORD=[secret:")
 	r.cairn(0, "commit", "--no-model")
 	holds(t, r.sh("git log -1"), "Sign in with [secret:", "TOKEN=[secret:", "!heron")
 }

@@ -50,13 +50,11 @@ func WriteMessages(ctx context.Context, c *conversation.Conversation, series *co
 // CommitsOf is DraftCommits for a stored conversation. It changes no branch, index or file.
 func CommitsOf(ctx context.Context, stored *record.Record, project string) (*commit.Series, error) {
 	l, steps := stored.Ledger, slices.Concat(stored.Plans()...)
-	request := commit.Request{Project: project, Files: l.Files()}
 	secrets := secret.New(project)
 	secrets.Refresh()
+	request := commit.Request{Project: project, Files: l.Files(), Mask: secrets.Mask}
 	for _, step := range steps {
 		if step.Status == todo.Completed {
-			// A prompt may hold a key, and a commit is published.
-			step.Content, step.Check = secrets.Mask(step.Content), secrets.Mask(step.Check)
 			step.Proof = cmp.Or(step.Proof, step.Standing) // a stale step's is what its own work showed
 			request.Steps = append(request.Steps, step)
 		}
