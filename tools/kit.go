@@ -67,7 +67,7 @@ type Kit struct {
 	// changing keeps the edits of agents that work side by side from undoing each other.
 	changing sync.Mutex
 
-	mu   sync.Mutex
+	mu   sync.Mutex // guards jobs and started
 	jobs []*command
 	// started are the commands that may still be running.
 	started []*proc.Process

@@ -11,7 +11,7 @@ import (
 
 // watcher keeps a [sandbox.Watch] for as long as any process from the sandbox is alive.
 type watcher struct {
-	mu             sync.Mutex
+	mu             sync.Mutex // guards the rest
 	roots, scripts []string
 	watch          *sandbox.Watch
 	// alive has, for each sandboxed command, a test of whether it or a child of it still runs.

@@ -46,7 +46,7 @@ func (l *Ledger) Reverse(h Hunk) (Reversal, error) {
 			continue
 		}
 		without, err := contentLike(l.Files(), c, changes[0], strings.Join(lines[:h.Above], "")+h.Old+rest)
-		return Reversal{l.OwnerOf(h.Point, h.Path), snapshot.Change{Path: h.Path, Before: c.After, After: without}}, err
+		return Reversal{l.ownerOf(h.Point, h.Path), snapshot.Change{Path: h.Path, Before: c.After, After: without}}, err
 	}
 	return Reversal{}, noLongerThere(h.Path)
 }
@@ -89,8 +89,8 @@ func contentLike(files *snapshot.Store, c, first snapshot.Change, text string) (
 	return files.Put(c.After.Mode, []byte(text))
 }
 
-// OwnerOf returns the step that a point's change to a file belongs to: the point itself, or else the last step that changed the file.
-func (l *Ledger) OwnerOf(p Point, path string) int {
+// ownerOf returns the step that a point's change to a file belongs to: the point itself, or else the last step that changed the file.
+func (l *Ledger) ownerOf(p Point, path string) int {
 	if p.Step != 0 {
 		return p.Step
 	}

@@ -61,14 +61,14 @@ type Search struct {
 	Progress func(done, total int)
 }
 
-// ErrFails means that the check does not pass in a copy to begin with.
-var ErrFails = errors.New("the check fails in a copy of the project, even with the work")
+// errFails means that the check does not pass in a copy to begin with.
+var errFails = errors.New("the check fails in a copy of the project, even with the work")
 
 // Run returns the parts in the order of their files and lines.
 func (s Search) Run(ctx context.Context) (Result, error) {
 	passing, err := s.Judge.Run(ctx, s.Check, s.Now)
 	if err != nil || !passing.Passed {
-		return Result{}, cmp.Or(err, ErrFails)
+		return Result{}, cmp.Or(err, errFails)
 	}
 	variants, err := s.variants()
 	if err != nil {

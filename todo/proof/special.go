@@ -136,7 +136,7 @@ func (q *inquiry) firstInTests(suspects []suspect) (string, error) {
 		return ""
 	}
 	place := find([]string{q.Check})
-	files := slices.DeleteFunc(slices.AppendSeq(snapshot.Paths(q.Work), q.Now.Files()), func(file string) bool { return !q.IsTest(file) })
+	files := slices.DeleteFunc(slices.AppendSeq(snapshot.Paths(q.Work), q.Now.Files()), func(file string) bool { return !q.isTestFile(file) })
 	for _, file := range files[:min(len(files), maxTestsRead)] {
 		if place != "" {
 			break

@@ -12,8 +12,8 @@ import (
 
 // This file says whether a verdict still stands after later changes.
 
-// IsTest reports whether a file is a test, decides how tests run, or may hold lines that do.
-func (j *Judge) IsTest(path string) bool { return j.kindOf(path) != work }
+// isTestFile reports whether a file is a test, decides how tests run, or may hold lines that do.
+func (j *Judge) isTestFile(path string) bool { return j.kindOf(path) != work }
 
 // OnlyTests reports whether changes are to tests, and to nothing else.
 func (j *Judge) OnlyTests(changes []snapshot.Change) (bool, error) {

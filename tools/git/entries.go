@@ -31,8 +31,8 @@ type Entry struct {
 // Entries has files by their paths.
 type Entries map[string]Entry
 
-// NewEntry reads a mode and an id as git prints them.
-func NewEntry(mode, id string) Entry {
+// newEntry reads a mode and an id as git prints them.
+func newEntry(mode, id string) Entry {
 	bits, _ := strconv.ParseUint(mode, 8, 32) // git's own words
 	if bits == 0 {
 		return Entry{}
@@ -50,7 +50,7 @@ func (r Runner) Tree(ctx context.Context, commit string, wanted func(path string
 	for _, line := range Fields(listing) {
 		if about, path, _ := strings.Cut(line, "\t"); wanted(path) {
 			fields := strings.Fields(about)
-			found[strings.Clone(path)] = NewEntry(fields[0], fields[2])
+			found[strings.Clone(path)] = newEntry(fields[0], fields[2])
 		}
 	}
 	return found, err
@@ -74,7 +74,7 @@ func (r Runner) Index(ctx context.Context, wanted func(path string) bool) (Index
 		}
 		if wanted(path) {
 			fields, path := strings.Fields(about), strings.Clone(path)
-			index.Entries[path] = NewEntry(fields[1], fields[2])
+			index.Entries[path] = newEntry(fields[1], fields[2])
 			index.Unwatched[path] = fields[0] != "H"
 		}
 	}
@@ -131,8 +131,8 @@ func (r Runner) Differences(ctx context.Context, from, to string) (before, after
 	before, after = Entries{}, Entries{}
 	for fields := Fields(listing); len(fields) >= 2; fields = fields[2:] {
 		about, path := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
-		before[path] = NewEntry(about[0], about[2])
-		after[path] = NewEntry(about[1], about[3])
+		before[path] = newEntry(about[0], about[2])
+		after[path] = newEntry(about[1], about[3])
 	}
 	return before, after, err
 }

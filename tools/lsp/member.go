@@ -21,7 +21,7 @@ type member struct {
 	program func() (string, error)
 	jobs    chan *job
 
-	mu sync.Mutex
+	mu sync.Mutex // guards the rest
 	// changed is closed whenever the server says something that a job may wait for.
 	changed   chan struct{}
 	status    Status

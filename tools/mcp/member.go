@@ -23,7 +23,7 @@ type member struct {
 	server Server
 	wake   chan struct{}
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards the rest
 	state state
 	// changed is closed at each change of state.
 	changed chan struct{}

@@ -125,7 +125,7 @@ type Gate struct {
 type standing struct {
 	turn chan struct{} // held while a question is open
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards the rest
 	mode  Mode
 	hosts []string // that the user has let fetch reach
 	// onModeChange, while a question is open, looks at whether it is still needed.

@@ -15,7 +15,7 @@ import (
 
 // known is for the whole process, since one project's commands must not supply another's git.
 var known struct {
-	sync.Mutex
+	sync.Mutex       // guards the rest
 	projects, shared []string
 	// fallbacks are the programs that were found only in a shared folder.
 	fallbacks []string

@@ -56,7 +56,7 @@ type Journal struct {
 	// untrackable is why commands are no longer tracked.
 	untrackable error
 
-	mu  sync.Mutex
+	mu  sync.Mutex // guards log
 	log *log
 
 	// fault is set by tests, to make a write fail.
@@ -75,7 +75,7 @@ func Open(dir, project, conversation string, dirs ...string) *Journal {
 		turn: make(chan struct{}, 1), scanning: make(chan struct{}, 1)}
 	j.project = sync.OnceValues(func() (string, error) { return resolve(project) })
 	program.AddProject(append([]string{project}, dirs...)...)
-	j.store = NewStore(filepath.Join(j.dir, "git"))
+	j.store = newStore(filepath.Join(j.dir, "git"))
 	j.background, j.stop = context.WithCancel(context.Background())
 	return j
 }

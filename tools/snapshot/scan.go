@@ -89,7 +89,7 @@ type scanner struct {
 	helpers      chan struct{}
 	files, bytes atomic.Int64
 
-	mu     sync.Mutex
+	mu     sync.Mutex // guards unread
 	unread map[string]*node
 }
 

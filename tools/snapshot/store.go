@@ -29,8 +29,8 @@ type Store struct {
 	ready func() error
 }
 
-// NewStore returns the store in dir, which it makes when it is first needed.
-func NewStore(dir string) *Store {
+// newStore returns the store in dir, which it makes when it is first needed.
+func newStore(dir string) *Store {
 	s := &Store{dir: dir}
 	s.ready = sync.OnceValue(func() error {
 		if _, err := program.Find("git"); err != nil {

@@ -8,7 +8,7 @@ import (
 // Last keeps the end of a stream. It is safe for concurrent use.
 type Last struct {
 	size int
-	mu   sync.Mutex
+	mu   sync.Mutex // guards text
 	text string
 }
 

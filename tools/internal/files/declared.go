@@ -24,8 +24,8 @@ var (
 	cssRule       = declaration(`^@charset "`)
 )
 
-// Declared returns the name of the encoding that a file's first lines state, or "".
-func Declared(path string, start []byte) string {
+// declaredEncoding returns the name of the encoding that a file's first lines state, or "".
+func declaredEncoding(path string, start []byte) string {
 	start = start[:min(len(start), declarationRoom)]
 	var forms []func() *regexp.Regexp
 	switch strings.ToLower(filepath.Ext(path)) {

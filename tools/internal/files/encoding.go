@@ -44,7 +44,7 @@ func EncodingOf(path string, start []byte, said Said) (Encoding, error) {
 	if said.Now != "" {
 		return Named(said.Now)
 	}
-	name := cmp.Or(said.Earlier, Declared(path, start), said.Default)
+	name := cmp.Or(said.Earlier, declaredEncoding(path, start), said.Default)
 	if name == "" {
 		return Encoding{}, nil
 	}

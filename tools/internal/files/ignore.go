@@ -137,7 +137,7 @@ func (s ignoreScope) excludes(path string, isDir bool) bool {
 
 func userIgnoreFile() string {
 	// An error means that the key is unset or git is missing.
-	set, _ := ReadGit("/", "config", "--global", "--includes", "--path", "core.excludesFile")
+	set, _ := readGit("/", "config", "--global", "--includes", "--path", "core.excludesFile")
 	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), Abs("", "~/.config"))
 	return cmp.Or(strings.TrimSpace(set), config+"/git/ignore")
 }

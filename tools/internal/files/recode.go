@@ -49,7 +49,9 @@ func MayCut(text string, offset int) bool {
 
 // Redeclared returns the encoding that text declares, if the old text did not and no name or mark overrules it.
 func (c *Change) Redeclared(text string) (declared Encoding, differs bool) {
-	declaredIn := func(text string) string { return Declared(c.Path, []byte(text[:min(len(text), declarationRoom)])) }
+	declaredIn := func(text string) string {
+		return declaredEncoding(c.Path, []byte(text[:min(len(text), declarationRoom)]))
+	}
 	name := declaredIn(text)
 	if c.Said.Now != "" || c.Encoding.Mark != "" || name == declaredIn(c.Old) {
 		return declared, false

@@ -67,15 +67,15 @@ func OuterGitDir(dir string) string {
 	return ""
 }
 
-// ReadGit returns the output of a git command that only reads, in a repository that may be anyone's.
-func ReadGit(dir string, args ...string) (string, error) { return readGit(dir, "", args...) }
+// readGit returns the output of a git command that only reads, in a repository that may be anyone's.
+func readGit(dir string, args ...string) (string, error) { return feedGit(dir, "", args...) }
 
 // ParseGitConfig returns the settings in the text of a config file, as git config --list -z does.
 func ParseGitConfig(text []byte) (string, error) {
-	return readGit("/", string(text), "config", "--file", "-", "--no-includes", "--list", "-z")
+	return feedGit("/", string(text), "config", "--file", "-", "--no-includes", "--list", "-z")
 }
 
-func readGit(dir, input string, args ...string) (string, error) {
+func feedGit(dir, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 	return git.Reading(dir).Feed(ctx, input, args...)
@@ -94,8 +94,8 @@ type Index struct {
 
 // indexes holds the latest few that were read, by the top of the working tree.
 var indexes struct {
-	sync.Mutex
-	byTop map[string]*Index
+	sync.Mutex // guards byTop
+	byTop      map[string]*Index
 }
 
 // ReadIndex returns what git tracks under top, which is nothing if git cannot say. Do not change the result.
@@ -112,7 +112,7 @@ func ReadIndex(top string) *Index {
 	if cached := indexes.byTop[top]; cached != nil && cached.stamp == index.stamp {
 		return cached
 	}
-	listing, _ := ReadGit(top, "ls-files", "--stage", "-z")
+	listing, _ := readGit(top, "ls-files", "--stage", "-z")
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		_, path, found := strings.Cut(entry, "\t")
 		if !found {

@@ -22,7 +22,7 @@ done`
 
 // Keeper starts processes and sees that none outlives it. The zero value is ready.
 type Keeper struct {
-	mu        sync.Mutex
+	mu        sync.Mutex // guards the rest
 	closed    bool
 	mark      string
 	processes []*Process
