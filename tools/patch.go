@@ -93,13 +93,21 @@ func (p *patches) apply(ctx context.Context, args patchArgs) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("%w. Nothing changed", err)
 	}
+	if args.Cwd != "" && !isDir(p.kit.Abs(args.Cwd)) {
+		return agent.Result{}, fmt.Errorf("there is no folder %s. Nothing changed", args.Cwd)
+	}
 	run := agent.RunFrom(ctx)
 	b := &batch{kit: p.kit, ask: func(call agent.Call) agent.Result { return run.Do(ctx, call) }}
 	var names []string
 	for i := range parts {
-		parts[i].Path = within(args.Cwd, parts[i].Path)
-		if parts[i].MoveTo != "" {
-			parts[i].MoveTo = within(args.Cwd, parts[i].MoveTo)
+		for _, path := range []*string{&parts[i].Path, &parts[i].MoveTo} {
+			converted, err := files.FromWindows(*path)
+			if err != nil {
+				return agent.Result{}, fmt.Errorf("%w. Nothing changed", err)
+			}
+			if converted != "" {
+				*path = within(args.Cwd, converted)
+			}
 		}
 		names = append(names, p.kit.project.Name(filepath.Clean(p.kit.project.Abs(parts[i].Path))))
 	}
@@ -127,21 +135,28 @@ func (b *batch) plan(parts []patch.File) error {
 			}
 			named[b.kit.Abs(path)] = path != ""
 		}
-		from, to := b.spelled(part.Path), b.spelled(part.MoveTo)
+		from, err := b.spelled(part.Path)
+		if err != nil {
+			return err
+		}
 		switch {
 		case part.Kind == patch.Add:
 			b.add(part.Path, agent.NewCall("write", writeArgs{Path: part.Path, Content: part.Content}))
 		case part.Kind == patch.Delete:
-			commands, b.gone = append(commands, shell.Quote("rm", "--", from)), append(b.gone, part.Path)
+			commands, b.gone = append(commands, shell.Quote("rm", "--", from)), append(b.gone, from)
 		case len(part.Hunks) > 0:
 			b.add(part.Path, agent.NewCall("edit", editOf(part)))
 		}
 		if part.MoveTo != "" {
+			to, err := b.spelled(part.MoveTo)
+			if err != nil {
+				return err
+			}
 			if folder := filepath.Dir(to); folder != "." {
 				commands = append([]string{shell.Quote("mkdir", "-p", "--", folder)}, commands...)
 			}
 			commands = append(commands, shell.Quote("mv", "--", from, to))
-			b.gone, b.made = append(b.gone, part.Path), append(b.made, part.MoveTo)
+			b.gone, b.made = append(b.gone, from), append(b.made, to)
 		}
 	}
 	if commands != nil {
@@ -150,9 +165,14 @@ func (b *batch) plan(parts []patch.File) error {
 	return nil
 }
 
-// spelled returns a path as a command at the project's root finds it.
-func (b *batch) spelled(path string) string {
-	return b.kit.project.Name(filepath.Clean(b.kit.project.Abs(path)))
+// spelled returns a path as a command at the project's root finds it. It leads where it would for an edit, but a link at its end stays a link.
+func (b *batch) spelled(path string) (string, error) {
+	folder, name := filepath.Split(b.kit.project.Abs(path))
+	if name == "" || name == "." || name == ".." {
+		return "", fmt.Errorf("%s names a folder. Give the file's whole path", path)
+	}
+	folder, err := files.Resolve(folder)
+	return b.kit.project.Name(filepath.Join(folder, name)), err
 }
 
 func editOf(part patch.File) editArgs {

@@ -53,6 +53,16 @@ func TestAPatchWorksAsAToolAndAsACommand(t *testing.T) {
 	tooltest.Equal(t, get("sub/a", "sub/b"), "|$HOME `x` \\n\n|-")
 }
 
+func TestAPatchMovesAndDeletesOnlyWhatItsPathsLeadTo(t *testing.T) {
+	c, get := patching(t, tree{"f": "top", "real/f": "deep", "real/sub/z": "z"}, Config{Mode: Auto})
+	c.OK("bash", sh("ln -s real/sub link; ln -s f other"))
+	c.OK("apply_patch", args{"input": patchOf("*** Delete File: link/../f\n*** Delete File: other")})
+	c.Fails("apply_patch", args{"input": patchOf("*** Update File: f\n*** Move to: docs/")}, "names a folder")
+	c.Fails("apply_patch", args{"input": patchOf("*** Update File: f\n*** Move to: C:\\nowhere\\f")}, "Windows")
+	c.Fails("bash", sh("cd docs && apply_patch <<'EOF'\n"+patchOf("*** Add File: a\n+1")+"EOF"), "no folder")
+	tooltest.Equal(t, get("f", "real/f", "other", "docs"), "|top|-|-|-")
+}
+
 func TestAPatchIsWholeOrNothing(t *testing.T) {
 	asked := 0
 	refuseThird := func(context.Context, Question) Answer { asked++; return Answer{Allow: asked < 3} }
