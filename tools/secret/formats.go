@@ -30,6 +30,9 @@ func (s *scanner) addFormats() {
 			s.add(spelled, func(text string, at int) []span { return assigned(text, at, spelled) })
 		}
 	}
+	for _, ending := range []string{"_PASS", "_PASSWD", "_PWD"} {
+		s.add(ending, func(text string, at int) []span { return assigned(text, at, ending) })
+	}
 	s.add("://", userInfo)
 	s.add(keyBegins, privateKey)
 }
@@ -88,11 +91,17 @@ func assigned(text string, at int, word string) []span {
 		return nil
 	}
 	start := at + len(word) + len(sign)
-	if found := randomAt(text, start); found != nil || sign != "=" || word != strings.ToUpper(word) {
+	isQuoted := (sign == `="` || sign == "='") && word != "KEY" // a program has many keys that are none
+	if found := randomAt(text, start); found != nil || sign != "=" && !isQuoted || word != strings.ToUpper(word) {
 		return found
 	}
 	end := runEnd(text, start, "-_+/!@#%^&*")
-	if written := text[start:end]; isDistinct(written) && strings.ContainsAny(written, "0123456789") && (end == len(text) || text[end] <= ' ') {
+	isWhole := end == len(text) || text[end] <= ' '
+	if isQuoted {
+		end = runEnd(text, start, "-_+/!@#%^&*.,:?~= ")
+		isWhole = strings.HasPrefix(text[end:], sign[1:])
+	}
+	if written := text[start:end]; isWhole && !strings.HasPrefix(written, "/") && isDistinct(written) && strings.ContainsAny(written, "0123456789") {
 		return []span{{start, end}}
 	}
 	return nil

@@ -86,6 +86,8 @@ func TestSecretsThatShowByTheirForm(t *testing.T) {
 		"(ghp_" + strings.Repeat("aB3", 12) + ")": "(*)",
 		"Authorization: Bearer " + dummy:          "Authorization: Bearer *",
 		"-OLD_PASSWORD=hunter2hunter\n":           "-OLD_PASSWORD=*\n",
+		"HEAD~1:.env:DB_PASS=hunter2!hunter":      "HEAD~1:.env:DB_PASS=*",
+		`+SMTP_PASSWORD="my pw 2024!"`:            `+SMTP_PASSWORD="*"`,
 		pem:                                       "-----BEGIN RSA " + keyBegins + "\n*\n*\n*\n-----END RSA " + keyBegins + "\n",
 	} {
 		if got := starred(f.Mask(text)); got != want || f.Mask(f.Mask(text)) != f.Mask(text) {
@@ -94,7 +96,8 @@ func TestSecretsThatShowByTheirForm(t *testing.T) {
 	}
 	for _, text := range []string{"ssh://git@example.com:22/a", "postgres://user:password@db", "https://%s:%s@host", "amqp://u:$PASS@host",
 		"task-0123456789abcdefghij", "sk-learn-compatible-estimators-v2", "key := base64EncodedSha256Sum", "TOKEN=os.getenv('A1')",
-		"hf_hub_download_with_retries", "npm_config_registry_v2_url", "commit 6200c0a1b2c3d4e5f60718293a4b5c6d7e8f9012", "Basic authentication"} {
+		"hf_hub_download_with_retries", "npm_config_registry_v2_url", "commit 6200c0a1b2c3d4e5f60718293a4b5c6d7e8f9012", "Basic authentication",
+		`CACHE_KEY="user:profile:v2"`, `TOKEN="${A1_TOKEN_VALUE}"`, "FIRST_PASS=1", "OLD_PWD=/home/me/v2/src"} {
 		if got := f.Mask(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
