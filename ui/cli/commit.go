@@ -13,11 +13,12 @@ import (
 
 	"github.com/cairn/cairn/agent/notice"
 	"github.com/cairn/cairn/todo/commit"
-	"github.com/cairn/cairn/tools/snapshot"
 	"github.com/cairn/cairn/ui/internal/command"
 	"github.com/cairn/cairn/ui/internal/config"
 	"github.com/cairn/cairn/ui/internal/consult"
 	"github.com/cairn/cairn/ui/internal/engine"
+	"github.com/cairn/cairn/ui/internal/record"
+	"github.com/cairn/cairn/ui/internal/runner"
 	"github.com/cairn/cairn/ui/internal/view/text"
 	"github.com/cairn/cairn/ui/internal/workspace"
 )
@@ -60,7 +61,7 @@ func (f *commitFlags) run(places config.Places, _ string) (err error) {
 		return usage(err)
 	}
 	if len(series.Commits) > 0 && len(f.messages) == 0 && !f.noModel {
-		adviser, err := f.adviser(places, stored.Ledger.Files())
+		adviser, err := f.adviser(places, stored)
 		if err != nil {
 			series.Notes = append(series.Notes, notice.New("The messages are the steps' own words, since the model wrote none: %w", err))
 		} else if adviser.Model != nil {
@@ -114,23 +115,36 @@ func (f *commitFlags) edit(ctx context.Context, series *commit.Series) error {
 	return series.SetBranch(ctx, f.branch)
 }
 
-// adviser has no model if the user has none.
-func (f *commitFlags) adviser(places config.Places, files *snapshot.Store) (consult.Adviser, error) {
-	cfg, err := config.Load(places, config.Settings{Model: f.model, Mode: "ask"})
-	if err != nil || cfg.Model == "" {
+// adviser has the conversation's own model, unless the user names another. It has none if that is not known.
+func (f *commitFlags) adviser(places config.Places, stored *record.Record) (consult.Adviser, error) {
+	last := runner.LastModel(stored)
+	name := cmp.Or(f.model, last.Name)
+	if name == "" {
+		return consult.Adviser{}, nil
+	}
+	cfg, err := config.Load(places, config.Settings{Mode: "ask"})
+	if err != nil {
 		return consult.Adviser{}, err
+	}
+	if name != cfg.Model {
+		cfg.Effort, cfg.Context = "", 0 // those were given for the config's model
 	}
 	cfg.MCP = nil // only its guards are needed
 	e := &engine.Engine{}
-	model, err := e.Connect(cfg, cfg.Model)
+	model, err := e.Connect(cfg, name)
 	if err != nil {
 		return consult.Adviser{}, err
 	}
-	w, err := workspace.Open(cfg, model, nil, nil)
+	var w *workspace.Workspace
+	if f.model == "" && model.Identity() != last {
+		err = fmt.Errorf("%s was at %s, and is not now. Name a model with --model", name, last.Address)
+	} else {
+		w, err = workspace.Open(cfg, model, nil, nil)
+	}
 	if err != nil {
 		model.Release()
 	}
-	return consult.Adviser{Model: model, Meter: &e.Meter, MaxCost: cfg.MaxCost, Workspace: w, Files: files}, err
+	return consult.Adviser{Model: model, Meter: &e.Meter, MaxCost: cfg.MaxCost, Workspace: w, Files: stored.Ledger.Files()}, err
 }
 
 func makeCommits(ctx context.Context, series *commit.Series) error {

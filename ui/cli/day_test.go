@@ -134,3 +134,18 @@ func TestWorkThatWasStoppedKeepsItsOwnRequestForAName(t *testing.T) {
 	r.cairn(0, "rewind", "1")
 	r.wantOutput("git status --short", "")
 }
+
+func TestACommitShowsTheWorkOnlyToTheModelThatDidIt(t *testing.T) {
+	r, other := repository(t), setUp(t)
+	r.script(edit("f", "1", "one"))
+	r.auto(0, "--model", "private")
+	r.respondAside(func(q request) reply {
+		holds(t, q.body, `"model":"private"`)
+		return say(`{"messages": ["By its own model"]}`)
+	})
+	holds(t, r.cairn(0, "commit", "--dry-run").stdout, "By its own model")
+	other.respondAside(func(request) reply { return say(`{"messages": ["By a stranger"]}`) })
+	r.env = append(r.env, "OPENAI_BASE_URL="+other.url)
+	shown := r.cairn(0, "commit", "--dry-run")
+	holds(t, shown.stdout+shown.stderr, "--model", "!By a stranger")
+}

@@ -28,6 +28,20 @@ type Model struct {
 	asked atomic.Int32
 }
 
+// Identity says who gets a model's requests. One that cairn runs itself has no address.
+type Identity struct {
+	Name    string `json:"name"`
+	Address string `json:"address,omitempty"`
+}
+
+// Identity returns the model's own.
+func (m *Model) Identity() Identity {
+	if m.server != nil {
+		return Identity{Name: m.name}
+	}
+	return Identity{m.name, m.BaseURL()}
+}
+
 // Connect returns the model called name, and contacts nobody. Release it when done.
 func (e *Engine) Connect(cfg config.Config, name string) (*Model, error) {
 	m := &Model{engine: e, name: name, cfg: cfg}

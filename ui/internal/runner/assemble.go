@@ -29,7 +29,7 @@ func (r *runner) assembleLead(prompt Prompt, keepsPlan bool) (*agent.Agent, erro
 	// Work that subagents have done comes in before the plan would send the model to do it.
 	planning := []agent.Middleware{steps{r}.mergePending(), delegations(r), plan.Planner(), modeNotes(w.Gate, planModeNote)}
 	// What runs for a prompt waits until no hook has blocked that, and its point is set.
-	afterPoint := []agent.Middleware{whileAway(w), attachments(w, prompt), w.Mentions(), w.NamedFiles(func() bool { return !r.isBrief() && prompt.Attempts <= 1 }),
+	afterPoint := []agent.Middleware{r.noteModel(), whileAway(w), attachments(w, prompt), w.Mentions(), w.NamedFiles(func() bool { return !r.isBrief() && prompt.Attempts <= 1 }),
 		commands.runShell(), jobs(s.User, w.Kit), endPause(s), answers}
 	// The first that sends the model back wins, so the verdicts come last.
 	beforeStop := []agent.Middleware{hooks.onStop(), structured, r.goal.middleware(), newUnplanned(r, prompt.Text).middleware(), (&verdicts{runner: r}).middleware()}
