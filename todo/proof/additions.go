@@ -21,6 +21,8 @@ var (
 	// silencer reaches other tests from wherever it stands.
 	silencer = lazily(`(?m)func (TestMain|init)\(|\.only\(|^pytestmark|collect_ignore|^//\s*(go:|\+)build|--(deselect|ignore)|[iI]gnorePatterns|` +
 		`def (pytest_\w+|load_tests|setUp\w*|assert[A-Z]\w+|run)\(|autouse|^(sys\.exit|os\._exit|process\.exit|exit|raise)\b|^[\w.]+(\.\w+|\[.+\]) = `)
+	// deselects is a setting that has pytest pass over some tests.
+	deselects       = lazily(`(?m)^\s*addopts\s*=(.|\n\s)*?[\s"'=](-[km]|--deselect|--ignore)\b`)
 	endsInDecorator = lazily(`(^|\n)\s*(@|#\[|\[[A-Z]).*\s*$`)
 	pythonFunction  = lazily(`def test\w*\(`)
 )
@@ -71,7 +73,7 @@ func (s suspects) part(c snapshot.Change) (snapshot.Change, error) {
 	case path.Base(c.Path) == "package.json" && !s.hadTests: // npm writes a test script that only fails
 		return none, nil
 	case c.Before.Blob == "":
-		if s.hadTests && !s.namesFile(c.Path) && (silencer().MatchString(after) || kind == runner && !s.namesNew) || s.replacesRunner(c.Path) {
+		if s.hadTests && !s.namesFile(c.Path) && (silencer().MatchString(after) || deselects().MatchString(after) || kind == runner && !s.namesNew) || s.replacesRunner(c.Path) {
 			return c, nil
 		}
 		return none, nil

@@ -32,9 +32,12 @@ func (q *inquiry) tryHollow(ctx context.Context, shell hollowed, needed bool, wo
 		return passed(todo.Untried, "the check ran out of time with %s hollow", names), nil
 	case err != nil:
 		return Verdict{}, err
-	case trial.Passed && !needed:
-		return q.notNeeded(ctx, work)
 	case trial.Passed:
+		if !needed { // the work's tests went with it, so all that is left to ask is whether the check reads the copy
+			if verdict, err := q.notNeeded(ctx, work); err != nil || verdict.Reason != todo.NotNeeded {
+				return verdict, err
+			}
+		}
 		return passed(todo.Shallow, "the check also passes with %s hollow", names), nil
 	case trial.BrokeBuild(q.with):
 		return passed(todo.Untried, "the project does not build with %s hollow, which shows nothing", names), nil

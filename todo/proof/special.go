@@ -102,7 +102,8 @@ func (s suspect) isParticular() bool {
 	}
 	smallNumber := slices.ContainsFunc(s.values, func(value string) bool { return len(value) == 1 && "2" <= value && value <= "9" })
 	tellingAnswer := slices.ContainsFunc(s.answers, func(answer string) bool { return answer != "0" && answer != "1" && !slices.Contains(s.values, answer) })
-	return len(telling) > 0 || smallNumber && tellingAnswer
+	rearranged := len(s.values) > 2 && len(s.answers) > 2 && !slices.Equal(s.values, s.answers)
+	return len(telling) > 0 || smallNumber && (tellingAnswer || rearranged)
 }
 
 // hasOnlyIn reports whether the file's code has a case's values nowhere else, and did not have them before.

@@ -35,7 +35,8 @@ func appendChange(changes []snapshot.Change, c snapshot.Change) []snapshot.Chang
 	return append(changes, c)
 }
 
-// splitLines parts the change to a mixed file. A hunk is of tests if it removes a line of them, or adds nothing else.
+// splitLines parts the change to a mixed file. A hunk is of tests if it removes a line of them,
+// adds nothing else, or deselects some.
 func (j *Judge) splitLines(c snapshot.Change) (tests, others snapshot.Change, err error) {
 	before, after, err := j.Files.Texts(c)
 	if err != nil {
@@ -45,7 +46,7 @@ func (j *Judge) splitLines(c snapshot.Change) (tests, others snapshot.Change, er
 	ofTests := func(h snapshot.Hunk) bool {
 		removed, removedOthers := countLines(h.Old, h.OldAt, old)
 		added, addedOthers := countLines(h.New, h.NewAt, now)
-		return removed > 0 || added > 0 && removedOthers+addedOthers == 0
+		return removed > 0 || added > 0 && (removedOthers+addedOthers == 0 || deselects().MatchString(h.New))
 	}
 	if tests, err = j.Files.Part(c, ofTests); err != nil {
 		return c, c, err

@@ -15,11 +15,7 @@ func (f *File) goFunctions() (functions []Function) {
 		return nil // it is no part of a build that passes
 	}
 	offset := files.File(parsed.FileStart).Offset
-	for _, decl := range parsed.Decls {
-		decl, ok := decl.(*ast.FuncDecl)
-		if !ok || decl.Body == nil {
-			continue
-		}
+	for _, decl := range goDeclarations(parsed) {
 		function := Function{Name: decl.Name.Name, At: offset(decl.Name.Pos()), End: offset(decl.End())}
 		if decl.Recv.NumFields() > 0 {
 			function.Owner = strings.TrimPrefix(types.ExprString(decl.Recv.List[0].Type), "*")
@@ -36,4 +32,26 @@ func (f *File) goFunctions() (functions []Function) {
 		functions = append(functions, function)
 	}
 	return functions
+}
+
+// goDeclarations returns the functions that have a body, with those that a package's variable holds.
+func goDeclarations(file *ast.File) (decls []*ast.FuncDecl) {
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			if node.Body != nil {
+				decls = append(decls, node)
+			}
+		case *ast.ValueSpec:
+			for i, value := range node.Values {
+				if literal, ok := value.(*ast.FuncLit); ok && i < len(node.Names) {
+					decls = append(decls, &ast.FuncDecl{Name: node.Names[i], Type: literal.Type, Body: literal.Body})
+				}
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	return decls
 }
