@@ -39,6 +39,10 @@ func (h *host) Show(c *conversation.Conversation) {
 	h.plan.Refresh()
 	h.focusInput()
 	c.User.Notices.Show(h.story.Tell)
+	h.Task(func(ctx context.Context) func() {
+		c.Prover.Finish(ctx)
+		return func() {}
+	})
 }
 
 // storedFill is that of the last request whose size the server reported.

@@ -24,6 +24,8 @@ type Config struct {
 	Try proof.Try
 	// TestFiles are globs of more files that count as tests.
 	TestFiles []string
+	// Plans, if set, returns the result of [Plans] for the conversation.
+	Plans func() [][]todo.Step
 	// Emit gets the plan when a verdict changes it, and each [Event]. It is called from any goroutine.
 	Emit func(agent.Event)
 }
@@ -46,12 +48,13 @@ type Prover struct {
 	config Config
 	queue  queue
 
-	// mu guards standing, ofGoal and untold, and is held while jobs are chosen or their verdicts stored.
+	// mu guards all below, and is held while jobs are chosen or their verdicts stored.
 	// Take it before the queue's lock, and before any of the thread's.
-	mu       sync.Mutex
-	standing standing
-	ofGoal   todo.Verdict
-	untold   []todo.Step
+	mu             sync.Mutex
+	standing       standing
+	ofGoal         todo.Verdict
+	untold         []todo.Step
+	resumedEarlier bool
 }
 
 // New returns a prover. Stop it when done.
@@ -68,10 +71,41 @@ func New(config Config) *Prover {
 // Resume takes the project up as it is, when a run begins. It reports whether a verdict that was left
 // unfinished is now being worked out.
 func (p *Prover) Resume(ctx context.Context) (unfinished bool) {
+	p.resumeEarlier(ctx)
 	if !hasPassed(p.config.Ledger.Plan()) {
 		return false
 	}
 	return p.follow(p.config.Ledger.Versions.Look(ctx))
+}
+
+// Finish is Resume between runs. With no verdict left unfinished, it does not look at the project.
+func (p *Prover) Finish(ctx context.Context) {
+	p.resumeEarlier(ctx)
+	if slices.ContainsFunc(p.config.Ledger.Plan().StepsWithoutProof(), func(s todo.Step) bool { return !p.queue.has(s.ID) }) {
+		p.Resume(ctx)
+	}
+}
+
+// resumeEarlier starts again on the steps that left the plan while their verdicts were on their way,
+// if those never came. That takes a reading of the log, so it is done only at first and after Stop.
+func (p *Prover) resumeEarlier(ctx context.Context) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.resumedEarlier || p.config.Plans == nil {
+		return
+	}
+	plan := p.config.Ledger.Plan()
+	steps := slices.DeleteFunc(slices.Concat(p.config.Plans()...), func(s todo.Step) bool { return !s.Proving || plan.Step(s.ID).ID != 0 || p.queue.has(s.ID) })
+	if len(steps) > 0 {
+		state := p.config.Ledger.Versions.Look(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		for _, step := range steps {
+			p.start(step, ledger.Point{Step: step.ID}, state)
+		}
+	}
+	p.resumedEarlier = true
 }
 
 func hasPassed(plan todo.Plan) bool {
@@ -226,7 +260,7 @@ func (p *Prover) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.standing.reset()
-	p.untold = nil
+	p.untold, p.resumedEarlier = nil, false
 	p.amend((*todo.Plan).EndProving)
 }
 

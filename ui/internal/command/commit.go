@@ -28,6 +28,7 @@ func DraftCommits(ctx context.Context, c *conversation.Conversation) (*commit.Se
 	if c.Busy() {
 		return nil, conversation.ErrBusy
 	}
+	c.Prover.Finish(ctx)
 	select {
 	case <-c.Prover.Idle():
 	case <-ctx.Done():

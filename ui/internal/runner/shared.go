@@ -53,7 +53,7 @@ func Prepare(s *Shared, cfg config.Config) {
 		extraRun = s.tryInTurn
 	}
 	s.checks = &check.Runner{Versions: l.Versions, Try: extraRun}
-	s.Prover = prover.New(prover.Config{Ledger: l, Try: extraRun, TestFiles: cfg.TestFiles, Emit: s.User.Emit})
+	s.Prover = prover.New(prover.Config{Ledger: l, Try: extraRun, TestFiles: cfg.TestFiles, Plans: s.Record.Plans, Emit: s.User.Emit})
 }
 
 // tryInTurn runs a check in a copy that holds tree, once there is a place for one.
