@@ -104,15 +104,9 @@ func (k *Kit) globbed(ctx context.Context, start, pattern string) iter.Seq2[stri
 
 // isBinary judges a file as grep does. One that cannot be read is not.
 func isBinary(path string) bool {
-	f, _, err := files.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close() //nolint:errcheck // only read
-	start := make([]byte, files.Sniffed)
-	n, _ := f.Read(start)
-	encoding, _ := files.EncodingOf(path, start[:n], files.Said{})
-	return encoding.Mark == "" && files.IsBinary(start[:n])
+	start := startOf(path)
+	encoding, _ := files.EncodingOf(path, start, files.Said{})
+	return encoding.Mark == "" && files.IsBinary(start)
 }
 
 // Files lists the project's files as glob would, binaries included, relative to its root: 500,000 at most.

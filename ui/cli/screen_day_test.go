@@ -75,7 +75,9 @@ func TestASmallJobsCheckIsShownAsThat(t *testing.T) {
 	r.put("test_calc.py", "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(calc.two, 2)\n")
 	r.script(edit("calc.py", "1", "2"), bash("python3 -B -m unittest 2>&1 | tail"))
 	r.openAuto("go").see("Check of #1 python3", "✓✓ proved · python3 -B -m unittest", idle).quit()
-	r.open("--continue").see("Check of #1 python3", "✓✓ go")
+	s := r.openAuto("--continue").see("Check of #1 python3", "✓✓ go").resize(100, 60)
+	r.script(edit("calc.py", "2", "1 + 1"), say("Spelt out."))
+	s.press(ctrlR).see("two = 2").press("c").see("Comment on").send("spell it out").see("┃ spell it out").press("s").see("Spelt out.", idle, "!$ python3 -B -m unittest  ")
 }
 
 func TestASmallJobsCheckKeepsItsFolder(t *testing.T) {
@@ -94,6 +96,22 @@ func TestAnOpenReviewShowsAVerdictThatArrives(t *testing.T) {
 	s := r.openAuto("go").see("Took", "proving…", "!passed", idle).press(ctrlR).see("[◌ #1]")
 	r.put("~/go-on", "")
 	s.see("[✓✓ #1]", "(proved)")
+}
+
+func TestAProofThatWasCutShortGoesOnWhenItsConversationOpens(t *testing.T) {
+	for name, prompts := range map[string]int{"in the plan": 0, "in an earlier plan": 1} {
+		t.Run(name, func(t *testing.T) {
+			r := repository(t)
+			r.script(plan("Make a: test -e a || { until test -e "+r.path("~/go-on")+"; do sleep 0.05; done; false; }"), write("a", "x\n"), complete(1))
+			s := r.openAuto("go").see("Took", "proving…", idle)
+			for range prompts {
+				s.send("hello").see("Earlier", idle)
+			}
+			s.quit()
+			r.put("~/go-on", "")
+			r.openAuto("--continue").see("✓✓ Make a").send("/commit").see("Cairn-Proof: proved")
+		})
+	}
 }
 
 // twoJobs has two prompts each change one line of f, with no plan.
@@ -133,6 +151,25 @@ func TestASecondOpinionComesAsComments(t *testing.T) {
 	s.press("n").see("▌  ┃ mock · a quibble").press("d").see("!a quibble").press("n").see("▌  ┃ mock · shouts").press("c").see("❯ shouts").send(" a lot")
 	s.see("┃ shouts a lot").press("s").see("p3", idle)
 	holds(t, r.last().texts("user"), "f:11\n> BBB\nshouts a lot", "README:3\nnot told", "!quibble")
+}
+
+func TestAReviewShowsAFileInItsEncoding(t *testing.T) {
+	const old = "\xbe\xc9\xb5\xc4\n" // 旧的 in GBK
+	r := repository(t)
+	r.put("named.txt", old)
+	r.put("declared.py", "# coding: gbk\n# "+old)
+	r.sh("git add -A && git commit -qm gbk")
+	r.script(call("read", "path", "named.txt", "encoding", "gbk"), call("edit", "path", "named.txt", "oldString", "旧的", "newString", "新的"),
+		call("edit", "path", "declared.py", "oldString", "旧的", "newString", "注释"))
+	r.respondAside(func(q request) reply {
+		holds(t, q.texts("user"), "-旧的", "+新的", "+# 注释")
+		return say(`{"findings": [{"path": "named.txt", "line": "1", "text": "vague"}]}`)
+	})
+	s := r.openAuto("go").resize(100, 40).see("Took", idle).send("/commit").see("make 1 commit", "+ 新的", "+ # 注释").press(esc).see(idle)
+	s.press(ctrlR).see("- 旧的", "+ 新的", "+ # 注释").press("o").see("+ 新的\n", "mock · vague").press("k").see("▌1 + 新的").press("x").see("again to take back").press("x").see("Taken back")
+	r.wantFile("named.txt", old)
+	r.sh("echo 'x = 1' >> declared.py")
+	holds(t, r.prove(0, "--lines", "--markdown", "--check", "true").stdout, "# 注释")
 }
 
 func TestTheLinesThatNoTestHoldsAreMarkedAndSentBack(t *testing.T) {

@@ -51,6 +51,7 @@ func SecondOpinion(ctx context.Context, c *conversation.Conversation, point ledg
 
 func adviser(c *conversation.Conversation, model *engine.Model) consult.Adviser {
 	return consult.Adviser{Model: model, Meter: &c.Engine.Meter, MaxCost: c.Config().MaxCost, Workspace: c.Workspace, Files: c.Record.Ledger.Files(),
+		Thread: c.Record.Thread,
 		Spent: func(usage agent.Usage) {
 			_ = c.Record.Costs.Save(0, record.Work{Usage: usage}) // if the disk is full, the next record says so
 			c.Emit(agent.UsageEvent{Usage: usage})

@@ -26,6 +26,8 @@ type Adviser struct {
 	Workspace *workspace.Workspace
 	// Files holds the contents of changes.
 	Files *snapshot.Store
+	// Thread, if set, knows the encodings that were named for files.
+	Thread *agent.Thread
 	// Spent, if set, hears what each request has cost.
 	Spent func(agent.Usage)
 }
@@ -83,7 +85,7 @@ func (a Adviser) diff(ctx context.Context, root string, changes []snapshot.Chang
 			return "", nil, err
 		}
 		if mayRead, _ := a.Workspace.Gate.Foresee(ctx, agent.NewCall("read", map[string]string{"path": path})); mayRead {
-			patches, paths = append(patches, one), append(paths, change.Path)
+			patches, paths = append(patches, a.Workspace.Kit.DecodeDiff(a.Thread, path, one)), append(paths, change.Path)
 		} else if one != "" {
 			leftOut = append(leftOut, change.Path)
 		}

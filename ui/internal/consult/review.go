@@ -2,6 +2,7 @@ package consult
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -56,13 +57,29 @@ func (a Adviser) Review(ctx context.Context, work Work) (Opinion, error) {
 		fmt.Fprintf(&question, "<step>%s\ncheck: %s\nverdict: %s</step>\n", step.Content, step.Check, verdictOf(step))
 	}
 	fmt.Fprintf(&question, "<diff>\n%s%s</diff>", numbered(patch), alsoChanged(unseen))
-	var answer struct{ Findings *[]Finding }
+	var answer struct{ Findings *[]writtenFinding }
 	if err := a.ask(ctx, reviewOrders, question.String(), &answer); err != nil {
 		return Opinion{}, err
 	} else if answer.Findings == nil {
 		return Opinion{}, notice.New("the model's answer has no list of findings")
 	}
-	return Opinion{*answer.Findings, unseen}, nil
+	opinion := Opinion{Unseen: unseen}
+	for _, f := range *answer.Findings {
+		opinion.Findings = append(opinion.Findings, f.finding())
+	}
+	return opinion, nil
+}
+
+// writtenFinding may have its line in quotes, or as a range.
+type writtenFinding struct {
+	Path, Text string
+	Line       json.RawMessage
+}
+
+func (w writtenFinding) finding() Finding {
+	f := Finding{Path: w.Path, Text: w.Text}
+	_, _ = fmt.Sscanf(strings.TrimLeft(string(w.Line), `"[`), "%d", &f.Line) // with no number it stands above the diff
+	return f
 }
 
 func verdictOf(step todo.Step) string {

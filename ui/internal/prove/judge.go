@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/todo"
@@ -127,9 +128,13 @@ func (j *Job) searchLines(ctx context.Context, judge *proof.Judge, loaded revisi
 
 // diff is masked, since it may end up in a pull request or before a model.
 func (j *Job) diff(changes ...snapshot.Change) (string, error) {
-	if len(changes) == 0 {
-		return "", nil
+	var all strings.Builder
+	for _, c := range changes {
+		diff, _, err := j.journal.Files().Show([]snapshot.Change{c})
+		if err != nil {
+			return "", err
+		}
+		all.WriteString(j.workspace.Kit.DecodeDiff(nil, c.Path, diff))
 	}
-	diff, _, err := j.journal.Files().Show(changes)
-	return j.Config.Secrets().Mask(diff), err
+	return j.Config.Secrets().Mask(all.String()), nil
 }

@@ -77,10 +77,12 @@ func (t *Tracker) hasCheckOf(step int) bool {
 	return false
 }
 
-// FollowPlan takes the steps. One that stands for a prompt is made only after its check has run, which is then shown as that.
+// FollowPlan takes the steps. One that stands for a prompt is made, and one that the model left open is
+// completed, only after its check has run, which is then shown as that.
 func (t *Tracker) FollowPlan(steps []todo.Step) {
 	for _, s := range steps {
-		if !s.Unplanned || slices.ContainsFunc(t.steps, func(known todo.Step) bool { return known.ID == s.ID }) {
+		i := slices.IndexFunc(t.steps, func(known todo.Step) bool { return known.ID == s.ID })
+		if justDone := i >= 0 && t.steps[i].Open() && s.Status == todo.Completed; !justDone && (!s.Unplanned || i >= 0) {
 			continue
 		}
 		if c := t.Last(); c != nil && c.Kind == Command && c.About.Command == s.Check {

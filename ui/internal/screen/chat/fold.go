@@ -33,7 +33,7 @@ func (f *folded) draw(width int) []string {
 		case c.Failed():
 			failures = append(failures, drawCall(c, width)...)
 		case c.Again:
-			steps = append(steps, fmt.Sprint("#", c.CheckOf))
+			steps = slices.Compact(append(steps, fmt.Sprint("#", c.CheckOf)))
 		case c.Kind == calls.Search:
 			patterns = append(patterns, text.Line(widget.Head(c.About.Pattern)))
 		case !slices.Contains(files, c.Subject()):

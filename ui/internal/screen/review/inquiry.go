@@ -51,7 +51,7 @@ func (d *Dialog) inquire(run Inquire, unheld bool) {
 	job.stop = d.host.Task(func(ctx context.Context) func() {
 		found, err := run(ctx, func(progress string) { d.host.Post(func() { job.progress = progress }) })
 		changes, _ := load(ctx) // with no diff, what was found stands above it
-		files := diff.Parse(changes.Patch)
+		files := diff.ParseWith(changes.Patch, changes.Decoders)
 		return func() {
 			if d.inquiry != job {
 				return

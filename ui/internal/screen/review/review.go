@@ -27,7 +27,8 @@ const linesAround = 3
 
 // Changes is what a section shows.
 type Changes struct {
-	Patch string
+	Patch    string
+	Decoders diff.Decoders
 	// Message and Warning are shown above the diff.
 	Message, Warning string
 }
@@ -139,7 +140,7 @@ func (d *Dialog) load() {
 	loads, load := d.loads, d.sections[d.current].Load
 	d.host.Background(func(ctx context.Context) func() {
 		changes, err := load(ctx)
-		files := diff.Parse(changes.Patch)
+		files := diff.ParseWith(changes.Patch, changes.Decoders)
 		return func() {
 			if loads != d.loads {
 				return

@@ -97,7 +97,7 @@ func (p *preview) open() {
 	}
 	var sections []review.Section
 	for _, c := range p.series.Commits {
-		changes := review.Changes{Message: c.Message(), Patch: c.Diff, Warning: strings.Join(warnings, "\n")}
+		changes := review.Changes{Message: c.Message(), Patch: c.Diff, Decoders: decoders(s.Conversation(), p.series.Top()), Warning: strings.Join(warnings, "\n")}
 		sections = append(sections, review.Section{Name: commitName(c), Load: func(context.Context) (review.Changes, error) { return changes, nil }})
 	}
 	title := words.Say("Commit")

@@ -29,7 +29,7 @@ func Tests(s Screen, start todo.Step) {
 			Load: func(context.Context) (review.Changes, error) {
 				patch, _, err := command.ChangedTests(c, step.ID)
 				remark := words.Say("The check passes only with these lines. If the test was wrong, accept them. If not, comment on them.")
-				return review.Changes{Warning: remark, Patch: patch}, err
+				return review.Changes{Warning: remark, Patch: patch, Decoders: decoders(c, c.Workspace.Root())}, err
 			},
 		})
 	}

@@ -9,10 +9,12 @@ import (
 
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/cairn/cairn/todo/ledger"
 	"github.com/cairn/cairn/ui/internal/command"
+	"github.com/cairn/cairn/ui/internal/conversation"
 
 	"github.com/cairn/cairn/todo"
 	"github.com/cairn/cairn/ui/internal/screen/review"
@@ -92,6 +94,12 @@ func stepsOf(r *record.Record, steps []todo.Step, comments []review.Comment) (id
 	return ids
 }
 
+// decoders is for a diff whose paths start at root.
+func decoders(c *conversation.Conversation, root string) diff.Decoders {
+	kit := c.Workspace.Kit
+	return func(path string) func(string) string { return kit.Decoder(c.Record.Thread, filepath.Join(root, path)) }
+}
+
 func changesOf(s Screen, name string, point ledger.Point) review.Section {
 	c := s.Conversation()
 	section := review.Section{Name: name, Step: point.Step, TakeBack: takeBack(s, point), Opinion: secondOpinion(c, point)}
@@ -103,7 +111,7 @@ func changesOf(s Screen, name string, point ledger.Point) review.Section {
 		if len(change.LeftOut) > 0 {
 			changes.Warning = words.Say("Left out of the snapshots:") + " " + strings.Join(change.LeftOut, "; ")
 		}
-		changes.Patch = change.Patch
+		changes.Patch, changes.Decoders = change.Patch, decoders(c, c.Workspace.Root())
 		return changes, err
 	}
 	return section

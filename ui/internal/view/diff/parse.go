@@ -85,8 +85,14 @@ func (h *Hunk) Texts() (before, after string) {
 }
 
 // Parse reads a diff of any number of files. Text that it does not know is kept, as a remark.
-func Parse(patch string) []*File {
-	p := parser{patch: patch}
+func Parse(patch string) []*File { return ParseWith(patch, nil) }
+
+// Decoders returns what makes the lines of a file readable, whatever its encoding.
+type Decoders func(path string) func(line string) string
+
+// ParseWith is Parse for a diff that has its files' own bytes. [Hunk.Texts] still gives those.
+func ParseWith(patch string, decoders Decoders) []*File {
+	p := parser{patch: patch, decoders: decoders}
 	for line := range strings.Lines(patch) {
 		p.read(strings.TrimSuffix(line, "\n"), p.offset+len(line))
 		p.offset += len(line)
@@ -102,6 +108,9 @@ func Parse(patch string) []*File {
 type parser struct {
 	patch string
 	files []*File
+	// decode is the current file's, if there are decoders.
+	decoders Decoders
+	decode   func(string) string
 	// offset is where the current line starts, and hunkStart where its hunk does.
 	offset, hunkStart int
 	hunk              *Hunk
@@ -142,6 +151,9 @@ func (p *parser) startHunk(line string) {
 	p.new, p.newLeft = span(fields[2])
 	p.hunk, p.hunkStart = &Hunk{Above: p.new - min(p.newLeft, 1)}, p.offset // an empty side names the line before it
 	file := p.file()
+	if p.decoders != nil && len(file.Hunks) == 0 {
+		p.decode = p.decoders(file.Path)
+	}
 	file.Hunks = append(file.Hunks, p.hunk)
 	file.digits = len(strconv.Itoa(max(p.old+p.oldLeft, p.new+p.newLeft, 2) - 1))
 }
@@ -161,6 +173,9 @@ func (p *parser) addLine(kind byte, content string) {
 		p.file().Added++
 	case Removed:
 		p.file().Removed++
+	}
+	if p.decode != nil {
+		content = p.decode(content)
 	}
 	for _, line.Text = range text.Pieces(content) {
 		p.hunk.Lines = append(p.hunk.Lines, line)
