@@ -249,7 +249,7 @@ func TestEverydayCommands(t *testing.T) {
 func TestAResumedConversationShowsHowFullItIs(t *testing.T) {
 	r := newRig(t)
 	r.auto(0)
-	r.openAuto("--continue", "--context", "20000").see("context 10%").send("/context").see("estimates in tokens", "!B  the results")
+	r.openAuto("--continue", "--context", "20000").see("context 10%").send("/context").see("estimates in tokens", "2.0k  the rest", "!B  the results")
 }
 
 func TestAWaitingMessageCanBeWithdrawn(t *testing.T) {

@@ -89,7 +89,9 @@ func showContext(s Screen) {
 	if fill.Tokens > 0 {
 		lines[0] = words.Say("The last request took %s of %s tokens (%d%%).", text.Count(fill.Tokens), text.Count(fill.Window), status.Percent(fill))
 	}
+	rest := fill.Tokens
 	add := func(tokens int, what string) {
+		rest -= tokens
 		lines = append(lines, fmt.Sprintf("%7s  %s", text.Count(tokens), what))
 	}
 	add(prompts, words.Say("prompts, with what was attached"))
@@ -97,6 +99,9 @@ func showContext(s Screen) {
 	add(results, words.Say("the results of tools"))
 	for _, rules := range c.Workspace.Guide.Rules {
 		add(compact.Estimate(rules.Text), rules.Path)
+	}
+	if rest > 0 {
+		add(rest, words.Say("the rest: instructions, tools and images"))
 	}
 	lines = append(lines, "", words.Say("Those are estimates in tokens, of all that is stored. Older parts are summarised when the window fills, or now with /compact."))
 	s.Open(dialog.NewText(words.Say("Context"), strings.Join(lines, "\n")))
