@@ -41,7 +41,7 @@ func doctorCommand() *cobra.Command {
 			for _, finding := range tryServers(ctx, cfg) {
 				show(finding, "!")
 			}
-			findings := []model.Finding{{Topic: "model", Text: noModel}}
+			findings := []model.Finding{{Topic: "model", Text: noModel(cfg)}}
 			if cfg.Model != "" {
 				findings = engine.TryModel(ctx, cfg, cfg.Model, func(stage string) { fmt.Fprintln(os.Stderr, text.Line(stage)) })
 			}

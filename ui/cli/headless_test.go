@@ -116,6 +116,8 @@ func TestWrongUsageExits2(t *testing.T) {
 	}
 	r.env = append(r.env, "CAIRN_MODEL=")
 	holds(t, r.cairn(2, "-p", "a").stderr, "no model is set", "cairn tour")
+	r.put("~/.claude/settings.json", `{"env":{"ANTHROPIC_BASE_URL":"`+r.url+`","ANTHROPIC_AUTH_TOKEN":"not-a-real-key"}}`)
+	holds(t, r.cairn(2, "-p", "a").stderr, "--model anthropic:NAME", "!deepseek")
 	if len(r.sent()) > 0 {
 		t.Error("the model was asked")
 	}

@@ -23,8 +23,14 @@ import (
 	"github.com/cairn/cairn/ui/internal/tour"
 )
 
-const noModel = `no model is set. Name one with --model PROVIDER:NAME (such as deepseek:deepseek-flash, with DEEPSEEK_API_KEY set,
+func noModel(cfg config.Config) string {
+	if cfg.UsesClaudeRelay() {
+		return `no model is set. Claude Code's settings give a relay or a key, but their env names no model.
+Name one with --model anthropic:NAME, or run cairn alone to choose one`
+	}
+	return `no model is set. Name one with --model PROVIDER:NAME (such as deepseek:deepseek-flash, with DEEPSEEK_API_KEY set,
 or ollama:qwen3:8b), or run cairn alone to choose one. cairn tour needs none`
+}
 
 func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
@@ -109,7 +115,7 @@ func (f *flags) runHeadless() (err error) {
 		return err
 	}
 	if cfg.Model == "" {
-		return usage(errors.New(noModel))
+		return usage(errors.New(noModel(cfg)))
 	}
 	ctx, stop := interruptible()
 	defer stop()

@@ -31,7 +31,10 @@ type Question struct {
 }
 
 // The answers to a question of cairn's own.
-const Yes, No = "yes", "no"
+const (
+	Yes = "yes"
+	No  = "no"
+)
 
 // Withdrawn takes back a request that needs no answer any more.
 type Withdrawn struct{ ID RequestID }
