@@ -74,6 +74,7 @@ func TestAWorktreeHasItsOwnBranchAndKeepsTheGuards(t *testing.T) {
 	r.wantOutput(`git status --short -uno; ls; cd "$PWD.worktrees/side"; git status --short -b`, "f\n## cairn/side\n?? g\n")
 	r.auto(0, "--worktree=side", "--continue")
 	holds(t, r.last().texts("tool"), "deny rule")
+	holds(t, r.cairn(2, "--worktree=unused").stderr, "needs a terminal", "!Made the worktree")
 	holds(t, r.auto(2, "--worktree=../up").stderr, "takes a name")
 	holds(t, r.auto(2, "--worktree", "--continue").stderr, "no worktree")
 }

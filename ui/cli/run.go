@@ -39,6 +39,9 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("print") {
 		return f.runHeadless()
 	}
+	if err := needTerminal(); err != nil && f.worktree != "" { // before one is made for nothing
+		return err
+	}
 	for {
 		cfg, err := f.load()
 		if err != nil {
@@ -83,10 +86,17 @@ func (f *flags) open(cfg config.Config, interactive bool) (*conversation.Convers
 	return a, err
 }
 
+func needTerminal() error {
+	if !term.IsTerminal(os.Stdin) || !term.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
+		return usagef("the full screen needs a terminal. In a script or a pipe, use: cairn -p PROMPT")
+	}
+	return nil
+}
+
 // runScreen returns the conversation's id if anything was stored under it.
 func (f *flags) runScreen(cfg config.Config, prompt string) (next ui.Next, id string, err error) {
-	if !term.IsTerminal(os.Stdin) || !term.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-		return next, "", usagef("the full screen needs a terminal. In a script or a pipe, use: cairn -p PROMPT")
+	if err := needTerminal(); err != nil {
+		return next, "", err
 	}
 	if err := prepareScreen(cfg.Screen); err != nil {
 		return next, "", err
